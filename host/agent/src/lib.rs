@@ -1,0 +1,1 @@
+//! The agent loop, its queues, and the traits for tools and hooks.

@@ -1,0 +1,1 @@
+//! Messages, stream events, model providers and their registry.

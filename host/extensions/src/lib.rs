@@ -1,0 +1,1 @@
+//! Turns sandboxed components into the tools, commands and hooks of a session.

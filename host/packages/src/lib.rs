@@ -1,0 +1,1 @@
+//! Package sources, the store, the lock file, and the discovery of resources.

@@ -1,0 +1,1 @@
+//! Capabilities, grants, the one function that decides, and the audit log.

@@ -1,0 +1,1 @@
+//! Child processes confined by the operating system.

@@ -1,0 +1,1 @@
+//! The session tree, compaction, and the AgentSession that wires everything together.

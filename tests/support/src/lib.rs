@@ -1,0 +1,1 @@
+//! Loopback servers, throwaway homes and guest builds for Pinfold's tests.
