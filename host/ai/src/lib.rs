@@ -1,1 +1,25 @@
 //! Messages, stream events, model providers and their registry.
+
+mod content;
+mod event;
+mod message;
+mod model;
+mod provider;
+mod scripted;
+mod usage;
+
+pub use content::{Content, Extra, Image, Text, Thinking, ToolCall, UserContent, text_of};
+pub use event::StreamEvent;
+pub use message::{
+    AssistantMessage, BashExecutionMessage, BranchSummaryMessage, CompactionSummaryMessage,
+    CustomMessage, Message, StopReason, SystemMessage, ToolResultMessage, UserMessage, now_millis,
+};
+pub use model::{Modality, Model, ThinkingLevel, UnknownThinkingLevel};
+pub use provider::{
+    CacheRetention, Context, EventStream, Options, Provider, Request, ToolSpec, complete,
+};
+pub use scripted::{Reply, ScriptedModel};
+pub use usage::{Cost, PriceTier, Prices, Rates, Usage};
+
+/// The error message of a reply that was cancelled.
+pub const ABORTED: &str = "The request was aborted";
