@@ -1,0 +1,209 @@
+//! What a front end offers to extensions, and the host's own permission prompt.
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::sync::{mpsc, watch};
+
+/// A front end, as extensions reach it. Each call names the package, which must be shown.
+///
+/// Text arrives stripped of control characters. The exception is `lines`, which keep the guest's
+/// escape codes: whoever draws them lets through colours and styles alone.
+///
+/// Dropping a dialog's future closes the dialog. The defaults suit a front end with no user.
+#[async_trait]
+pub trait Ui: Send + Sync {
+    /// Which front end this is.
+    fn mode(&self) -> UiMode;
+
+    /// Shows a notice. Refusals and guests' failures come this way too.
+    fn notify(&self, package: &str, message: &str, level: Level);
+
+    /// Asks for one of `options`; `None` if the user declines.
+    async fn select(&self, _package: &str, _title: &str, _options: &[String]) -> Option<String> {
+        None
+    }
+
+    /// Asks for yes or no.
+    async fn confirm(&self, _package: &str, _title: &str, _message: &str) -> bool {
+        false
+    }
+
+    /// Asks for a line of text.
+    async fn input(&self, _package: &str, _title: &str, _placeholder: &str) -> Option<String> {
+        None
+    }
+
+    /// Asks for several lines of text.
+    async fn editor(&self, _package: &str, _title: &str, _prefill: &str) -> Option<String> {
+        None
+    }
+
+    /// Shows a guest's component and gives it the keys, until its `lines` close or the user
+    /// dismisses it by a key that the front end keeps for itself.
+    async fn custom(&self, _package: &str, _component: Component) {}
+
+    /// Sets or clears an item of the status line. Keys are per package.
+    fn status(&self, _package: &str, _key: &str, _text: Option<&str>) {}
+
+    /// Sets or clears a block of lines. Keys are per package.
+    fn widget(&self, _package: &str, _key: &str, _widget: Option<Widget>) {}
+
+    /// Sets the window's title.
+    fn title(&self, _package: &str, _title: &str) {}
+
+    /// Replaces the message shown while the agent works, or restores the usual one.
+    fn working_message(&self, _package: &str, _message: Option<&str>) {}
+
+    /// The text in the editor. Only packages granted `terminal` get it.
+    fn editor_text(&self) -> String {
+        String::new()
+    }
+
+    /// Replaces the editor's text, or with `insert` adds to it at the cursor. Needs `terminal`.
+    fn set_editor_text(&self, _package: &str, _text: &str, _insert: bool) {}
+
+    /// The columns that a guest's lines may fill.
+    fn width(&self) -> u16 {
+        80
+    }
+
+    /// The terminal's rows.
+    fn height(&self) -> u16 {
+        24
+    }
+
+    /// The theme in use, as the JSON of a theme file.
+    fn theme(&self) -> Option<Value> {
+        None
+    }
+
+    /// The host's own question. No guest can raise, draw over, see or answer it, and it must look
+    /// unlike the dialogs above.
+    async fn permission(&self, _prompt: &PermissionPrompt) -> Permission {
+        Permission::No
+    }
+}
+
+/// The kinds of front end, under Pi's names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UiMode {
+    /// The interactive terminal.
+    Tui,
+    /// `--mode rpc`.
+    Rpc,
+    /// `--mode json`.
+    Json,
+    /// `-p`, and commands such as `call`.
+    Print,
+}
+
+impl UiMode {
+    /// Whether someone is there to answer a dialog.
+    pub fn has_user(self) -> bool {
+        matches!(self, Self::Tui | Self::Rpc)
+    }
+}
+
+/// How much a notice matters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// For information.
+    #[default]
+    Info,
+    /// Something may be wrong.
+    Warning,
+    /// Something failed.
+    Error,
+}
+
+/// A block of lines that stays on the screen.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Widget {
+    /// Its lines, with the guest's escape codes.
+    pub lines: Vec<String>,
+    /// Where it goes.
+    pub placement: Placement,
+}
+
+/// Where a widget goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Placement {
+    /// Above the editor.
+    #[default]
+    AboveEditor,
+    /// Below the editor.
+    BelowEditor,
+    /// Above the conversation.
+    Header,
+    /// At the very bottom.
+    Footer,
+}
+
+/// A guest's interactive component: lines come out, keys go in.
+#[derive(Debug)]
+pub struct Component {
+    /// The latest frame, with the guest's escape codes. It closes when the guest is done.
+    pub lines: watch::Receiver<Vec<String>>,
+    /// Takes keys, and the size whenever it changes.
+    pub input: mpsc::UnboundedSender<ComponentInput>,
+    /// Whether it floats over the conversation, rather than taking the editor's place.
+    pub overlay: bool,
+}
+
+/// What a front end tells a [`Component`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum ComponentInput {
+    /// One key or paste, as the bytes a terminal sends for it.
+    Key {
+        /// Such as `a`, `\r` or `\x1b[A`.
+        data: String,
+    },
+    /// The room that the component has.
+    Resize {
+        /// Columns.
+        width: u16,
+        /// Rows.
+        height: u16,
+    },
+}
+
+/// A request for more than has been granted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PermissionPrompt {
+    /// Who asks: a package's name, or `agent`.
+    pub principal: String,
+    /// What is asked for and why, in plain words; it may span lines.
+    pub message: String,
+    /// The answers to offer, in order. The last is [`Permission::No`].
+    pub choices: Vec<Permission>,
+}
+
+/// An answer to a [`PermissionPrompt`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Permission {
+    /// For this call alone.
+    Once,
+    /// From now on.
+    Always,
+    /// Run this one command without confinement.
+    Unconfined,
+    /// Refuse.
+    No,
+}
+
+impl Permission {
+    /// The words for it in a list of choices.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Once => "Allow once",
+            Self::Always => "Always allow",
+            Self::Unconfined => "Run this command unconfined",
+            Self::No => "No",
+        }
+    }
+}
