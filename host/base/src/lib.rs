@@ -1,1 +1,12 @@
 //! Folders, safe file updates, text and HTTP set-up that every Pinfold crate shares.
+
+mod diagnostic;
+mod dirs;
+pub mod files;
+pub mod http;
+pub mod json;
+pub mod text;
+
+pub use diagnostic::{Diagnostic, Hint, Problem};
+pub use dirs::Dirs;
+pub use files::FileError;
