@@ -1,1 +1,34 @@
 //! Capabilities, grants, the one function that decides, and the audit log.
+//!
+//! Whoever is about to do something for a package or for the agent describes it as an [`Act`] and
+//! calls [`Policy::check`]. Nothing else in Pinfold compares a grant with anything.
+
+mod act;
+mod approval;
+pub mod audit;
+mod capability;
+mod decide;
+mod denial;
+mod files;
+mod grants;
+mod host;
+mod limits;
+mod path_scope;
+mod policy;
+mod principal;
+mod protected;
+mod survey;
+mod tracked;
+
+pub use act::{Access, Act, FileIdentity};
+pub use approval::{Approval, ApprovalRequest, Approver, NoUser, Permit};
+pub use capability::{Capability, CapabilityError};
+pub use denial::{Denial, Reason};
+pub use files::Root;
+pub use grants::{Consent, GrantRecord, Grants};
+pub use host::{HostPattern, is_public_address};
+pub use limits::{Limit, LimitExceeded, LimitSettings, Limits};
+pub use path_scope::PathScope;
+pub use policy::Policy;
+pub use principal::{PackageIdentity, Principal};
+pub use survey::ClosedPath;

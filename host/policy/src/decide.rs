@@ -1,0 +1,94 @@
+//! The decision.
+
+use std::net::IpAddr;
+
+use crate::denial::Refusal;
+use crate::{Access, Act, Capability, HostPattern, Policy, Principal, Reason, is_public_address};
+
+/// The capability that allows an act, or `None` if it takes none.
+pub(crate) type Decision = Result<Option<Capability>, Refusal>;
+
+impl Policy {
+    pub(crate) fn decide(&self, principal: &Principal, act: Act<'_>) -> Decision {
+        let granted = || self.capabilities(principal);
+        let files = || self.file_rules(principal);
+        match act {
+            Act::Read(path) => files().decide(path, Access::Read),
+            Act::Write(path) => files().decide(path, Access::Write),
+            Act::Open { path, access, file } => files().decide_open(path, access, file),
+            Act::Move { from, to } => files().decide_move(from, to),
+            Act::Connect {
+                host,
+                port,
+                address,
+            } => connect(&granted(), host, port, address),
+            Act::Env(name) | Act::Secret { name, .. } if self.is_provider_key(name) => {
+                Err(Refusal::outright(Reason::Sealed))
+            }
+            Act::Env(name) => require(&granted(), Capability::Env(name.to_owned())),
+            Act::Secret {
+                name,
+                host,
+                port,
+                https,
+            } => secret(&granted(), name, host, port, https),
+            // The agent runs any program, since the confinement around it asks about the rest.
+            Act::Exec(program) if *principal == Principal::Agent => {
+                Ok(Some(Capability::Exec(program.to_owned())))
+            }
+            Act::Exec(program) => require(&granted(), Capability::Exec(program.to_owned())),
+            Act::Use(capability, _) => require(&granted(), capability.clone()),
+        }
+    }
+}
+
+fn require(granted: &[Capability], needed: Capability) -> Decision {
+    if granted.contains(&needed) {
+        return Ok(Some(needed));
+    }
+    Err(Refusal::needs(Reason::NotGranted, Some(needed)))
+}
+
+fn connect(granted: &[Capability], host: &str, port: u16, address: Option<IpAddr>) -> Decision {
+    let patterns = granted.iter().filter_map(|capability| match capability {
+        Capability::Net(pattern) => Some(pattern),
+        _ => None,
+    });
+    let refuse = |reason, host: &str| {
+        Refusal::needs(reason, HostPattern::of(host, port).map(Capability::Net))
+    };
+    let by_name = patterns.clone().find(|pattern| pattern.matches(host, port));
+    let by_name = by_name.ok_or_else(|| refuse(Reason::NotGranted, host))?;
+    // Whoever owns a name decides where it leads, so a granted name alone opens nothing private.
+    if let Some(address) = address.filter(|address| !is_public_address(*address))
+        && !patterns
+            .clone()
+            .any(|pattern| pattern.names_address(host, address, port))
+    {
+        return Err(refuse(Reason::PrivateAddress, &address.to_string()));
+    }
+    Ok(Some(Capability::Net(by_name.clone())))
+}
+
+fn secret(granted: &[Capability], name: &str, host: &str, port: u16, https: bool) -> Decision {
+    let destination = HostPattern::of(host, port);
+    if !https && !destination.as_ref().is_some_and(HostPattern::is_loopback) {
+        return Err(Refusal::outright(Reason::Unencrypted));
+    }
+    let covers = |capability: &&Capability| {
+        matches!(capability, Capability::Secret { name: granted, host: pattern }
+            if granted == name && pattern.matches(host, port))
+    };
+    granted
+        .iter()
+        .find(covers)
+        .cloned()
+        .map(Some)
+        .ok_or_else(|| {
+            let needed = destination.map(|host| Capability::Secret {
+                name: name.to_owned(),
+                host,
+            });
+            Refusal::needs(Reason::NotGranted, needed)
+        })
+}

@@ -1,0 +1,173 @@
+//! The decision for files: which folders a principal has, and what stays closed inside them.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::decide::Decision;
+use crate::denial::Refusal;
+use crate::{Access, Capability, PathScope, Policy, Principal, Reason};
+
+/// Where the agent finds skills, prompts and package files, in its own directory and in Pi's.
+const RESOURCE_FOLDERS: [&str; 5] = ["skills", "prompts", "themes", "extensions", "store"];
+
+/// A file or folder that a principal may use, less what is protected inside it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Root {
+    /// Its path, in which no link may be followed. It may not exist.
+    pub path: PathBuf,
+    /// The most that it allows.
+    pub access: Access,
+    /// Whether the principal alone uses it, so that nothing in it is protected.
+    pub is_private: bool,
+    /// The capability that gives it. A package's own files take none.
+    pub capability: Option<Capability>,
+}
+
+/// The roots of one principal at one moment.
+pub(crate) struct FileRules<'a> {
+    pub policy: &'a Policy,
+    pub principal: &'a Principal,
+    pub roots: Vec<Root>,
+    /// What was granted as `.` in a workspace that holds the home folder.
+    withheld: Option<Access>,
+}
+
+fn capability(access: Access, scope: PathScope) -> Capability {
+    match access {
+        Access::Read => Capability::Read(scope),
+        Access::Write => Capability::Write(scope),
+    }
+}
+
+impl Policy {
+    /// Everything that a principal may read or write, with its defaults and its own folders.
+    pub fn roots(&self, principal: &Principal) -> Vec<Root> {
+        self.file_rules(principal).roots
+    }
+
+    pub(crate) fn file_rules<'a>(&'a self, principal: &'a Principal) -> FileRules<'a> {
+        let dirs = self.dirs();
+        let mut granted = self.capabilities(principal);
+        let mut rules = FileRules {
+            policy: self,
+            principal,
+            roots: Vec::new(),
+            withheld: None,
+        };
+        let own = |path, access| Root {
+            path,
+            access,
+            is_private: access == Access::Write,
+            capability: None,
+        };
+        let run = self.run.read();
+        rules
+            .roots
+            .push(own(principal.private_folder(dirs), Access::Write));
+        match principal {
+            Principal::Agent => {
+                granted.push(Capability::Write(PathScope::Workspace(PathBuf::new())));
+                granted.push(Capability::Read(PathScope::Absolute("/".into())));
+                rules.roots.extend(
+                    run.scratch
+                        .iter()
+                        .map(|path| own(path.clone(), Access::Write)),
+                );
+                let homes = [
+                    dirs.agent.clone(),
+                    dirs.pi_agent(),
+                    dirs.home.join(".agents"),
+                ];
+                let usual = homes
+                    .iter()
+                    .flat_map(|home| RESOURCE_FOLDERS.map(|name| home.join(name)));
+                let resources = usual.chain(run.resources.iter().cloned());
+                rules
+                    .roots
+                    .extend(resources.map(|path| own(path, Access::Read)));
+            }
+            Principal::Package(package) => {
+                let shared = run.shared.iter().filter(|(id, _)| *id == package.id);
+                let files = shared.map(|(_, path)| path).chain([&package.root]);
+                // A package saved straight into the home folder does not own it.
+                let files = files.filter(|path| !dirs.home.starts_with(path));
+                rules
+                    .roots
+                    .extend(files.map(|path| own(path.clone(), Access::Read)));
+            }
+        }
+        for capability in granted {
+            let (scope, access) = match &capability {
+                Capability::Read(scope) => (scope, Access::Read),
+                Capability::Write(scope) => (scope, Access::Write),
+                _ => continue,
+            };
+            match scope.root(dirs) {
+                Some(path) => {
+                    let capability = Some(capability);
+                    rules.roots.push(Root {
+                        path,
+                        access,
+                        is_private: false,
+                        capability,
+                    });
+                }
+                None => rules.withheld = rules.withheld.max(Some(access)),
+            }
+        }
+        rules
+    }
+}
+
+impl FileRules<'_> {
+    pub fn decide(&self, path: &Path, access: Access) -> Decision {
+        let protected = self.policy.protected();
+        let is_real =
+            path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
+        if !is_real || protected.is_sealed(path, access) {
+            return Err(Refusal::outright(Reason::Sealed));
+        }
+        let mut closed_at = None;
+        for root in self
+            .roots
+            .iter()
+            .filter(|root| root.access >= access && path.starts_with(&root.path))
+        {
+            match self
+                .barrier(&root.path, path, access)
+                .filter(|_| !root.is_private)
+            {
+                None => return Ok(root.capability.clone()),
+                barrier => closed_at = closed_at.max(barrier),
+            }
+        }
+        Err(self.refusal(path, access, closed_at))
+    }
+
+    /// The deepest protected path that lies below `root` on the way to `path`.
+    fn barrier<'p>(&self, root: &Path, path: &'p Path, access: Access) -> Option<&'p Path> {
+        let protected = self.policy.protected();
+        let mut below_root = path.ancestors().take_while(|step| *step != root);
+        below_root.find(|step| protected.closes(step, path, access, self.principal))
+    }
+
+    /// Chooses the grant to suggest: the narrowest that a person would think of.
+    fn refusal(&self, path: &Path, access: Access, closed_at: Option<&Path>) -> Refusal {
+        let dirs = self.policy.dirs();
+        let in_workspace = path.starts_with(&dirs.workspace);
+        let is_plain = in_workspace && self.barrier(&dirs.workspace, path, access).is_none();
+        let (reason, suggested) = match closed_at {
+            Some(_) => (Reason::Protected, path),
+            None if is_plain && self.withheld >= Some(access) => {
+                (Reason::WorkspaceHoldsHome, dirs.workspace.as_path())
+            }
+            None if is_plain && !dirs.home.starts_with(&dirs.workspace) => {
+                (Reason::NotGranted, dirs.workspace.as_path())
+            }
+            None => (Reason::NotGranted, path),
+        };
+        Refusal::needs(
+            reason,
+            Some(capability(access, PathScope::of(suggested, dirs))),
+        )
+    }
+}

@@ -1,0 +1,252 @@
+//! Decisions that must look through a whole folder: moves, hard links, and a child process's view.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::decide::Decision;
+use crate::denial::Refusal;
+use crate::files::FileRules;
+use crate::protected::has_protected_name;
+use crate::{Access, FileIdentity, Policy, Principal, Reason};
+
+const MOST_ENTRIES: usize = 200_000;
+
+/// Fetched or generated trees, which are too large to search before every command.
+const UNSEARCHED: [&str; 5] = ["node_modules", "target", "__pycache__", ".venv", "objects"];
+
+/// A path inside a root that its principal may not use in full.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ClosedPath {
+    /// It exists, or did just now.
+    pub path: PathBuf,
+    /// Whether it is closed to writing only.
+    pub is_readable: bool,
+}
+
+/// Protected files that have more than one name, by device and inode.
+#[derive(Debug, Default)]
+pub(crate) struct LinkedFiles {
+    surveyed: Option<(i64, Vec<PathBuf>)>,
+    names: HashMap<(u64, u64), Vec<PathBuf>>,
+}
+
+/// Calls `visit` on everything below `root`, nearest first and following no link, and enters a
+/// folder if it says so. False if there was too much to see it all.
+fn walk(root: &Path, mut visit: impl FnMut(&Path, bool) -> bool) -> bool {
+    let mut folders = std::collections::VecDeque::from([root.to_owned()]);
+    let mut seen = 0;
+    while let Some(folder) = folders.pop_front() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            seen += 1;
+            if seen > MOST_ENTRIES {
+                return false;
+            }
+            let (path, is_folder) = (
+                entry.path(),
+                entry.file_type().is_ok_and(|kind| kind.is_dir()),
+            );
+            if visit(&path, is_folder) && is_folder {
+                folders.push_back(path);
+            }
+        }
+    }
+    true
+}
+
+fn is_searched(path: &Path) -> bool {
+    let Some(name) = path
+        .file_name()
+        .filter(|name| UNSEARCHED.iter().any(|listed| name == listed))
+    else {
+        return true;
+    };
+    match name.to_str() {
+        Some("objects") => !path.with_file_name("HEAD").exists(),
+        Some("target") => !path.join("CACHEDIR.TAG").exists(),
+        _ => false,
+    }
+}
+
+impl Policy {
+    /// The paths under `root` that exist now and that a principal may not use with `access`, for
+    /// hiding from a child process. A closed folder is listed without its content, so a root
+    /// inside it must be opened again. Dependency and build folders are not searched.
+    pub fn closed_paths(
+        &self,
+        principal: &Principal,
+        root: &Path,
+        access: Access,
+    ) -> Vec<ClosedPath> {
+        let rules = self.file_rules(principal);
+        let mut closed = Vec::new();
+        walk(root, |path, is_folder| {
+            // Deciding is slow beside listing, and an ordinary name in an open folder is open.
+            let name = Path::new(path.file_name().unwrap_or_default());
+            let is_ordinary = !name.as_os_str().as_encoded_bytes().starts_with(b".")
+                && !has_protected_name(name, access)
+                && !path.iter().any(|part| part == ".git");
+            // The agent may not replace `.git`, but may write most of what is in it.
+            let is_open = is_ordinary
+                || rules.decide(path, access).is_ok()
+                || is_folder
+                    && name == Path::new(".git")
+                    && rules.decide(&path.join("HEAD"), access).is_ok();
+            if !is_open {
+                closed.push(path.to_owned());
+            }
+            is_open && is_searched(path)
+        });
+        let places = self
+            .protected()
+            .places()
+            .filter(|place| place.starts_with(root) && place.exists());
+        closed.extend(
+            places
+                .filter(|place| rules.decide(place, access).is_err())
+                .cloned(),
+        );
+        closed.sort();
+        closed.dedup();
+        let describe = |path: PathBuf| ClosedPath {
+            is_readable: rules.decide(&path, Access::Read).is_ok(),
+            path,
+        };
+        closed.into_iter().map(describe).collect()
+    }
+
+    /// Credential stores, the agent directory and its sealed files, whether or not they exist.
+    pub fn protected_places(&self) -> Vec<PathBuf> {
+        self.protected().places().cloned().collect()
+    }
+
+    /// The hidden parts of the home folder that a grant of the home folder does cover.
+    pub fn toolchain_paths(&self) -> &[PathBuf] {
+        self.protected().toolchains()
+    }
+}
+
+impl FileRules<'_> {
+    pub fn decide_move(&self, from: &Path, to: &Path) -> Decision {
+        let both_ends = |inside: &Path| {
+            let end = |top: &Path| top.iter().chain(inside).collect::<PathBuf>();
+            self.decide(&end(from), Access::Write)?;
+            self.decide(&end(to), Access::Write)
+        };
+        let allowed_by = both_ends(Path::new(""))?;
+        for place in self.policy.protected().places() {
+            if let Ok(inside) = place.strip_prefix(from).or(place.strip_prefix(to)) {
+                both_ends(inside)?;
+            }
+        }
+        let Ok(source) = fs::symlink_metadata(from) else {
+            return Ok(allowed_by);
+        };
+        if !source.is_dir() {
+            return self
+                .decide_open(from, Access::Write, (&source).into())
+                .and(Ok(allowed_by));
+        }
+        let mut refusal = None;
+        let saw_all = walk(from, |path, _| {
+            refusal = refusal
+                .take()
+                .or_else(|| both_ends(path.strip_prefix(from).ok()?).err());
+            refusal.is_none()
+        });
+        refusal
+            .or((!saw_all).then(|| Refusal::outright(Reason::TooLarge)))
+            .map_or(Ok(allowed_by), Err)
+    }
+
+    pub fn decide_open(&self, path: &Path, access: Access, file: FileIdentity) -> Decision {
+        let allowed_by = self.decide(path, access)?;
+        if file.names > 1 {
+            for name in self.protected_names_of(file) {
+                let refuse = |refusal| Refusal {
+                    reason: Reason::LinkToProtected,
+                    ..refusal
+                };
+                self.decide(&name, access).map_err(refuse)?;
+            }
+        }
+        Ok(allowed_by)
+    }
+
+    /// The names under which a file may be protected. The survey is kept until a file is asked
+    /// about that has changed since, because package managers link files by the thousand.
+    fn protected_names_of(&self, file: FileIdentity) -> Vec<PathBuf> {
+        let dirs = self.policy.dirs();
+        let granted = self.roots.iter().filter(|root| root.capability.is_some());
+        let granted = granted
+            .map(|root| &root.path)
+            .filter(|path| !dirs.home.starts_with(path));
+        let mut folders: Vec<_> = granted.chain([&dirs.workspace]).cloned().collect();
+        folders.sort();
+        folders.dedup();
+
+        let mut linked = self.policy.linked.lock();
+        let is_current = linked.surveyed.as_ref().is_some_and(|(time, surveyed)| {
+            file.changed + 1 < *time && folders.iter().all(|folder| surveyed.contains(folder))
+        });
+        if !is_current {
+            let started = jiff::Timestamp::now().as_second();
+            linked.names = self.survey_links(&folders);
+            linked.surveyed = Some((started, folders));
+        }
+        linked
+            .names
+            .get(&(file.device, file.inode))
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    fn survey_links(&self, folders: &[PathBuf]) -> HashMap<(u64, u64), Vec<PathBuf>> {
+        let mut names: HashMap<_, Vec<_>> = HashMap::new();
+        let mut note = |path: &Path| {
+            let file = fs::symlink_metadata(path).map(|file| FileIdentity::from(&file));
+            if let Some(file) = file.ok().filter(|file| file.names > 1) {
+                names
+                    .entry((file.device, file.inode))
+                    .or_default()
+                    .push(path.to_owned());
+            }
+        };
+        for folder in folders {
+            walk(folder, |path, _| {
+                if path
+                    .strip_prefix(folder)
+                    .is_ok_and(|inside| has_protected_name(inside, Access::Write))
+                {
+                    note(path);
+                }
+                is_searched(path)
+            });
+        }
+        let dirs = self.policy.dirs();
+        walk(&dirs.home, |path, _| {
+            if path
+                .file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+            {
+                note(path);
+            }
+            false
+        });
+        // The store and the private folders hold nothing protected, and are large.
+        let unprotected = [dirs.store(), dirs.agent.join("private")];
+        for place in self
+            .policy
+            .protected()
+            .places()
+            .filter(|place| !unprotected.contains(place))
+        {
+            note(place);
+            walk(place, |path, _| {
+                note(path);
+                !unprotected.iter().any(|folder| folder == path)
+            });
+        }
+        names
+    }
+}

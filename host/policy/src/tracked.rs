@@ -1,0 +1,51 @@
+//! Whether git holds a file's content, in which case it is no secret from whoever reads the repository.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use sha1::{Digest, Sha1};
+use sha2::Sha256;
+
+const LARGEST_FILE: u64 = 1 << 20;
+const LARGEST_INDEX: u64 = 256 << 20;
+
+/// Remembers its answers, so that a tracked file stays open after it is edited.
+#[derive(Debug, Default)]
+pub(crate) struct TrackedFiles(Mutex<HashSet<PathBuf>>);
+
+impl TrackedFiles {
+    pub fn contains(&self, path: &Path) -> bool {
+        let mut known = self.0.lock();
+        known.contains(path) || content_is_in_index(path) == Some(true) && known.insert(path.into())
+    }
+}
+
+fn read_plain_file(path: &Path, largest: u64) -> Option<Vec<u8>> {
+    let file = fs::symlink_metadata(path).ok()?;
+    (file.is_file() && file.len() <= largest).then(|| fs::read(path).ok())?
+}
+
+/// Looks for the content's object id, not for the path: the agent may write the index, and could
+/// list any path there, but cannot know the id of content that it has not seen.
+fn content_is_in_index(path: &Path) -> Option<bool> {
+    let content = read_plain_file(path, LARGEST_FILE)?;
+    let repository = path
+        .ancestors()
+        .skip(1)
+        .find(|folder| folder.join(".git").exists())?;
+    let mut git_folder = repository.join(".git");
+    if let Some(pointer) = read_plain_file(&git_folder, LARGEST_FILE) {
+        git_folder = repository.join(
+            str::from_utf8(&pointer)
+                .ok()?
+                .strip_prefix("gitdir:")?
+                .trim(),
+        );
+    }
+    let index = read_plain_file(&git_folder.join("index"), LARGEST_INDEX)?;
+    let object = [format!("blob {}\0", content.len()).as_bytes(), &content].concat();
+    let holds = |id: &[u8]| memchr::memmem::find(&index, id).is_some();
+    Some(holds(&Sha1::digest(&object)) || holds(&Sha256::digest(&object)))
+}
