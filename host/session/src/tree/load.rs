@@ -1,0 +1,126 @@
+//! Turning a session file into a tree.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+use serde_json::Value;
+
+use super::entry::Envelope;
+use super::file::Writer;
+use super::{Entry, Header, SessionTree, TreeError, VERSION, migrate, repair};
+
+impl SessionTree {
+    /// Opens a session to continue it, as its only writer. An older format is rewritten as the current one.
+    pub fn open(path: &Path) -> Result<Self, TreeError> {
+        let (mut writer, bytes) = Writer::open(path)?;
+        let (mut tree, upgraded) = Self::parse(path, bytes.into())?;
+        if let Some(bytes) = upgraded {
+            writer.replace(&bytes)?;
+        }
+        tree.writer = Some(writer);
+        Ok(tree)
+    }
+
+    /// Reads a session into memory, even one in use. Nothing done to the result reaches the file.
+    pub fn read(path: &Path) -> Result<Self, TreeError> {
+        let bytes = std::fs::read(path).map_err(|source| TreeError::Read {
+            path: path.into(),
+            source,
+        })?;
+        Ok(Self::parse(path, bytes.into())?.0)
+    }
+
+    /// The tree, and the file's new content if its format was an older one.
+    fn parse(path: &Path, bytes: Bytes) -> Result<(Self, Option<Bytes>), TreeError> {
+        let mut lines = lines(&bytes);
+        let header = parse_header(path, lines.next().map_or(&[], |(_, line)| line))?;
+        if header.version < VERSION {
+            let upgraded = Bytes::from(migrate::upgrade(
+                header.version,
+                self::lines(&bytes).map(|(_, line)| line),
+            ));
+            return Ok((Self::parse(path, upgraded.clone())?.0, Some(upgraded)));
+        }
+        let mut tree = Self::with_header(header);
+        let (mut unreadable, mut orphans) = (Vec::new(), Vec::new());
+        for (number, line) in lines {
+            let Some(envelope) = Envelope::read(line) else {
+                unreadable.push(number);
+                continue;
+            };
+            let kind = envelope.kind();
+            let named = envelope
+                .parent_id
+                .map(|id| tree.positions.get(&id).copied().ok_or(id));
+            let bridged = matches!(named, Some(Err(_)));
+            let parent = named.and_then(|found| {
+                found.map(Some).unwrap_or_else(|missing| {
+                    // The lost entry most likely followed the line before, as do its other children.
+                    orphans.push(number);
+                    tree.positions
+                        .extend(tree.leaf.map(|previous| (missing, previous)));
+                    tree.leaf
+                })
+            });
+            let parent = parent.map(|position| (position, tree.entries[position].id.clone()));
+            let line = bytes.slice_ref(line);
+            tree.insert(Entry {
+                id: envelope.id,
+                parent,
+                bridged,
+                kind,
+                line,
+                body: OnceLock::new(),
+            });
+        }
+        tree.warn(path, &unreadable, "is not a whole entry, and was skipped");
+        tree.warn(
+            path,
+            &orphans,
+            "names a parent that is missing, and was joined to the entry before it",
+        );
+        Ok((tree, None))
+    }
+
+    fn warn(&mut self, path: &Path, lines: &[usize], problem: &str) {
+        let Some(first) = lines.first() else { return };
+        let others = match lines.len() - 1 {
+            0 => String::new(),
+            count => format!(" (and {count} more like it)"),
+        };
+        self.warnings.push(format!(
+            "{}: line {first} {problem}{others}",
+            path.display()
+        ));
+    }
+}
+
+/// The lines that are not blank, with their numbers.
+fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
+    let lines = ends.map(move |end| &bytes[std::mem::replace(&mut start, end + 1)..end]);
+    (1..)
+        .zip(lines.map(trim))
+        .filter(|(_, line)| !line.is_empty())
+}
+
+fn trim(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(line)
+        .trim_ascii()
+}
+
+/// The header in a file's first line.
+pub(super) fn parse_header(path: &Path, line: &[u8]) -> Result<Header, TreeError> {
+    let json = repair::parse::<Value>(trim(line)).filter(|json| json["type"] == "session");
+    match json.and_then(|json| serde_json::from_value::<Header>(json).ok()) {
+        Some(Header { version, .. }) if version > VERSION => Err(TreeError::TooNew {
+            path: path.into(),
+            version,
+        }),
+        Some(header) => Ok(header),
+        None => Err(TreeError::NotASession { path: path.into() }),
+    }
+}
