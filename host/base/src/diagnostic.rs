@@ -22,6 +22,14 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// A problem with no known fix.
+    pub fn plain(message: impl fmt::Display) -> Self {
+        Self {
+            message: message.to_string(),
+            hint: None,
+        }
+    }
+
     /// A problem with a known fix.
     pub fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self {

@@ -1,5 +1,35 @@
 //! The command line: subcommands and the print, JSON and RPC modes.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+mod arguments;
+mod commands;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use pinfold_base::{Dirs, Problem};
+
+use crate::arguments::Arguments;
+
+/// What a subcommand or a mode ends with. A problem is printed with its hint, and exits with 1.
+type Outcome = Result<ExitCode, Problem>;
+
+/// Runs Pinfold with this process's arguments.
+pub fn main() -> ExitCode {
+    run(Arguments::parse()).unwrap_or_else(|problem| {
+        report::error(&problem);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(arguments: Arguments) -> Outcome {
+    let dirs = Dirs::from_environment(arguments.agent_dir.as_deref())?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .build();
+    let runtime = runtime.map_err(|error| Problem::plain(format!("cannot start: {error}")))?;
+    let outcome = runtime.block_on(arguments.command.run(dirs));
+    // A read of standard input cannot be interrupted, and must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
 }
