@@ -69,6 +69,7 @@ pub fn text_of(blocks: &[Content]) -> String {
     blocks
         .iter()
         .filter_map(Content::as_text)
+        .filter(|text| !text.is_empty())
         .collect::<Vec<_>>()
         .join("\n")
 }

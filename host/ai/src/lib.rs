@@ -1,12 +1,16 @@
 //! Messages, stream events, model providers and their registry.
 
+mod api;
 mod content;
 mod event;
 mod message;
 mod model;
 mod provider;
+mod registry;
+mod retry;
 mod scripted;
 mod usage;
+mod wire;
 
 pub use content::{Content, Extra, Image, Text, Thinking, ToolCall, UserContent, text_of};
 pub use event::StreamEvent;
@@ -18,6 +22,8 @@ pub use model::{Modality, Model, ThinkingLevel, UnknownThinkingLevel};
 pub use provider::{
     CacheRetention, Context, EventStream, Options, Provider, Request, ToolSpec, complete,
 };
+pub use registry::{KeySource, Registry, RegistryError, Selection, read_commented_json};
+pub use retry::{RetryPolicy, is_context_overflow};
 pub use scripted::{Reply, ScriptedModel};
 pub use usage::{Cost, PriceTier, Prices, Rates, Usage};
 

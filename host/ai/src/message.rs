@@ -122,6 +122,9 @@ pub struct AssistantMessage {
     pub thinking_level: Option<ThinkingLevel>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
+    /// How long the server asked us to wait before trying again. It is not stored.
+    #[serde(skip)]
+    pub retry_after: Option<std::time::Duration>,
     #[serde(flatten)]
     pub extra: Extra,
 }

@@ -119,7 +119,7 @@ impl Default for Model {
             input: vec![Modality::Text],
             cost: Prices::default(),
             context_window: 128_000,
-            max_tokens: 16_384,
+            max_tokens: Self::DEFAULT_MAX_TOKENS,
             sampling_params: Extra::new(),
             compat: Extra::new(),
         }
@@ -127,6 +127,8 @@ impl Default for Model {
 }
 
 impl Model {
+    pub(crate) const DEFAULT_MAX_TOKENS: u64 = 16_384;
+
     /// `provider/id`, as `--model` takes it.
     pub fn reference(&self) -> String {
         format!("{}/{}", self.provider, self.id)

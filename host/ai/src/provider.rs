@@ -64,6 +64,8 @@ pub struct Options {
     pub cache: CacheRetention,
     /// Lets a provider route one conversation to one cache.
     pub session_id: Option<String>,
+    /// How long the server may stay silent: five minutes if `None`, for ever if zero. There is no total limit.
+    pub idle_timeout: Option<std::time::Duration>,
 }
 
 /// One request for a reply.

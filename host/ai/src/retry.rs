@@ -1,0 +1,135 @@
+//! What to do about a failed reply: try again, or make room in the context.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::{AssistantMessage, Model, StopReason};
+
+/// What servers say, in lower case, when a request does not fit.
+const OVERFLOW: &[&str] = &[
+    "prompt is too long",
+    "prompt too long",
+    "prompt exceeds max length",
+    "input is too long",
+    "request_too_large",
+    "context_length_exceeded",
+    "context length exceeded",
+    "maximum context length",
+    "maximum prompt length",
+    "exceeds the context window",
+    "context window exceed",
+    "context_window_exceeded",
+    "exceed context limit",
+    "exceeds the available context size",
+    "greater than the context length",
+    "longer than the model's context length",
+    "exceeds the maximum number of tokens",
+    "maximum allowed input length",
+    "range of input length should be",
+    "reduce the length of the messages",
+    "exceeded model token limit",
+];
+/// Failures that come with no status, in the middle of a reply or before one.
+const TRANSIENT: &[&str] = &[
+    "overloaded",
+    "rate limit",
+    "rate_limit",
+    "too many requests",
+    "throttl",
+    "unavailable",
+    "server_error",
+    "server error",
+    "internalserver",
+    "api_error",
+    "modelstreamerror",
+    "resource_exhausted",
+    "timed out",
+    "connection",
+    "ended before it was complete",
+];
+/// Waiting mends none of these, whatever their status.
+const LASTING: &[&str] = &[
+    "insufficient_quota",
+    "credit balance",
+    "out of budget",
+    "certificate",
+    "no aws credentials",
+];
+
+fn error_text(message: &AssistantMessage) -> Option<String> {
+    (message.stop_reason == StopReason::Error)
+        .then_some(message.error_message.as_ref()?.to_lowercase())
+}
+
+fn status(error: &str) -> Option<u16> {
+    error
+        .split([' ', ':'])
+        .next()?
+        .parse()
+        .ok()
+        .filter(|status| (300..600).contains(status))
+}
+
+fn mentions(error: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| error.contains(phrase))
+}
+
+fn says_overflow(error: &str) -> bool {
+    status(error) != Some(429) && (status(error) == Some(413) || mentions(error, OVERFLOW))
+}
+
+/// Whether `message` shows that its request did not fit `model`: by an error, or by a server that cut the prompt in silence.
+pub fn is_context_overflow(message: &AssistantMessage, model: &Model) -> bool {
+    let (prompt, window) = (message.usage.prompt_tokens(), model.context_window);
+    match message.stop_reason {
+        StopReason::Stop => prompt > window,
+        StopReason::Length => message.usage.output == 0 && prompt >= window - window / 100,
+        _ => error_text(message).is_some_and(|error| says_overflow(&error)),
+    }
+}
+
+/// When a failed request is sent again: the `retry` object of `settings.json`. Providers never retry by themselves.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct RetryPolicy {
+    pub enabled: bool,
+    pub max_retries: u32,
+    /// The first delay, which doubles each time.
+    pub base_delay_ms: u64,
+    /// The longest delay. If a server asks for more, the failure stands.
+    pub max_agent_delay_ms: u64,
+}
+
+impl Default for RetryPolicy {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            max_retries: 3,
+            base_delay_ms: 2_000,
+            max_agent_delay_ms: 60_000,
+        }
+    }
+}
+
+impl RetryPolicy {
+    /// How long to wait before retry number `attempt`, counted from 1, or `None` if `message` is not to be retried.
+    pub fn delay(&self, message: &AssistantMessage, attempt: u32) -> Option<Duration> {
+        let error = error_text(message).filter(|_| self.enabled && attempt <= self.max_retries)?;
+        let transient = status(&error).map_or_else(
+            || mentions(&error, TRANSIENT),
+            |status| matches!(status, 408 | 429 | 500 | 502..),
+        );
+        if !transient || says_overflow(&error) || mentions(&error, LASTING) {
+            return None;
+        }
+        let longest = Duration::from_millis(self.max_agent_delay_ms);
+        let doubled = self
+            .base_delay_ms
+            .saturating_mul(2_u64.saturating_pow(attempt.saturating_sub(1)));
+        match message.retry_after {
+            Some(asked) => (asked <= longest).then_some(asked),
+            None => Some(Duration::from_millis(doubled).min(longest)),
+        }
+    }
+}
