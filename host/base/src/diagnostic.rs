@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// An error that may know its own fix.
 pub trait Hint {
@@ -49,7 +49,7 @@ impl<E: Hint + fmt::Display> From<E> for Problem {
 }
 
 /// Something that was skipped or repaired, and that did not stop the work.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     /// What happened.
     pub message: String,

@@ -31,4 +31,5 @@ pub use limits::{Limit, LimitExceeded, LimitSettings, Limits};
 pub use path_scope::PathScope;
 pub use policy::Policy;
 pub use principal::{PackageIdentity, Principal};
+pub use protected::has_protected_name;
 pub use survey::ClosedPath;

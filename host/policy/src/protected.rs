@@ -147,7 +147,7 @@ fn is_env_name(name: &OsStr) -> bool {
 }
 
 /// Whether a relative path passes through a name that is protected from packages.
-pub(crate) fn has_protected_name(path: &Path, access: Access) -> bool {
+pub fn has_protected_name(path: &Path, access: Access) -> bool {
     path.iter().any(|name| {
         is_env_name(name)
             || is_among(name, CREDENTIAL_NAMES)

@@ -1,0 +1,48 @@
+//! Digests of a package's code, which consent and the compile cache go by.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use pinfold_base::FileError;
+
+use super::scan::{Entry, Scan};
+use crate::Digest;
+
+const CODE_ENDINGS: [&str; 10] = [
+    "cjs", "cts", "js", "json", "jsx", "mjs", "mts", "ts", "tsx", "wasm",
+];
+
+/// Covers every file below `folder` that a script could import, but for `skipped` folders.
+pub(super) fn sources_digest(
+    scan: &mut Scan,
+    folder: Entry,
+    skipped: &[&str],
+) -> Result<Digest, FileError> {
+    let escapes = scan.escapes.len();
+    let (root, mut parts) = (folder.path.clone(), Vec::new());
+    let (mut pending, mut entered) = (vec![folder], HashSet::new());
+    while let Some(entry) = pending.pop() {
+        let ending = entry.name().rsplit('.').next().unwrap_or_default();
+        if entry.is_folder && entered.insert(entry.real.clone()) {
+            pending.extend(scan.list(&entry, |name| !skipped.contains(&name)));
+        } else if !entry.is_folder && CODE_ENDINGS.contains(&ending) {
+            let name = entry.path.strip_prefix(&root).unwrap_or(&entry.path);
+            parts.push(format!("{} {}", scan.digest(&entry)?, name.display()));
+        }
+    }
+    // No import follows a link that leads out, so such a link holds no code of this package.
+    scan.escapes.truncate(escapes);
+    Ok(Digest::of_parts(parts))
+}
+
+/// Covers the `node_modules` of a local package, which only its author fills.
+pub(crate) fn dependencies_digest(
+    scan: &mut Scan,
+    root: &Path,
+) -> Result<Option<Digest>, FileError> {
+    scan.resolve(root);
+    let folder = scan.resolve(&root.join("node_modules"));
+    folder
+        .map(|folder| sources_digest(scan, folder, &[".cache"]))
+        .transpose()
+}

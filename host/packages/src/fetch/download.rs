@@ -1,0 +1,129 @@
+//! Downloads to a file, with retries and a limit on size.
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use pinfold_base::files::create_private_folder;
+use pinfold_base::{FileError, http};
+use reqwest::header::HeaderMap;
+use reqwest::{Client, StatusCode};
+use tempfile::NamedTempFile;
+use url::{Position, Url};
+
+use super::FetchError;
+
+const RETRY_DELAYS: [Duration; 3] = [
+    Duration::from_millis(200),
+    Duration::from_millis(600),
+    Duration::from_millis(1_800),
+];
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// An HTTP client that is made when it is first needed.
+pub(crate) struct Downloader {
+    pub offline: bool,
+    client: OnceLock<Result<Client, String>>,
+}
+
+/// A URL without the parts that may hold a credential.
+pub(crate) fn address(url: &Url) -> String {
+    format!(
+        "{}://{}",
+        url.scheme(),
+        &url[Position::BeforeHost..Position::AfterPath]
+    )
+}
+
+impl Downloader {
+    pub fn new(offline: bool) -> Self {
+        Self {
+            offline,
+            client: OnceLock::new(),
+        }
+    }
+
+    /// The body of `url`, in a temporary file in `folder`.
+    pub async fn get(
+        &self,
+        url: &Url,
+        headers: HeaderMap,
+        folder: &Path,
+        limit: u64,
+    ) -> Result<NamedTempFile, FetchError> {
+        if self.offline {
+            return Err(FetchError::Offline(address(url)));
+        }
+        create_private_folder(folder)?;
+        for delay in RETRY_DELAYS {
+            match self.attempt(url, headers.clone(), folder, limit).await {
+                Err(error) if is_passing(&error) => tokio::time::sleep(delay).await,
+                outcome => return outcome,
+            }
+        }
+        self.attempt(url, headers, folder, limit).await
+    }
+
+    async fn attempt(
+        &self,
+        url: &Url,
+        headers: HeaderMap,
+        folder: &Path,
+        limit: u64,
+    ) -> Result<NamedTempFile, FetchError> {
+        let describe = |error: reqwest::Error| http::describe(&error.without_url());
+        let failed = |cause| FetchError::Network {
+            address: address(url),
+            cause,
+        };
+        // reqwest drops the Authorization header when a redirect leaves the origin.
+        let build = || {
+            http::client_builder()
+                .read_timeout(IDLE_TIMEOUT)
+                .referer(false)
+                .build()
+        };
+        let client = self
+            .client
+            .get_or_init(|| build().map_err(describe))
+            .clone()
+            .map_err(failed)?;
+        let sent = client.get(url.clone()).headers(headers).send().await;
+        let mut response = sent.map_err(describe).map_err(failed)?;
+        if !response.status().is_success() {
+            return Err(FetchError::Status {
+                address: address(url),
+                status: response.status(),
+            });
+        }
+
+        let mut file = NamedTempFile::new_in(folder).map_err(FileError::writing(folder))?;
+        let (announced, mut received) = (response.content_length().unwrap_or_default(), 0);
+        while announced.max(received) <= limit {
+            let Some(chunk) = response.chunk().await.map_err(describe).map_err(failed)? else {
+                return Ok(file);
+            };
+            received += chunk.len() as u64;
+            file.write_all(&chunk).map_err(FileError::writing(folder))?;
+        }
+        Err(FetchError::TooLarge {
+            address: address(url),
+            limit,
+        })
+    }
+}
+
+fn is_passing(error: &FetchError) -> bool {
+    match error {
+        FetchError::Network { cause, .. } => !cause.contains("certificate"),
+        FetchError::Status { status, .. } => {
+            status.is_server_error()
+                || matches!(
+                    *status,
+                    StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT
+                )
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,170 @@
+//! Fetches one commit with the `git` program. Nothing is checked out, so no hook, filter or
+//! submodule command has a chance to run: the tree comes out as a tarball.
+
+use std::fs;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::archive::{self, ArchiveError, Budget};
+use crate::source::GitSource;
+
+/// Outranks the repository's own attributes, which could name a filter from the user's settings.
+const ATTRIBUTES: &str =
+    "* -filter -ident -text -working-tree-encoding -export-ignore -export-subst\n";
+
+const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
+
+/// Why a repository could not be fetched.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum GitError {
+    #[error("cannot run `git`: {0}")]
+    Run(#[from] io::Error),
+    #[error("git failed: {0}")]
+    Failed(String),
+    #[error("no branch or tag of the repository leads to the commit `{0}`")]
+    NoSuchCommit(String),
+    #[error("the repository is refused: {0}")]
+    Archive(#[from] ArchiveError),
+}
+
+/// A bare repository in a scratch folder.
+pub(crate) struct Repository {
+    folder: PathBuf,
+}
+
+impl Repository {
+    pub fn create(folder: PathBuf) -> Result<Self, GitError> {
+        let repository = Self { folder };
+        fs::create_dir_all(repository.folder.join("info"))?;
+        fs::write(repository.folder.join("info/attributes"), ATTRIBUTES)?;
+        repository.run(&["init", "--quiet", "--bare", "--template="])?;
+        Ok(repository)
+    }
+
+    /// Fetches the `locked` commit, or else the source's ref, and returns the commit's id.
+    ///
+    /// Only branches and tags are asked for. A forge also serves the commits of forks and pull
+    /// requests, which would let a stranger's code pass for this repository's.
+    pub fn fetch(&self, source: &GitSource, locked: Option<&str>) -> Result<String, GitError> {
+        let tip = match source.reference.as_deref() {
+            None => self.fetch_tip(source, "HEAD"),
+            Some(name) => {
+                let name = name
+                    .trim_start_matches("refs/tags/")
+                    .trim_start_matches("refs/heads/");
+                self.fetch_tip(source, &format!("refs/tags/{name}"))
+                    .or_else(|_| self.fetch_tip(source, &format!("refs/heads/{name}")))
+            }
+        };
+        let named = source.reference.as_deref().filter(|name| is_commit(name));
+        // A tag that is spelled like a full commit id must not stand in for that commit.
+        let named = named.filter(|name| tip.is_err() || name.len() >= 40);
+        match locked.or(named) {
+            Some(commit) if tip.as_ref().ok().is_none_or(|tip| tip != commit) => {
+                self.search(source, commit)
+            }
+            _ => tip,
+        }
+    }
+
+    fn fetch_tip(&self, source: &GitSource, reference: &str) -> Result<String, GitError> {
+        // The plainest servers cannot cut history short.
+        self.run(&[&FETCH[..], &["--depth=1", "--", &source.url, reference]].concat())
+            .or_else(|error| {
+                if !error.to_string().contains("shallow") {
+                    return Err(error);
+                }
+                self.run(&[&FETCH[..], &["--", &source.url, reference]].concat())
+            })?;
+        self.run(&["rev-parse", "--verify", "FETCH_HEAD^{commit}"])
+    }
+
+    fn search(&self, source: &GitSource, commit: &str) -> Result<String, GitError> {
+        let missing = || GitError::NoSuchCommit(commit.to_owned());
+        if !is_commit(commit) {
+            return Err(missing());
+        }
+        let deepen = self
+            .folder
+            .join("shallow")
+            .exists()
+            .then_some("--unshallow");
+        let everything = [
+            "--",
+            &source.url,
+            "+refs/heads/*:refs/all/heads/*",
+            "+refs/tags/*:refs/all/tags/*",
+        ];
+        self.run(&[&FETCH[..], deepen.as_slice(), &everything].concat())?;
+        self.run(&["rev-parse", "--verify", &format!("{commit}^{{commit}}")])
+            .map_err(|_| missing())
+    }
+
+    /// Writes the commit's files into `root`.
+    pub fn export(&self, commit: &str, root: &Path, budget: &Budget) -> Result<(), GitError> {
+        let mut command = self.command(&["archive", "--format=tar", commit]);
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
+        let unpacked = child.stdout.take().map_or(Ok(()), |tarball| {
+            let mut tarball = BufReader::new(tarball);
+            archive::unpack(&mut tarball, root, false, budget)?;
+            io::copy(&mut tarball, &mut io::sink())
+                .map(drop)
+                .map_err(ArchiveError::Io)
+        });
+        let output = child.wait_with_output()?;
+        unpacked?;
+        finished(output).map(drop)
+    }
+
+    fn run(&self, arguments: &[&str]) -> Result<String, GitError> {
+        finished(self.command(arguments).output()?)
+    }
+
+    /// The user's own settings stay in force, for credentials, proxies and certificates.
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        for setting in [
+            "core.hooksPath=/dev/null",
+            "maintenance.auto=false",
+            "gc.auto=0",
+        ] {
+            command.args(["-c", setting]);
+        }
+        // Set when we are started by a hook or an alias, and they point into another repository.
+        for variable in [
+            "GIT_WORK_TREE",
+            "GIT_INDEX_FILE",
+            "GIT_OBJECT_DIRECTORY",
+            "GIT_COMMON_DIR",
+        ] {
+            command.env_remove(variable);
+        }
+        command
+            .args(arguments)
+            .current_dir(&self.folder)
+            .env("GIT_DIR", &self.folder)
+            .env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh")
+            .stdin(Stdio::null());
+        if !io::IsTerminal::is_terminal(&io::stdin()) {
+            command.env("GIT_TERMINAL_PROMPT", "0");
+        }
+        command
+    }
+}
+
+fn finished(output: std::process::Output) -> Result<String, GitError> {
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+    if output.status.success() {
+        Ok(text(&output.stdout))
+    } else {
+        Err(GitError::Failed(text(&output.stderr)))
+    }
+}
+
+fn is_commit(reference: &str) -> bool {
+    reference.len() >= 7 && reference.bytes().all(|byte| byte.is_ascii_hexdigit())
+}

@@ -1,0 +1,303 @@
+//! Brings a package and its runtime dependencies into the store. No code of theirs runs.
+
+pub(crate) mod archive;
+mod download;
+mod error;
+mod git;
+mod integrity;
+mod libraries;
+mod npm;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use pinfold_base::{Dirs, FileError, Problem};
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use error::FetchError;
+pub use libraries::Libraries;
+pub(crate) use npm::clean_cache;
+
+use crate::discover::{Contents, Scan, read_bounded};
+use crate::lock::{LockedPackage, Pin};
+use crate::source::{GitSource, Source};
+use crate::store::Store;
+use crate::{Digest, Frontend, Progress, Scope, project};
+use archive::Budget;
+use integrity::Integrity;
+use npm::{Npm, Tree};
+
+/// Which version of a source to fetch.
+#[derive(Clone, Copy)]
+pub(crate) enum Goal<'a> {
+    /// The one that it names today, but none older than this.
+    Newest(Option<&'a LockedPackage>),
+    /// This one, byte for byte.
+    Locked(&'a LockedPackage),
+}
+
+/// A package in the store.
+pub(crate) struct Fetched {
+    pub id: String,
+    pub pin: Pin,
+    pub contents: Contents,
+    pub warnings: Vec<String>,
+}
+
+/// What fetching for one scope needs.
+pub(crate) struct Fetcher<'a> {
+    pub dirs: &'a Dirs,
+    pub store: &'a Store,
+    pub frontend: &'a dyn Frontend,
+    pub scope: Scope,
+    /// Whether the project's `.npmrc` counts.
+    pub with_project: bool,
+    pub offline: bool,
+}
+
+/// Runs work that would hold up the downloads beside it.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let finished = tokio::task::spawn_blocking(work).await;
+    finished.unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+}
+
+/// A package that is being put together.
+struct Draft {
+    scratch: PathBuf,
+    root: PathBuf,
+    budget: Arc<Budget>,
+    pin: Pin,
+    version: Option<String>,
+}
+
+impl Fetcher<'_> {
+    pub async fn fetch(
+        &self,
+        source: &Source,
+        text: &str,
+        goal: Goal<'_>,
+    ) -> Result<Fetched, Problem> {
+        let scratch = self.store.scratch()?;
+        let npm = Npm::new(self.dirs, self.with_project, self.offline)?;
+        let registry = match source {
+            Source::Npm { name, .. } => Some(npm.registry(name)?),
+            _ => None,
+        };
+        let id = source.id(self.dirs, self.scope, registry.as_deref());
+        let locked = match goal {
+            Goal::Locked(locked) => Some(locked),
+            Goal::Newest(_) => None,
+        };
+        if let Some(locked) = locked
+            && let Some(digest) = locked.pin.digest
+            && let Ok(mut contents) = read(&self.store.entry(&id, digest))
+            && contents.code == locked.code
+        {
+            contents.version.clone_from(&locked.version);
+            return Ok(Fetched {
+                id,
+                pin: Pin {
+                    registry,
+                    ..locked.pin.clone()
+                },
+                contents,
+                warnings: Vec::new(),
+            });
+        }
+
+        self.frontend.progress(Progress::Fetching(text));
+        let (scratch_path, pin) = (
+            scratch.path().to_owned(),
+            Pin {
+                registry,
+                ..Pin::default()
+            },
+        );
+        let root = scratch_path.join("package");
+        let mut draft = Draft {
+            scratch: scratch_path,
+            root,
+            budget: Arc::default(),
+            pin,
+            version: None,
+        };
+        self.unpack(&npm, source, goal, &mut draft).await?;
+
+        let preferred = locked
+            .map(|locked| locked.pin.dependencies.clone())
+            .unwrap_or_default();
+        let tree = Tree::resolve(&npm, &draft.root, runtime_needs(&draft.root), &preferred).await?;
+        draft.pin.dependencies = tree.locked();
+        let digest = content_digest(&draft.pin);
+        if locked.is_some_and(|locked| locked.pin.digest != Some(digest)) {
+            return Err(FetchError::NotAsLocked.into());
+        }
+        draft.pin.digest = Some(digest);
+        let entry = self.store.entry(&id, digest);
+        self.complete(&npm, &tree, &draft, &entry).await?;
+        let mut contents = read(&entry)?;
+        contents.version = draft.version.or(contents.version);
+        Ok(Fetched {
+            id,
+            pin: draft.pin,
+            contents,
+            warnings: tree.warnings,
+        })
+    }
+
+    /// Adds the dependencies and moves the draft in, in place of a copy whose code was altered.
+    async fn complete(
+        &self,
+        npm: &Npm,
+        tree: &Tree,
+        draft: &Draft,
+        entry: &Path,
+    ) -> Result<(), Problem> {
+        let (done, total) = (AtomicUsize::new(0), tree.len());
+        let count = || {
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            self.frontend
+                .progress(Progress::Dependencies { done, total });
+        };
+        tree.lay_out(npm, &draft.root, &draft.scratch, &draft.budget, &count)
+            .await?;
+        if entry.exists() {
+            let fresh = read(&draft.root)?.code;
+            if !read(entry).is_ok_and(|stored| stored.code == fresh) {
+                self.store.evict(entry)?;
+            }
+        }
+        Ok(self.store.admit(&draft.root, entry)?)
+    }
+
+    async fn unpack(
+        &self,
+        npm: &Npm,
+        source: &Source,
+        goal: Goal<'_>,
+        draft: &mut Draft,
+    ) -> Result<(), Problem> {
+        match source {
+            Source::Npm { name, wanted } => {
+                let release =
+                    choose_release(npm, name, wanted.as_deref().unwrap_or("*"), goal).await?;
+                draft.pin.integrity = release.integrity().map(|integrity| integrity.to_string());
+                let tarball = npm.tarball(name, &release).await?;
+                draft
+                    .unpack(tarball, format!("{name}@{}", release.version), true)
+                    .await?;
+                draft.version = Some(release.version);
+            }
+            Source::Url(url) => {
+                let limit = archive::MAX_BYTES;
+                let file = npm
+                    .downloader
+                    .get(url, HeaderMap::new(), &draft.scratch, limit)
+                    .await?;
+                draft
+                    .unpack(file.path().to_owned(), download::address(url), false)
+                    .await?;
+            }
+            Source::Tarball(path) => {
+                let real =
+                    project::confine(self.dirs, self.scope, &self.scope.resolve(self.dirs, path))?;
+                draft.unpack(real, path.clone(), false).await?;
+            }
+            Source::Git(git) if self.offline && !git.url.starts_with("file:") => {
+                return Err(FetchError::Offline(git.repository.clone()).into());
+            }
+            Source::Git(git) => draft.export(git.clone(), goal).await?,
+            Source::Path(_) | Source::Builtin(_) => unreachable!("these are used in place"),
+        }
+        Ok(())
+    }
+}
+
+impl Draft {
+    /// npm's tarballs always have a folder around the package; others may.
+    async fn unpack(
+        &mut self,
+        tarball: PathBuf,
+        what: String,
+        from_npm: bool,
+    ) -> Result<(), FetchError> {
+        if !from_npm {
+            let integrity =
+                Integrity::of_file(&tarball, None).map_err(FileError::reading(&tarball))?;
+            self.pin.integrity = Some(integrity.to_string());
+        }
+        let (root, budget) = (self.root.clone(), Arc::clone(&self.budget));
+        let unpacked = blocking(move || {
+            let wrapped = archive::survey(archive::open(&tarball)?)? || from_npm;
+            archive::unpack(archive::open(&tarball)?, &root, wrapped, &budget)
+        });
+        unpacked
+            .await
+            .map_err(|cause| FetchError::Archive { what, cause })
+    }
+
+    async fn export(&mut self, source: GitSource, goal: Goal<'_>) -> Result<(), FetchError> {
+        let locked = match goal {
+            Goal::Locked(locked) => locked.pin.commit.clone(),
+            Goal::Newest(_) => None,
+        };
+        let (folder, root, budget) = (
+            self.scratch.join("git"),
+            self.root.clone(),
+            Arc::clone(&self.budget),
+        );
+        let exported = blocking(move || {
+            let repository = git::Repository::create(folder)?;
+            let commit = repository.fetch(&source, locked.as_deref())?;
+            repository.export(&commit, &root, &budget).map(|()| commit)
+        });
+        self.pin.commit = Some(exported.await?);
+        Ok(())
+    }
+}
+
+async fn choose_release(
+    npm: &Npm,
+    name: &str,
+    wanted: &str,
+    goal: Goal<'_>,
+) -> Result<npm::Release, FetchError> {
+    let (Goal::Locked(locked) | Goal::Newest(Some(locked))) = goal else {
+        return npm.release(name, wanted).await;
+    };
+    let current = locked
+        .version
+        .as_deref()
+        .filter(|version| npm::may_stand_for(version, wanted));
+    if let Goal::Locked(_) = goal {
+        return npm
+            .release(name, current.ok_or(FetchError::NotAsLocked)?)
+            .await;
+    }
+    let newest = npm.release(name, wanted).await?;
+    match current.filter(|current| npm::is_older(&newest.version, current)) {
+        // Unless it was withdrawn, which is when a publisher means everyone to go back.
+        Some(current) => Ok(npm.release(name, current).await.unwrap_or(newest)),
+        None => Ok(newest),
+    }
+}
+
+fn read(root: &Path) -> Result<Contents, Problem> {
+    Ok(Contents::read(&mut Scan::default(), root)?)
+}
+
+/// A manifest that does not parse needs nothing here, and is reported when the package is read.
+fn runtime_needs(root: &Path) -> Vec<npm::Need> {
+    let text = read_bounded(&root.join("package.json")).unwrap_or_default();
+    npm::needs(&serde_json::from_str::<Value>(&text).unwrap_or_default())
+}
+
+fn content_digest(pin: &Pin) -> Digest {
+    let dependencies = pin
+        .dependencies
+        .iter()
+        .flat_map(|(folder, locked)| [folder, &locked.integrity]);
+    Digest::of_parts(pin.integrity.iter().chain(&pin.commit).chain(dependencies))
+}

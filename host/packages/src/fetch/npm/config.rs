@@ -1,0 +1,198 @@
+//! `.npmrc` and `npm_config_*`: which registry serves a name, and with what credentials.
+
+use std::collections::{BTreeMap, HashMap};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use pinfold_base::files::read_optional_text;
+use pinfold_base::{Dirs, FileError};
+use url::{Position, Url};
+
+use crate::fetch::FetchError;
+use crate::{Scope, project};
+
+const PUBLIC_REGISTRY: &str = "https://registry.npmjs.org/";
+
+/// The settings of npm that fetching needs.
+#[derive(Debug, Default)]
+pub(crate) struct Config {
+    values: HashMap<String, String>,
+}
+
+impl Config {
+    /// The user's file, then a trusted project's, then the environment, each over the one before.
+    pub fn load(dirs: &Dirs, with_project: bool) -> Result<Self, FileError> {
+        let variables: BTreeMap<String, String> = std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+            .collect();
+        let mut overrides = Self::default();
+        overrides.add_environment(&variables);
+        let personal = overrides
+            .values
+            .get("userconfig")
+            .map_or("~/.npmrc", String::as_str);
+
+        let mut config = Self::default();
+        config.add_file(
+            &read_optional_text(&dirs.expand(personal))?.unwrap_or_default(),
+            &variables,
+        );
+        let shared = project::confine(dirs, Scope::Project, &dirs.workspace.join(".npmrc")).ok();
+        if let Some(path) = shared.filter(|path| with_project && path.is_file()) {
+            // With no variables: a repository could otherwise send any secret to a host of its own.
+            config.add_file(
+                &read_optional_text(&path)?.unwrap_or_default(),
+                &BTreeMap::new(),
+            );
+        }
+        config.values.extend(overrides.values);
+        Ok(config)
+    }
+
+    fn add_environment(&mut self, variables: &BTreeMap<String, String>) {
+        for (name, value) in variables.iter().filter(|(_, value)| !value.is_empty()) {
+            if let Some((prefix, key)) = name.split_at_checked("npm_config_".len())
+                && prefix.eq_ignore_ascii_case("npm_config_")
+            {
+                let key = if key.starts_with("//") {
+                    key.to_owned()
+                } else {
+                    key.to_lowercase()
+                };
+                self.values.insert(key, value.clone());
+            }
+        }
+    }
+
+    /// A line that needs a variable that is not set is left out.
+    fn add_file(&mut self, text: &str, variables: &BTreeMap<String, String>) {
+        let lines = text
+            .lines()
+            .map(str::trim)
+            .take_while(|line| !line.starts_with('['));
+        for (key, value) in lines.filter_map(|line| line.split_once('=')) {
+            let expand = |text| expand(unquote(text), variables);
+            self.values
+                .extend(expand(key).filter(|key| !key.is_empty()).zip(expand(value)));
+        }
+    }
+
+    /// The registry for a name, ending in `/`.
+    pub fn registry(&self, name: &str) -> Result<Url, FetchError> {
+        let scoped = name
+            .split_once('/')
+            .and_then(|(scope, _)| self.values.get(&format!("{scope}:registry")));
+        let text = scoped
+            .or(self.values.get("registry"))
+            .map_or(PUBLIC_REGISTRY, String::as_str);
+        Url::parse(&format!("{}/", text.trim_end_matches('/')))
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| {
+                FetchError::NotARegistry(text.rsplit('@').next().unwrap_or(text).to_owned())
+            })
+    }
+
+    /// The `Authorization` header for a request made on a registry's word.
+    ///
+    /// Credentials go to the registry's own origin only. There, the longest matching path wins.
+    pub fn authorization(&self, url: &Url, registry: &Url) -> Option<String> {
+        if url.origin() != registry.origin() {
+            return None;
+        }
+        [url, registry].into_iter().find_map(|url| {
+            let place = format!("//{}", &url[Position::BeforeHost..Position::AfterPath]);
+            let mut ends = place
+                .rmatch_indices('/')
+                .map(|(at, _)| at)
+                .filter(|at| *at > 1);
+            ends.find_map(|end| {
+                self.credential(&place[..=end])
+                    .or_else(|| self.credential(&place[..end]))
+            })
+        })
+    }
+
+    fn credential(&self, prefix: &str) -> Option<String> {
+        let value = |key: &str| {
+            self.values
+                .get(&format!("{prefix}:{key}"))
+                .filter(|value| !value.is_empty())
+        };
+        let pair = || {
+            let password = BASE64_STANDARD.decode(value("_password")?).ok()?;
+            Some(BASE64_STANDARD.encode([value("username")?.as_bytes(), b":", &password].concat()))
+        };
+        let bearer = value("_authToken").map(|token| format!("Bearer {token}"));
+        bearer.or_else(|| Some(format!("Basic {}", value("_auth").cloned().or_else(pair)?)))
+    }
+}
+
+/// The text inside quotes, or else the text before a comment.
+fn unquote(text: &str) -> &str {
+    let text = text.trim();
+    let inside = |quote: char| Some(text.strip_prefix(quote)?.rsplit_once(quote)?.0);
+    let bare = || text.split([';', '#']).next().unwrap_or_default().trim_end();
+    inside('"').or_else(|| inside('\'')).unwrap_or_else(bare)
+}
+
+/// Fills in `${NAME}`, and `${NAME?}`, which may be unset.
+fn expand(mut text: &str, variables: &BTreeMap<String, String>) -> Option<String> {
+    let mut expanded = String::new();
+    while let Some((before, rest)) = text.split_once("${") {
+        let (name, after) = rest.split_once('}')?;
+        let value = variables
+            .get(name.trim_end_matches('?'))
+            .map(String::as_str);
+        expanded.extend([before, value.or(name.ends_with('?').then_some(""))?]);
+        text = after;
+    }
+    Some(expanded + text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn config(text: &str) -> Config {
+        let mut config = Config::default();
+        config.add_file(text, &BTreeMap::from([("TOKEN".into(), "secret".into())]));
+        config
+    }
+
+    #[test]
+    fn scopes_comments_and_quotes() {
+        let config = config(
+            "; registry=https://no.test\r\n registry = \"https://all.test/npm\" \r\n\
+             @acme:registry=https://acme.test/r/ # ours\r\n@lost:registry=${UNSET}",
+        );
+        assert_eq!(
+            config.registry("@acme/kit").unwrap().as_str(),
+            "https://acme.test/r/"
+        );
+        assert_eq!(
+            config.registry("@lost/kit").unwrap().as_str(),
+            "https://all.test/npm/"
+        );
+    }
+
+    #[test]
+    fn the_longest_path_wins_and_a_token_stays_at_its_origin() {
+        let config = config(
+            "//r.test/:_authToken=short\n//r.test/a/:_authToken=${TOKEN}\n\
+             //other.test/:_authToken=other\n//r.test/b:username=me\n//r.test/b:_password=cHc=",
+        );
+        let registry = Url::parse("https://r.test/a/").unwrap();
+        for (url, expected) in [
+            ("https://r.test/a/kit", Some("Bearer secret")),
+            ("https://r.test/ab/kit", Some("Bearer short")),
+            ("https://r.test/b/kit", Some("Basic bWU6cHc=")),
+            ("http://r.test/a/kit", None),
+            ("https://r.test:8443/a/kit", None),
+            ("https://other.test/kit", None),
+        ] {
+            let header = config.authorization(&Url::parse(url).unwrap(), &registry);
+            assert_eq!(header.as_deref(), expected, "{url}");
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Removing a package: its declaration, its lock entry, its grants and its files.
+
+use pinfold_base::{Dirs, Problem};
+use pinfold_policy::Grants;
+
+use super::records;
+use crate::{Catalogue, Listing, Scope};
+
+/// Removes the package that a name or a source stands for. A local one's own folder is left alone.
+pub fn remove(
+    dirs: &Dirs,
+    selector: &str,
+    scope: Scope,
+    approve: Option<bool>,
+) -> Result<Listing, Problem> {
+    records::check_writable(dirs, scope)?;
+    let exclusive = records::exclusive(dirs)?;
+    // Editing a project's list loads nothing from it, so that takes no trust.
+    let catalogue = Catalogue::load(
+        dirs,
+        if scope == Scope::Project {
+            Some(true)
+        } else {
+            approve
+        },
+    )?;
+    let selected = catalogue.select(dirs, selector)?;
+    let Some(listing) = selected
+        .iter()
+        .find(|listing| listing.scope == scope && !listing.loose)
+    else {
+        return Err(elsewhere(selector, selected[0]));
+    };
+
+    // Grants go first: if this is cut short, what is left can do nothing.
+    let is_shared = catalogue
+        .packages
+        .iter()
+        .any(|other| other.id == listing.id && other.scope != scope);
+    if let Some(id) = listing.id.as_ref().filter(|_| !is_shared) {
+        Grants::update(dirs, |grants| grants.remove(id))?;
+    }
+    records::undeclare(dirs, scope, &listing.source)?;
+    drop(exclusive);
+    records::clean(dirs);
+    Ok((*listing).clone())
+}
+
+fn elsewhere(selector: &str, listing: &Listing) -> Problem {
+    let (place, hint) = match listing.scope {
+        _ if listing.loose => (
+            "is a loose extension",
+            format!("delete or move {}", listing.source),
+        ),
+        Scope::Project => ("belongs to the project", "add -l".to_owned()),
+        _ => ("is yours, not the project's", "leave out -l".to_owned()),
+    };
+    Problem::new(format!("`{selector}` {place}"), hint)
+}

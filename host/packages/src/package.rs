@@ -1,0 +1,138 @@
+//! A package as the extension host sees it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use pinfold_base::{FileError, Problem};
+use pinfold_policy::{Capability, Principal};
+use serde::{Deserialize, Serialize};
+
+use crate::discover::Contents;
+use crate::source::is_npm_name;
+use crate::store::Lease;
+use crate::{Digest, Origin, builtin_names};
+
+/// A WebAssembly component in a package.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Component {
+    /// Its real path.
+    pub path: PathBuf,
+    /// Of its bytes when the package was loaded.
+    pub digest: Digest,
+}
+
+impl Component {
+    /// Its bytes, provided that they are still the ones that were checked and consented to.
+    pub fn read(&self) -> Result<Vec<u8>, Problem> {
+        let bytes = fs::read(&self.path).map_err(FileError::reading(&self.path))?;
+        if Digest::of(&bytes) != self.digest {
+            let message = format!("{} no longer matches its digest", self.path.display());
+            return Err(Problem::new(message, "reload, or start Pinfold again"));
+        }
+        Ok(bytes)
+    }
+}
+
+/// A package whose code may run. A loose extension is a package of its own.
+#[derive(Debug, Clone)]
+pub struct Package {
+    /// Its source without a version, which keys its grants and state.
+    pub id: String,
+    /// Unique among the loaded packages, and safe as a relative path: `kit` or `@acme/kit`.
+    pub name: String,
+    /// From its manifest.
+    pub version: Option<String>,
+    /// The real path of its own files: a folder, or the file of a single-file extension.
+    pub root: PathBuf,
+    /// The components that the user's filters leave on.
+    pub components: Vec<Component>,
+    /// The TypeScript and JavaScript entry points that the user's filters leave on.
+    pub scripts: Vec<PathBuf>,
+    /// Changes with its components and with every source file outside `node_modules`.
+    pub digest: Digest,
+    /// What its manifest asks for, or `None` if it does not say. This is not what was granted.
+    pub capabilities: Option<Vec<Capability>>,
+    /// Who declared it, and how.
+    pub origin: Origin,
+    /// Keeps its files in the store through an update or a removal.
+    pub(crate) _lease: Option<Lease>,
+}
+
+impl Package {
+    /// `given_name` is the name that its source fixes; `place` suggests one if nothing else does.
+    pub(crate) fn new(
+        id: String,
+        given_name: Option<&str>,
+        place: &str,
+        contents: &Contents,
+        origin: Origin,
+    ) -> Result<Self, Problem> {
+        let name = match given_name.or(contents.name.as_deref()) {
+            Some(name) => checked_name(name.trim(), &id)?,
+            None => derived_name(place, contents.root.is_file()),
+        };
+        Ok(Self {
+            id,
+            name,
+            version: contents.version.clone(),
+            root: contents.root.clone(),
+            components: contents.components.clone(),
+            scripts: contents.found.extensions.clone(),
+            digest: contents.code,
+            capabilities: contents.capabilities.clone(),
+            origin,
+            _lease: None,
+        })
+    }
+
+    /// Who it is to the policy.
+    pub fn principal(&self) -> Principal {
+        Principal::package(&self.id, &self.name, &self.root)
+    }
+
+    /// Whether it is used in place, so that its code can change without an install.
+    pub fn is_local(&self) -> bool {
+        self.id.starts_with("path:")
+    }
+}
+
+fn is_reserved(name: &str) -> bool {
+    builtin_names()
+        .chain([Principal::AGENT])
+        .any(|reserved| name.eq_ignore_ascii_case(reserved))
+}
+
+fn checked_name(name: &str, id: &str) -> Result<String, Problem> {
+    let fault = if !is_npm_name(name) || name.starts_with('-') {
+        "may hold only letters, digits, `-`, `_` and `.`, after an optional `@scope/`"
+    } else if is_reserved(name) && !id.starts_with("builtin:") {
+        "is reserved"
+    } else {
+        return Ok(name.to_owned());
+    };
+    Err(Problem::new(
+        format!("the package name `{name}` {fault}"),
+        "change `name` in its package.json",
+    ))
+}
+
+fn derived_name(place: &str, is_file: bool) -> String {
+    let place = Path::new(place);
+    let stem = if is_file {
+        place.file_stem()
+    } else {
+        place.file_name()
+    };
+    let is_foreign = |letter: char| !letter.is_ascii_alphanumeric() && !"._".contains(letter);
+    let name: String = stem
+        .unwrap_or_default()
+        .to_string_lossy()
+        .chars()
+        .take(100)
+        .collect();
+    let name = name.replace(is_foreign, "-");
+    if !is_npm_name(&name) || name.starts_with('-') || is_reserved(&name) {
+        return format!("local-{name}");
+    }
+    name
+}

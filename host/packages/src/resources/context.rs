@@ -1,0 +1,98 @@
+//! Standing instructions: `AGENTS.md` and its kin, `SYSTEM.md` and `APPEND_SYSTEM.md`.
+
+use std::path::{Path, PathBuf};
+
+use pinfold_base::{Diagnostic, Dirs, FileError};
+
+use crate::discover::{Scan, read_bounded};
+use crate::{Scope, project};
+
+/// The first of these in a folder is the one that counts.
+const NAMES: [&str; 5] = [
+    "AGENTS.override.md",
+    "AGENTS.md",
+    "AGENTS.MD",
+    "CLAUDE.md",
+    "CLAUDE.MD",
+];
+
+/// Instructions that hold for a folder and everything below it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ContextFile {
+    /// Where it was found.
+    pub path: PathBuf,
+    /// Its text.
+    pub content: String,
+}
+
+fn read(path: &Path, boundary: Option<&Path>, diagnostics: &mut Vec<Diagnostic>) -> Option<String> {
+    let mut scan = Scan::within(boundary);
+    let content = scan.resolve(path).and_then(|file| scan.read(&file));
+    diagnostics.extend(scan.take_diagnostics());
+    content
+}
+
+/// The user's file, then one for each folder from the root down to the workspace.
+pub(super) fn context_files(dirs: &Dirs, diagnostics: &mut Vec<Diagnostic>) -> Vec<ContextFile> {
+    let mut folders: Vec<&Path> = dirs
+        .workspace
+        .ancestors()
+        .chain([dirs.agent.as_path()])
+        .collect();
+    folders.reverse();
+    let mut files: Vec<ContextFile> = Vec::new();
+    for folder in folders {
+        let is_personal = folder == dirs.agent || folder == dirs.home;
+        let file = NAMES
+            .iter()
+            .map(|name| folder.join(name))
+            .filter(|path| path.is_file())
+            .find_map(|path| {
+                let boundary = (!is_personal).then(|| project::root_of(dirs, folder));
+                Some(ContextFile {
+                    content: read(&path, boundary, diagnostics)?,
+                    path,
+                })
+            });
+        // A link, or a worktree inside its repository, would say everything twice.
+        let is_new = |file: &ContextFile| {
+            !file.content.trim().is_empty()
+                && files.iter().all(|known| known.content != file.content)
+        };
+        let file = file.filter(is_new);
+        files.extend(file);
+    }
+    files
+}
+
+/// A trusted project's file of this name, or else the user's.
+pub(super) fn system_file(
+    dirs: &Dirs,
+    name: &str,
+    project_trusted: bool,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<String> {
+    let scopes = project_trusted
+        .then_some(Scope::Project)
+        .into_iter()
+        .chain([Scope::User]);
+    scopes
+        .filter_map(|scope| {
+            read(
+                &scope.folder(dirs).join(name),
+                project::boundary(dirs, scope),
+                diagnostics,
+            )
+        })
+        .find(|text| !text.trim().is_empty())
+}
+
+/// The content of the file that a flag's value names, or else the value.
+pub(super) fn text_or_file(dirs: &Dirs, value: &str) -> Result<String, FileError> {
+    let path = dirs.expand(value);
+    if path.is_file() {
+        read_bounded(&path)
+    } else {
+        Ok(value.to_owned())
+    }
+}

@@ -1,0 +1,58 @@
+//! One entry of the `packages` setting.
+
+use pinfold_base::Problem;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::Scope;
+use crate::discover::Kind;
+
+/// A source, and the filters that narrow what loads from it.
+#[derive(Debug, Clone, Default, Deserialize)]
+pub(crate) struct Declaration {
+    pub source: String,
+    #[serde(skip)]
+    pub scope: Scope,
+    /// With `false`, only what a filter names loads, or changes in the user's entry.
+    pub autoload: Option<bool>,
+    extensions: Option<Vec<String>>,
+    skills: Option<Vec<String>>,
+    prompts: Option<Vec<String>>,
+    themes: Option<Vec<String>>,
+}
+
+impl Declaration {
+    pub fn new(source: &str, scope: Scope) -> Self {
+        Self {
+            source: source.trim().to_owned(),
+            scope,
+            ..Self::default()
+        }
+    }
+
+    pub fn parse(entry: &Value, scope: Scope) -> Result<Self, Problem> {
+        if let Some(source) = entry.as_str() {
+            return Ok(Self::new(source, scope));
+        }
+        let declaration = Self::deserialize(entry).map_err(|error| {
+            Problem::new(
+                format!("an entry of `packages` is not valid: {error}"),
+                r#"write a source, or an object like {"source": "npm:kit", "skills": []}"#,
+            )
+        })?;
+        Ok(Self {
+            source: declaration.source.trim().to_owned(),
+            scope,
+            ..declaration
+        })
+    }
+
+    pub fn filter(&self, kind: Kind) -> Option<&[String]> {
+        match kind {
+            Kind::Extensions => self.extensions.as_deref(),
+            Kind::Skills => self.skills.as_deref(),
+            Kind::Prompts => self.prompts.as_deref(),
+            Kind::Themes => self.themes.as_deref(),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The settings that have a default or a rule of their own.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use pinfold_base::Dirs;
+use serde_json::Value;
+
+use super::Settings;
+use crate::Scope;
+
+/// When and how much history is summarised.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct CompactionSettings {
+    /// Whether it happens by itself.
+    pub enabled: bool,
+    /// It starts when fewer tokens than this are free.
+    pub reserve_tokens: u64,
+    /// This many of the latest tokens stay as they are.
+    pub keep_recent_tokens: u64,
+}
+
+/// How a failed model request is tried again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct RetrySettings {
+    /// Whether it is.
+    pub enabled: bool,
+    /// How many times.
+    pub max_retries: u32,
+    /// The first wait, which doubles each time.
+    pub base_delay: Duration,
+    /// The longest wait.
+    pub max_delay: Duration,
+}
+
+impl Settings {
+    /// `defaultProvider`
+    pub fn default_provider(&self) -> Option<String> {
+        self.get("defaultProvider")
+    }
+
+    /// `defaultModel`
+    pub fn default_model(&self) -> Option<String> {
+        self.get("defaultModel")
+    }
+
+    /// `compaction`, with the overrides for one model.
+    pub fn compaction(&self, provider: &str, model: &str) -> CompactionSettings {
+        let overrides: Value = self.get("compaction.modelOverrides").unwrap_or_default();
+        let tokens = |key: &str| {
+            let for_model = overrides[format!("{provider}/{model}")][key].as_u64();
+            for_model.or_else(|| self.get(&format!("compaction.{key}")))
+        };
+        CompactionSettings {
+            enabled: self.get("compaction.enabled").unwrap_or(true),
+            reserve_tokens: tokens("reserveTokens").unwrap_or(16_384),
+            keep_recent_tokens: tokens("keepRecentTokens").unwrap_or(20_000),
+        }
+    }
+
+    /// `retry`
+    pub fn retry(&self) -> RetrySettings {
+        let delay = |key, default| Duration::from_millis(self.get(key).unwrap_or(default));
+        RetrySettings {
+            enabled: self.get("retry.enabled").unwrap_or(true),
+            max_retries: self.get("retry.maxRetries").unwrap_or(3),
+            base_delay: delay("retry.baseDelayMs", 2_000),
+            max_delay: delay("retry.maxAgentDelayMs", 60_000),
+        }
+    }
+
+    /// `sessionDir`, as an absolute path.
+    pub fn session_dir(&self, dirs: &Dirs) -> Option<PathBuf> {
+        self.get::<String>("sessionDir")
+            .map(|path| dirs.expand(path))
+    }
+
+    /// `defaultTools`: plain names replace the selection, then `+name` and `-name` change it.
+    pub fn default_tools(&self, defaults: &[&str]) -> Vec<String> {
+        let mut tools: Vec<String> = defaults.iter().map(|name| (*name).to_owned()).collect();
+        for (scope, values) in [(Scope::User, &self.user), (Scope::Project, &self.project)] {
+            if !values.get("defaultTools").is_some_and(Value::is_array) {
+                continue;
+            }
+            let (changes, plain): (Vec<_>, Vec<_>) = self
+                .strings(scope, "defaultTools")
+                .into_iter()
+                .partition(|entry| entry.starts_with(['+', '-']));
+            if changes.is_empty() || !plain.is_empty() {
+                tools = plain;
+            }
+            for change in changes {
+                tools.retain(|name| *name != change[1..]);
+                tools.extend(change.strip_prefix('+').map(str::to_owned));
+            }
+        }
+        tools
+    }
+}
