@@ -9,6 +9,7 @@ mod home;
 mod model;
 pub mod node;
 mod server;
+pub mod vendors;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

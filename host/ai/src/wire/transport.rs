@@ -39,7 +39,8 @@ struct Incoming {
     decoder: Box<dyn Decoder>,
     /// The start of the body, to explain a reply that is no stream.
     head: Arc<Mutex<Vec<u8>>>,
-    any_frame: bool,
+    /// Whether its type or a first frame has shown it to be one.
+    is_stream: bool,
 }
 
 struct Run {
@@ -103,7 +104,7 @@ impl Run {
             return Ok(Flow::Done);
         };
         if let Some(frame) = incoming.frames.try_next().await? {
-            incoming.any_frame = true;
+            incoming.is_stream = true;
             if incoming.decoder.frame(&frame, &mut self.draft)? == Flow::More {
                 return Ok(Flow::More);
             }
@@ -112,7 +113,9 @@ impl Run {
         incoming.decoder.end(&mut self.draft);
         let head = incoming.head.lock();
         match self.draft.message.stop_reason {
-            StopReason::Pending if !incoming.any_frame && !head.trim_ascii().is_empty() => {
+            StopReason::Pending
+                if head.starts_with(b"{") || !incoming.is_stream && !head.is_empty() =>
+            {
                 Err(Failure::new(format!(
                     "the server sent no stream of events, but: {}",
                     describe(&head).message
@@ -159,10 +162,12 @@ async fn send(outgoing: Outgoing, idle: Duration) -> Result<Incoming, Failure> {
     if !response.status().is_success() {
         return Err(refusal(response, idle).await);
     }
-    let binary = response.headers().get("content-type").is_some_and(|kind| {
-        kind.as_bytes()
-            .starts_with(b"application/vnd.amazon.eventstream")
-    });
+    let kind = response
+        .headers()
+        .get("content-type")
+        .map_or(&[][..], |kind| kind.as_bytes());
+    let binary = kind.starts_with(b"application/vnd.amazon.eventstream");
+    let is_stream = binary || kind.starts_with(b"text/event-stream");
     let head = Arc::new(Mutex::new(Vec::new()));
     let chunks = chunks(response, idle, head.clone());
     let frames = if binary {
@@ -174,7 +179,7 @@ async fn send(outgoing: Outgoing, idle: Duration) -> Result<Incoming, Failure> {
         frames,
         decoder: outgoing.decoder,
         head,
-        any_frame: false,
+        is_stream,
     })
 }
 
