@@ -67,6 +67,8 @@ impl Policy {
             Principal::Agent => {
                 granted.push(Capability::Write(PathScope::Workspace(PathBuf::new())));
                 granted.push(Capability::Read(PathScope::Absolute("/".into())));
+                let repository = self.protected().outer_repository().cloned();
+                granted.extend(repository.map(|git| Capability::Write(PathScope::Absolute(git))));
                 rules.roots.extend(
                     run.scratch
                         .iter()

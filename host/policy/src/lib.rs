@@ -32,4 +32,5 @@ pub use path_scope::PathScope;
 pub use policy::Policy;
 pub use principal::{PackageIdentity, Principal};
 pub use protected::has_protected_name;
-pub use survey::ClosedPath;
+pub use protected::may_be_protected;
+pub use survey::FileJudge;

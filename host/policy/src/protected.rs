@@ -2,11 +2,12 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use pinfold_base::Dirs;
 use pinfold_base::files::real_path;
 
-use crate::tracked::TrackedFiles;
+use crate::tracked::{TrackedFiles, outer_git_folder};
 use crate::{Access, Principal};
 
 /// Credential stores, at any depth.
@@ -158,6 +159,15 @@ pub fn has_protected_name(path: &Path, access: Access) -> bool {
     })
 }
 
+/// Whether a path's own name can close it to anyone, so that it is worth a decision.
+pub fn may_be_protected(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| {
+        has_protected_name(name.as_ref(), Access::Write)
+            || is_git_control(path, name)
+            || name.eq_ignore_ascii_case("HEAD")
+    })
+}
+
 /// Whether `step` is one of git's control files. A branch may have any name.
 fn is_git_control(step: &Path, name: &OsStr) -> bool {
     let is_git = |name: &OsStr| name.eq_ignore_ascii_case(".git");
@@ -174,6 +184,8 @@ fn is_git_control(step: &Path, name: &OsStr) -> bool {
 #[derive(Debug)]
 pub(crate) struct Protected {
     home: PathBuf,
+    workspace: PathBuf,
+    repository: OnceLock<Option<PathBuf>>,
     /// Credential stores and the agent directory, by their names and by their real paths.
     stores: Vec<PathBuf>,
     toolchains: Vec<PathBuf>,
@@ -197,6 +209,8 @@ impl Protected {
         stores.push(dirs.agent.clone());
         Self {
             home: dirs.home.clone(),
+            workspace: dirs.workspace.clone(),
+            repository: OnceLock::new(),
             stores,
             toolchains: TOOLCHAINS.iter().map(|name| dirs.home.join(name)).collect(),
             sealed: under(&dirs.agent, SEALED),
@@ -216,6 +230,14 @@ impl Protected {
     /// The hidden parts of the home folder that may be read.
     pub fn toolchains(&self) -> &[PathBuf] {
         &self.toolchains
+    }
+
+    /// The `.git` that a commit in the workspace writes to, if that lies outside it. It is found
+    /// once, so that nothing written later can move it.
+    pub fn outer_repository(&self) -> Option<&PathBuf> {
+        self.repository
+            .get_or_init(|| outer_git_folder(&self.workspace, &self.home))
+            .as_ref()
     }
 
     pub fn is_sealed(&self, path: &Path, access: Access) -> bool {
@@ -267,6 +289,8 @@ impl Protected {
         access == Access::Write
             && match principal {
                 _ if is_among(name, TRUSTED_NAMES) => true,
+                // With this, git can take the workspace itself for a repository's own folder.
+                _ if name.eq_ignore_ascii_case("HEAD") => step.parent() == Some(&self.workspace),
                 Principal::Agent => is_git && step == target || is_git_control(step, name),
                 Principal::Package(_) => is_git || is_among(name, CONTEXT_FILES),
             }

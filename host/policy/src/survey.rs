@@ -1,4 +1,4 @@
-//! Decisions that must look through a whole folder: moves, hard links, and a child process's view.
+//! Decisions that must look through a whole folder: moves and hard links.
 
 use std::collections::HashMap;
 use std::fs;
@@ -8,20 +8,31 @@ use crate::decide::Decision;
 use crate::denial::Refusal;
 use crate::files::FileRules;
 use crate::protected::has_protected_name;
-use crate::{Access, FileIdentity, Policy, Principal, Reason};
+use crate::{Access, FileIdentity, Policy, Principal, Reason, Root};
 
 const MOST_ENTRIES: usize = 200_000;
 
 /// Fetched or generated trees, which are too large to search before every command.
 const UNSEARCHED: [&str; 5] = ["node_modules", "target", "__pycache__", ".venv", "objects"];
 
-/// A path inside a root that its principal may not use in full.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ClosedPath {
-    /// It exists, or did just now.
-    pub path: PathBuf,
-    /// Whether it is closed to writing only.
-    pub is_readable: bool,
+/// A principal's file decisions at one moment, for asking about many paths. Nothing is recorded.
+pub struct FileJudge<'a>(FileRules<'a>);
+
+impl FileJudge<'_> {
+    /// As [`Policy::roots`].
+    pub fn roots(&self) -> &[Root] {
+        &self.0.roots
+    }
+
+    /// As [`Policy::allows`] for reading or writing a real path.
+    pub fn allows(&self, path: &Path, access: Access) -> bool {
+        self.0.decide(path, access).is_ok()
+    }
+
+    /// As [`Policy::allows`] for opening a file that exists.
+    pub fn allows_file(&self, path: &Path, access: Access, file: FileIdentity) -> bool {
+        self.0.decide_open(path, access, file).is_ok()
+    }
 }
 
 /// Protected files that have more than one name, by device and inode.
@@ -69,50 +80,9 @@ fn is_searched(path: &Path) -> bool {
 }
 
 impl Policy {
-    /// The paths under `root` that exist now and that a principal may not use with `access`, for
-    /// hiding from a child process. A closed folder is listed without its content, so a root
-    /// inside it must be opened again. Dependency and build folders are not searched.
-    pub fn closed_paths(
-        &self,
-        principal: &Principal,
-        root: &Path,
-        access: Access,
-    ) -> Vec<ClosedPath> {
-        let rules = self.file_rules(principal);
-        let mut closed = Vec::new();
-        walk(root, |path, is_folder| {
-            // Deciding is slow beside listing, and an ordinary name in an open folder is open.
-            let name = Path::new(path.file_name().unwrap_or_default());
-            let is_ordinary = !name.as_os_str().as_encoded_bytes().starts_with(b".")
-                && !has_protected_name(name, access)
-                && !path.iter().any(|part| part == ".git");
-            // The agent may not replace `.git`, but may write most of what is in it.
-            let is_open = is_ordinary
-                || rules.decide(path, access).is_ok()
-                || is_folder
-                    && name == Path::new(".git")
-                    && rules.decide(&path.join("HEAD"), access).is_ok();
-            if !is_open {
-                closed.push(path.to_owned());
-            }
-            is_open && is_searched(path)
-        });
-        let places = self
-            .protected()
-            .places()
-            .filter(|place| place.starts_with(root) && place.exists());
-        closed.extend(
-            places
-                .filter(|place| rules.decide(place, access).is_err())
-                .cloned(),
-        );
-        closed.sort();
-        closed.dedup();
-        let describe = |path: PathBuf| ClosedPath {
-            is_readable: rules.decide(&path, Access::Read).is_ok(),
-            path,
-        };
-        closed.into_iter().map(describe).collect()
+    /// Takes the principal's grants as they are now, to decide many paths by them.
+    pub fn file_judge<'a>(&'a self, principal: &'a Principal) -> FileJudge<'a> {
+        FileJudge(self.file_rules(principal))
     }
 
     /// Credential stores, the agent directory and its sealed files, whether or not they exist.

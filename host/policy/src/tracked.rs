@@ -27,6 +27,30 @@ fn read_plain_file(path: &Path, largest: u64) -> Option<Vec<u8>> {
     (file.is_file() && file.len() <= largest).then(|| fs::read(path).ok())?
 }
 
+/// The repository of a workspace that is a subfolder, a submodule or a linked worktree of it.
+pub(crate) fn outer_git_folder(workspace: &Path, home: &Path) -> Option<PathBuf> {
+    let follow = |file: &Path, prefix: &str| {
+        let text = String::from_utf8(read_plain_file(file, LARGEST_FILE)?).ok()?;
+        let target = file.parent()?.join(text.strip_prefix(prefix)?.trim());
+        target.canonicalize().ok()
+    };
+    let folders = workspace.ancestors();
+    for folder in folders.take_while(|folder| !home.starts_with(folder)) {
+        let entry = folder.join(".git");
+        if fs::symlink_metadata(&entry).is_ok_and(|entry| entry.is_dir()) {
+            return (folder != workspace).then_some(entry);
+        }
+        // An unpacked archive can point anywhere, so the repository must point back.
+        if let Some(own) = follow(&entry, "gitdir:")
+            && follow(&own.join("gitdir"), "").is_some_and(|back| back == entry)
+        {
+            let common = own.parent()?.parent()?;
+            return common.ends_with(".git").then(|| common.to_owned());
+        }
+    }
+    None
+}
+
 /// Looks for the content's object id, not for the path: the agent may write the index, and could
 /// list any path there, but cannot know the id of content that it has not seen.
 fn content_is_in_index(path: &Path) -> Option<bool> {
