@@ -1,1 +1,41 @@
 //! Child processes confined by the operating system.
+//!
+//! A session has one [`Confinement`]. For each [`Command`] it asks the policy what the principal
+//! may use, and has the kernel hold the program and all its descendants to that.
+
+mod child;
+mod confinement;
+mod enclosure;
+mod environment;
+mod error;
+pub mod exact;
+mod git_settings;
+mod guard;
+mod launch;
+mod listing;
+mod network;
+mod program;
+mod proxy;
+mod status;
+mod survey;
+mod view;
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(any(test, not(target_os = "linux")))]
+#[cfg_attr(
+    target_os = "linux",
+    expect(dead_code, reason = "only its profile is tested here")
+)]
+mod seatbelt;
+#[cfg(target_os = "linux")]
+use linux as system;
+#[cfg(not(target_os = "linux"))]
+use seatbelt as system;
+
+pub use child::{Child, Command, Exit};
+pub use confinement::{Confinement, Notify, OUTPUT_PREFIX, Options};
+pub use error::SpawnError;
+pub use guard::SetAside;
+pub use program::find_installed;
+pub use status::{Level, Mechanisms, Status};

@@ -1,0 +1,119 @@
+//! Tells the git settings that only describe a repository from those that can make git run code.
+
+/// What `git init`, `clone`, `remote add` and `push -u` write, as sections and their keys.
+const HARMLESS: [(&str, &[&str]); 7] = [
+    (
+        "core",
+        &[
+            "repositoryformatversion",
+            "filemode",
+            "bare",
+            "logallrefupdates",
+            "ignorecase",
+            "precomposeunicode",
+            "symlinks",
+            "autocrlf",
+        ],
+    ),
+    (
+        "extensions",
+        &["objectformat", "refstorage", "partialclone"],
+    ),
+    ("user", &["name", "email"]),
+    ("init", &["defaultbranch"]),
+    ("commit", &["gpgsign"]),
+    (
+        "remote",
+        &["url", "fetch", "tagopt", "promisor", "partialclonefilter"],
+    ),
+    ("branch", &["remote", "merge", "vscode-merge-base"]),
+];
+
+/// Whether `after` holds nothing beyond `before` but harmless settings. This is no parser: a
+/// line that is not plainly written, as git itself writes them, counts as harmful.
+pub(crate) fn adds_only_harmless(before: &[u8], after: &[u8]) -> bool {
+    let (before, after) = (
+        String::from_utf8_lossy(before),
+        String::from_utf8_lossy(after),
+    );
+    let known = doubtful_lines(&before);
+    let mut known = known.iter();
+    // In the same order, since a line's meaning can depend on the one before it.
+    doubtful_lines(&after)
+        .iter()
+        .all(|line| known.any(|old| old == line))
+}
+
+/// Each line that is not known to be harmless, with the header above it.
+fn doubtful_lines(settings: &str) -> Vec<(&str, &str)> {
+    let mut header = "";
+    let mut continued = false;
+    let mut doubtful = Vec::new();
+    for line in settings.lines().map(|line| line.trim_matches([' ', '\t'])) {
+        // After a backslash, git reads what looks like a header as part of a value.
+        let plain = !continued && !line.contains(['\\', '\r']);
+        continued = line.ends_with('\\');
+        if line.starts_with('[') {
+            header = line;
+        }
+        let harmless = match line.split_once('=') {
+            _ if line.is_empty() => true,
+            _ if line.starts_with('[') => section(line).is_some(),
+            Some((key, value)) => is_harmless(header, key.trim_end(), value),
+            None => false,
+        };
+        if !(plain && harmless) {
+            doubtful.push((header, line));
+        }
+    }
+    doubtful
+}
+
+/// The name in a header that has nothing else on its line.
+fn section(header: &str) -> Option<&str> {
+    let inner = header.strip_prefix('[')?.strip_suffix(']')?;
+    inner.split(' ').next().filter(|_| !inner.contains(']'))
+}
+
+fn is_harmless(header: &str, key: &str, value: &str) -> bool {
+    let listed = HARMLESS.iter().any(|(name, keys)| {
+        section(header) == Some(name) && keys.iter().any(|known| key.eq_ignore_ascii_case(known))
+    });
+    // `helper::address` names a program, and a leading dash makes an option of a name.
+    let value = value.replace('"', "");
+    listed && !value.contains("::") && !value.trim_start().starts_with('-')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BEFORE: &str = "[core]\n\tbare = false\n\teditor = vi\n";
+
+    fn accepts(added: &str) -> bool {
+        adds_only_harmless(BEFORE.as_bytes(), format!("{BEFORE}{added}").as_bytes())
+    }
+
+    #[test]
+    fn remotes_and_tracking_are_harmless() {
+        assert!(accepts(
+            "[remote \"origin\"]\n\turl = https://example.com/a.git\n\
+             [branch \"main\"]\n\tremote = origin\n\tmerge = refs/heads/main\n"
+        ));
+    }
+
+    #[test]
+    fn anything_that_could_run_a_program_is_not() {
+        for added in [
+            "\tfsmonitor = ./run\n",
+            "[include]\n\tpath = ../more\n",
+            "[core] hooksPath = here\n",
+            "[core] pager = [x]\n",
+            "[remote \"origin\"]\n\turl = ext:\":\"sh\n",
+            "[alias]\n\tname = !sh\n",
+            "[user]\n\tname = a\\\n[user]\n",
+        ] {
+            assert!(!accepts(added), "{added}");
+        }
+    }
+}

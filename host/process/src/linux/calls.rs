@@ -1,0 +1,93 @@
+//! The seccomp filter: system calls that lead around Landlock and the namespaces.
+
+use std::collections::BTreeMap;
+use std::ffi::c_int;
+use std::io;
+
+use seccompiler::SeccompCmpOp::{Eq, MaskedEq, Ne};
+use seccompiler::{
+    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
+    SeccompFilter, SeccompRule,
+};
+
+/// The kernel's key rings hold credentials, and io_uring opens sockets where no filter sees it.
+const REFUSED: [i64; 9] = [
+    libc::SYS_add_key,
+    libc::SYS_keyctl,
+    libc::SYS_request_key,
+    libc::SYS_io_uring_setup,
+    libc::SYS_io_uring_enter,
+    libc::SYS_io_uring_register,
+    libc::SYS_bpf,
+    libc::SYS_syslog,
+    libc::SYS_userfaultfd,
+];
+const SOCKET_KIND_MASK: u64 = 0xf;
+
+/// Which sockets something other than seccomp keeps from reaching outside.
+#[derive(Clone, Copy)]
+pub(super) struct ContainedSockets {
+    pub(super) internet: bool,
+    pub(super) unix: bool,
+}
+
+pub(super) fn filter(contained: ContainedSockets) -> io::Result<BpfProgram> {
+    compile(contained).map_err(io::Error::other)
+}
+
+fn compile(contained: ContainedSockets) -> Result<BpfProgram, BackendError> {
+    let mut refused: BTreeMap<_, _> = REFUSED.map(|call| (call, Vec::new())).into();
+
+    // Netlink lists interfaces, which name lookups ask for; changing them needs a capability.
+    let mut families = vec![libc::AF_NETLINK];
+    if contained.internet {
+        families.extend([libc::AF_INET, libc::AF_INET6]);
+    }
+    if contained.unix {
+        families.push(libc::AF_UNIX);
+    } else {
+        // One end of a datagram pair can still send to any path.
+        let kinds = [libc::SOCK_DGRAM, libc::SOCK_RAW];
+        let rules = kinds.map(|kind| rule(1, MaskedEq(SOCKET_KIND_MASK), &[kind]));
+        refused.insert(
+            libc::SYS_socketpair,
+            rules.into_iter().collect::<Result<_, _>>()?,
+        );
+    }
+    refused.insert(libc::SYS_socket, vec![rule(0, Ne, &families)?]);
+
+    let typing_into_terminals = [libc::TIOCSTI, libc::TIOCLINUX];
+    let rules = typing_into_terminals.map(|request| rule(1, Eq, &[request as c_int]));
+    refused.insert(
+        libc::SYS_ioctl,
+        rules.into_iter().collect::<Result<_, _>>()?,
+    );
+
+    if cfg!(target_arch = "x86_64") {
+        // The x32 interface has the same architecture, and the same calls under other numbers.
+        const X32: i64 = 0x4000_0000;
+        const X32_IOCTL: i64 = 514;
+        let calls: Vec<_> = refused.keys().copied().chain([X32_IOCTL]).collect();
+        refused.extend(calls.into_iter().map(|call| (call | X32, Vec::new())));
+    }
+    SeccompFilter::new(
+        refused,
+        SeccompAction::Allow,
+        SeccompAction::Errno(libc::EPERM.cast_unsigned()),
+        std::env::consts::ARCH.try_into()?,
+    )?
+    .try_into()
+}
+
+/// Matches when the argument compares so with every one of `values`.
+fn rule(
+    argument: u8,
+    comparison: SeccompCmpOp,
+    values: &[c_int],
+) -> Result<SeccompRule, BackendError> {
+    let conditions = values.iter().map(|value| {
+        let value = value.cast_unsigned().into();
+        SeccompCondition::new(argument, SeccompCmpArgLen::Dword, comparison.clone(), value)
+    });
+    SeccompRule::new(conditions.collect::<Result<_, _>>()?)
+}

@@ -1,0 +1,149 @@
+//! The only ways out of a principal's loopback: the proxy, and granted ports of the host's loopback.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use pinfold_policy::{Capability, Denial, Policy, Principal};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Mutex;
+use tokio::task::JoinSet;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::proxy::Proxy;
+use crate::system::Namespaces;
+
+const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+const LOOPBACK: [IpAddr; 2] = [
+    IpAddr::V4(Ipv4Addr::LOCALHOST),
+    IpAddr::V6(Ipv6Addr::LOCALHOST),
+];
+/// A command must not use up the host's descriptors.
+const MOST_CONNECTIONS: usize = 256;
+
+#[derive(Debug)]
+pub(crate) struct Network {
+    proxy: Arc<Proxy>,
+    pub(crate) proxy_port: u16,
+    _accepting: AbortOnDropHandle<()>,
+    forwarded: Mutex<BTreeMap<(SocketAddr, &'static str), AbortOnDropHandle<()>>>,
+}
+
+impl Network {
+    pub(crate) fn new(
+        policy: Arc<Policy>,
+        principal: Principal,
+        inside: &Namespaces,
+    ) -> io::Result<Self> {
+        let proxy = Arc::new(Proxy {
+            policy,
+            principal,
+            refusals: Default::default(),
+        });
+        let listener = inside.listen((Ipv4Addr::LOCALHOST, 0).into())?;
+        Ok(Self {
+            proxy: proxy.clone(),
+            proxy_port: listener.local_addr()?.port(),
+            _accepting: accept(listener, move |client| proxy.clone().serve(client))?,
+            forwarded: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn take_refusals(&self) -> Vec<Denial> {
+        std::mem::take(&mut self.proxy.refusals.lock())
+    }
+
+    /// Makes each granted port of the host's loopback appear inside. Clients reach `localhost`
+    /// directly, for the sake of the servers that they start themselves.
+    pub(crate) async fn forward_granted_ports(&self, inside: &Namespaces) {
+        let wanted = self.granted_ports();
+        let mut forwarded = self.forwarded.lock().await;
+        let revoked: Vec<_> = forwarded
+            .extract_if(.., |key, _| !wanted.contains(key))
+            .collect();
+        for (_, accepting) in revoked {
+            accepting.abort();
+            // The port is free only once the task has gone.
+            let _ = accepting.await;
+        }
+        for (address, host) in wanted {
+            let proxy = self.proxy.clone();
+            let relay = move |mut client: TcpStream| {
+                let proxy = proxy.clone();
+                async move {
+                    if let Ok(mut server) = proxy.connect(host, address.port()).await {
+                        let _ = tokio::io::copy_bidirectional(&mut client, &mut server).await;
+                    }
+                }
+            };
+            // This fails where a server inside has the port already, and that one keeps it.
+            if !forwarded.contains_key(&(address, host))
+                && let Ok(accepting) = inside.listen(address).and_then(|port| accept(port, relay))
+            {
+                forwarded.insert((address, host), accepting);
+            }
+        }
+    }
+
+    fn granted_ports(&self) -> Vec<(SocketAddr, &'static str)> {
+        let mut wanted = Vec::new();
+        for capability in self.proxy.policy.capabilities(&self.proxy.principal) {
+            let Capability::Net(pattern) = capability else {
+                continue;
+            };
+            if !pattern.is_loopback() {
+                continue;
+            }
+            for port in pattern
+                .port()
+                .map_or_else(listening_ports, |port| vec![port])
+            {
+                let host = LOOPBACK_NAMES
+                    .into_iter()
+                    .find(|host| pattern.matches(host, port));
+                wanted.extend(
+                    host.into_iter()
+                        .flat_map(|host| LOOPBACK.map(|ip| ((ip, port).into(), host))),
+                );
+            }
+        }
+        wanted
+    }
+}
+
+/// The TCP ports on which something on the host listens now.
+fn listening_ports() -> Vec<u16> {
+    const LISTENING: &str = "0A";
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(std::fs::read_to_string);
+    let rows = tables.iter().flatten().flat_map(|table| table.lines());
+    rows.filter_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, local, _, LISTENING, ..] => u16::from_str_radix(local.rsplit(':').next()?, 16).ok(),
+        _ => None,
+    })
+    .collect()
+}
+
+fn accept<F: Future<Output = ()> + Send + 'static>(
+    listener: std::net::TcpListener,
+    serve: impl Fn(TcpStream) -> F + Send + 'static,
+) -> io::Result<AbortOnDropHandle<()>> {
+    listener.set_nonblocking(true)?;
+    let listener = TcpListener::from_std(listener)?;
+    Ok(AbortOnDropHandle::new(tokio::spawn(async move {
+        let mut connections = JoinSet::new();
+        loop {
+            tokio::select! {
+                Some(_) = connections.join_next() => {}
+                accepted = listener.accept(), if connections.len() < MOST_CONNECTIONS => {
+                    match accepted {
+                        Ok((client, _)) => drop(connections.spawn(serve(client))),
+                        // Out of descriptors, most likely, which trying at once would not mend.
+                        Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+                    }
+                }
+            }
+        }
+    })))
+}

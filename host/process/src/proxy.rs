@@ -1,0 +1,164 @@
+//! The HTTP proxy through which a principal's programs reach the hosts granted to it.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use http_body_util::{Either, Full};
+use hyper::body::{Bytes, Incoming};
+use hyper::header::{HOST, HeaderValue, PROXY_AUTHORIZATION};
+use hyper::{Method, Request, Response, StatusCode, Uri};
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::proxy::matcher::Matcher;
+use hyper_util::rt::TokioIo;
+use parking_lot::Mutex;
+use pinfold_policy::{Act, Denial, Policy, Principal};
+use tokio::net::TcpStream;
+use tower_service::Service;
+
+/// Enough to tell the model what it needs, however many hosts a command tries.
+const MOST_REFUSALS: usize = 20;
+
+type Reply = Response<Either<Incoming, Full<Bytes>>>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ProxyError {
+    #[error("{}", .0.report())]
+    Denied(#[from] Denial),
+    #[error("this is Pinfold's proxy, which takes CONNECT or an absolute http:// address")]
+    Unaddressed,
+    #[error(transparent)]
+    Connection(#[from] io::Error),
+    #[error(transparent)]
+    Exchange(#[from] hyper::Error),
+}
+
+/// Makes connections for one principal, each decided when it is made.
+#[derive(Debug)]
+pub(crate) struct Proxy {
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) principal: Principal,
+    pub(crate) refusals: Mutex<Vec<Denial>>,
+}
+
+impl Proxy {
+    /// Answers the requests on one connection.
+    pub(crate) async fn serve(self: Arc<Self>, client: TcpStream) {
+        let service = hyper::service::service_fn(|request| {
+            let proxy = self.clone();
+            async move { Ok::<_, Infallible>(proxy.answer(request).await.unwrap_or_else(failure)) }
+        });
+        let connection = hyper::server::conn::http1::Builder::new()
+            .serve_connection(TokioIo::new(client), service);
+        // A client that breaks off has nobody to be told.
+        let _ = connection.with_upgrades().await;
+    }
+
+    /// Connects to a host, spelled as in a URL.
+    pub(crate) async fn connect(&self, host: &str, port: u16) -> Result<TcpStream, ProxyError> {
+        let outcome = self.dial(host, port).await;
+        if let Err(ProxyError::Denied(denial)) = &outcome {
+            let mut refusals = self.refusals.lock();
+            if refusals.len() < MOST_REFUSALS && !refusals.contains(denial) {
+                refusals.push(denial.clone());
+            }
+        }
+        outcome
+    }
+
+    async fn dial(&self, host: &str, port: u16) -> Result<TcpStream, ProxyError> {
+        let act = |address| Act::Connect {
+            host,
+            port,
+            address,
+        };
+        // Before the lookup, since a name alone can carry data out.
+        self.policy.check(&self.principal, act(None))?;
+        if let Some(stream) = through_users_proxy(host, port).await? {
+            return Ok(stream);
+        }
+        let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), port)).await?;
+        let (allowed, refused): (Vec<SocketAddr>, Vec<_>) =
+            found.partition(|found| self.policy.allows(&self.principal, act(Some(found.ip()))));
+        if let ([], [first, ..]) = (&allowed[..], &refused[..]) {
+            self.policy.check(&self.principal, act(Some(first.ip())))?;
+        }
+        let stream = TcpStream::connect(&allowed[..]).await?;
+        stream.set_nodelay(true)?;
+        Ok(stream)
+    }
+
+    async fn answer(&self, mut request: Request<Incoming>) -> Result<Reply, ProxyError> {
+        let uri = request.uri().clone();
+        let is_tunnel = request.method() == Method::CONNECT;
+        let authority = uri
+            .authority()
+            .filter(|_| is_tunnel || uri.scheme_str() == Some("http"));
+        let authority = authority.ok_or(ProxyError::Unaddressed)?;
+        let mut server = self
+            .connect(authority.host(), uri.port_u16().unwrap_or(80))
+            .await?;
+        if is_tunnel {
+            tokio::spawn(async move {
+                let mut client = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
+                tokio::io::copy_bidirectional(&mut client, &mut server)
+                    .await
+                    .ok()
+            });
+            return Ok(Response::new(Either::Right(Full::default())));
+        }
+
+        // The server must be told the host that was checked, whatever the client wrote.
+        let host = authority.as_str().rsplit('@').next().unwrap_or_default();
+        let host = HeaderValue::from_str(host).map_err(|_| ProxyError::Unaddressed)?;
+        request.headers_mut().insert(HOST, host);
+        request.headers_mut().remove(PROXY_AUTHORIZATION);
+        request.headers_mut().remove("proxy-connection");
+        *request.uri_mut() = uri
+            .path_and_query()
+            .cloned()
+            .map(Uri::from)
+            .unwrap_or_default();
+        let (mut sender, connection) =
+            hyper::client::conn::http1::handshake(TokioIo::new(server)).await?;
+        tokio::spawn(connection);
+        Ok(sender.send_request(request).await?.map(Either::Left))
+    }
+}
+
+/// Goes through the proxy in the user's `HTTPS_PROXY`, if any, which then looks the name up.
+async fn through_users_proxy(host: &str, port: u16) -> io::Result<Option<TcpStream>> {
+    let is_remote_name = matches!(url::Host::parse(host), Ok(url::Host::Domain(name))
+        if name.contains('.') && !name.trim_end_matches('.').ends_with("localhost"));
+    let target = format!("https://{host}:{port}")
+        .parse::<Uri>()
+        .ok()
+        .filter(|_| is_remote_name);
+    let route = target.and_then(|target| Some((Matcher::from_env().intercept(&target)?, target)));
+    let Some((proxy, target)) = route else {
+        return Ok(None);
+    };
+    let mut tunnel = Tunnel::new(proxy.uri().clone(), HttpConnector::new());
+    if let Some(login) = proxy.basic_auth() {
+        tunnel = tunnel.with_auth(login.clone());
+    }
+    Ok(Some(
+        tunnel
+            .call(target)
+            .await
+            .map_err(io::Error::other)?
+            .into_inner(),
+    ))
+}
+
+fn failure(error: ProxyError) -> Reply {
+    let mut reply = Response::new(Either::Right(Full::from(format!("{error}\n"))));
+    *reply.status_mut() = match error {
+        ProxyError::Denied(_) => StatusCode::FORBIDDEN,
+        ProxyError::Unaddressed => StatusCode::BAD_REQUEST,
+        ProxyError::Connection(_) | ProxyError::Exchange(_) => StatusCode::BAD_GATEWAY,
+    };
+    reply
+}

@@ -1,0 +1,109 @@
+//! Which protections are in force on this machine.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use serde::Serialize;
+
+/// The Landlock versions that brought what we rely on.
+const TRUNCATION_VERSION: u32 = 3;
+const SIGNALS_VERSION: u32 = 6;
+pub(crate) const UNIX_SOCKETS_VERSION: u32 = 9;
+
+/// What the operating system offers this user.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Mechanisms {
+    /// The Landlock version, if there is one.
+    pub landlock: Option<u32>,
+    /// Whether seccomp filters can be installed.
+    pub seccomp: bool,
+    /// Whether user, mount, process and network namespaces work.
+    pub namespaces: bool,
+    /// Why they do not.
+    pub namespaces_error: Option<String>,
+    /// Whether macOS's `sandbox-exec` is there.
+    pub seatbelt: bool,
+}
+
+impl Mechanisms {
+    /// Tries each mechanism, once per process. That takes a few milliseconds.
+    pub fn detect() -> &'static Self {
+        static DETECTED: OnceLock<Mechanisms> = OnceLock::new();
+        DETECTED.get_or_init(crate::system::probe)
+    }
+
+    /// The most that they give together.
+    pub fn level(&self) -> Level {
+        match self.landlock.filter(|_| self.seccomp) {
+            Some(_) if self.namespaces => Level::Full,
+            Some(TRUNCATION_VERSION..) => Level::Partial,
+            _ if self.seatbelt => Level::Partial,
+            _ => Level::Unavailable,
+        }
+    }
+
+    /// What falls short of full confinement, or gets in the way, one sentence each.
+    pub fn gaps(&self) -> Vec<&'static str> {
+        let mut gaps = Vec::new();
+        match self.level() {
+            Level::Full | Level::Off => {}
+            Level::Unavailable => {
+                return vec!["Each command needs your approval to run unconfined."];
+            }
+            Level::Partial if self.seatbelt => {
+                return vec![
+                    "The Seatbelt profile is untested.",
+                    "Commands have no loopback of their own, so they cannot reach a server that they start.",
+                ];
+            }
+            Level::Partial => {
+                gaps.extend([
+                    "Commands have no network, not even a loopback or granted hosts.",
+                    "Commands can change protected paths in the workspace; additions and changes are undone afterwards.",
+                    "Commands can list hidden folders and other processes, and change any file's mode and times.",
+                    "A secret inside a writable folder cannot be hidden, so commands need your approval to run beside it.",
+                ]);
+                if self.landlock < Some(SIGNALS_VERSION) {
+                    gaps.push("Commands can send signals to your other processes.");
+                }
+            }
+        }
+        if self.landlock < Some(UNIX_SOCKETS_VERSION) {
+            gaps.push("Commands cannot use Unix sockets, even among themselves.");
+        }
+        gaps
+    }
+}
+
+/// How far the agent's commands are confined.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// Landlock, seccomp and namespaces.
+    Full,
+    /// Landlock and seccomp alone, or Seatbelt.
+    Partial,
+    /// Nothing usable: each command is asked about or refused.
+    Unavailable,
+    /// The user gave `--no-confine`.
+    Off,
+}
+
+/// A session's confinement. It displays as a few words for a footer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Status {
+    /// How far commands are confined.
+    pub level: Level,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self.level {
+            Level::Full => "confined",
+            Level::Partial => "partly confined",
+            Level::Unavailable => "cannot confine",
+            Level::Off => "unconfined",
+        })
+    }
+}
