@@ -1,1 +1,20 @@
-//! The agent's built-in tools.
+//! The agent's built-in tools, with Pi's names, parameters and result details.
+//!
+//! They act as the principal `agent`: the policy decides each path, and commands run confined.
+
+mod arguments;
+mod bash;
+mod edit;
+mod error;
+mod files;
+mod output;
+mod read;
+mod search;
+mod toolbox;
+mod truncate;
+mod write;
+
+pub use bash::BashResult;
+pub use read::Picture;
+pub use toolbox::{DEFAULT_TOOL_NAMES, TOOL_NAMES, ToolOptions, Toolbox};
+pub use truncate::{MAX_BYTES, MAX_LINES};

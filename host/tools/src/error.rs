@@ -1,0 +1,57 @@
+//! Why a tool call failed, in words for the model.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use pinfold_base::{FileError, Hint};
+use pinfold_policy::{CapabilityError, Denial};
+use pinfold_process::SpawnError;
+
+use crate::edit::EditError;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ToolError {
+    #[error("the arguments do not fit: {0}")]
+    Arguments(#[from] serde_json::Error),
+    /// An argument that fits the schema and still makes no sense.
+    #[error("{0}")]
+    Invalid(String),
+    #[error(transparent)]
+    Denied(#[from] Denial),
+    #[error(transparent)]
+    Capability(#[from] CapabilityError),
+    #[error(transparent)]
+    Grants(#[from] FileError),
+    #[error(transparent)]
+    Spawn(#[from] SpawnError),
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: io::Error },
+    #[error("{} was not changed: {cause}", path.display())]
+    Edit { path: PathBuf, cause: EditError },
+    #[error("the user did not allow this command to run unconfined")]
+    StaysConfined,
+    #[error("the call was aborted")]
+    Aborted,
+}
+
+impl ToolError {
+    /// For `map_err` on the use of a file.
+    pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Self + Copy {
+        |cause| Self::File {
+            path: path.to_owned(),
+            cause,
+        }
+    }
+}
+
+impl Hint for ToolError {
+    fn hint(&self) -> Option<String> {
+        match self {
+            Self::Denied(denial) => denial.hint(),
+            Self::Capability(error) => error.hint(),
+            Self::Grants(error) => error.hint(),
+            Self::Spawn(error) => error.hint(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! The one way from a path that the model wrote to an open file.
+//!
+//! The path is resolved, decided, and then opened with no link followed, and the file that was
+//! opened is decided again. Whatever is swapped in meanwhile makes the call fail.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use pinfold_base::files::real_path;
+use pinfold_policy::{Access, Act, Permit, Principal};
+use pinfold_process::exact;
+use rustix::fs::OFlags;
+use tokio_util::sync::CancellationToken;
+
+use crate::Toolbox;
+use crate::error::ToolError;
+
+/// A hard link to a protected file can need a grant for each of its names.
+const MOST_QUESTIONS: usize = 3;
+const MOST_LINKS: usize = 8;
+
+/// A real path that the agent may use, for as long as this lives.
+pub(crate) struct Admitted {
+    pub(crate) path: PathBuf,
+    pub(crate) toolbox: Toolbox,
+    access: Access,
+    _permits: Vec<Permit>,
+}
+
+impl Toolbox {
+    /// Decides on a path, asking the user if a grant would allow it.
+    pub(crate) async fn admit(
+        &self,
+        written: &str,
+        access: Access,
+        cancel: &CancellationToken,
+    ) -> Result<Admitted, ToolError> {
+        let path = self.resolve(written)?;
+        let (policy, approver) = (
+            self.confinement.policy(),
+            &*self.confinement.options().approver,
+        );
+        let act = match (fs::symlink_metadata(&path), access) {
+            (Ok(file), _) => Act::Open {
+                path: &path,
+                access,
+                file: (&file).into(),
+            },
+            (Err(_), Access::Read) => Act::Read(&path),
+            (Err(_), Access::Write) => Act::Write(&path),
+        };
+        let mut permits = Vec::new();
+        while self.is_confined()
+            && let Err(denial) = policy.check(&Principal::Agent, act)
+        {
+            if permits.len() == MOST_QUESTIONS {
+                return Err(denial.into());
+            }
+            let answer = cancel
+                .run_until_cancelled(policy.ask(&denial, approver))
+                .await;
+            permits.push(answer.ok_or(ToolError::Aborted)??.ok_or(denial)?);
+        }
+        Ok(Admitted {
+            path,
+            toolbox: self.clone(),
+            access,
+            _permits: permits,
+        })
+    }
+
+    /// The real path that the model means.
+    pub(crate) fn resolve(&self, written: &str) -> Result<PathBuf, ToolError> {
+        let dirs = self.confinement.policy().dirs();
+        let mut path = dirs.expand(written);
+        if let Ok(inside) = Path::new(written).strip_prefix("$TMPDIR") {
+            path = self
+                .confinement
+                .temporary_folder()
+                .map_err(ToolError::at(&path))?
+                .join(inside);
+        }
+        // Models copy the `@` with which the user mentioned a file.
+        let mentioned = written.strip_prefix('@').map(|rest| dirs.expand(rest));
+        path = real_path(
+            &mentioned
+                .filter(|bare| !path.exists() && bare.exists())
+                .unwrap_or(path),
+        );
+        // A link to a file that is yet to be written is the only kind left.
+        for _ in 0..MOST_LINKS {
+            let Ok(target) = path.read_link() else { break };
+            path.pop();
+            path = real_path(&path.join(target));
+        }
+        Ok(path)
+    }
+}
+
+impl Admitted {
+    /// Does blocking work with the path, off the threads that run the agent.
+    pub(crate) async fn work<T: Send + 'static>(
+        self,
+        work: impl FnOnce(&Self) -> Result<T, ToolError> + Send + 'static,
+    ) -> Result<T, ToolError> {
+        let done = tokio::task::spawn_blocking(move || work(&self)).await;
+        done.map_err(|_| ToolError::Aborted)?
+    }
+
+    /// Opens an ordinary file that exists.
+    pub(crate) fn open(&self) -> Result<File, ToolError> {
+        let flags = match self.access {
+            Access::Read => OFlags::RDONLY,
+            Access::Write => OFlags::RDWR,
+        };
+        self.confirm(exact::open(&self.path, flags))
+    }
+
+    /// Opens an ordinary file for writing, making it and its folders if need be.
+    pub(crate) fn create(&self) -> Result<File, ToolError> {
+        self.confirm(
+            exact::parent(&self.path, |_| true).and_then(|(folder, name)| {
+                exact::open_in(&folder, name, OFlags::WRONLY | OFlags::CREATE)
+            }),
+        )
+    }
+
+    fn confirm(&self, opened: io::Result<File>) -> Result<File, ToolError> {
+        let failed = ToolError::at(&self.path);
+        let file = opened.map_err(failed)?;
+        let metadata = file.metadata().map_err(failed)?;
+        if metadata.is_dir() {
+            return Err(failed(io::Error::other("this is a folder, not a file")));
+        }
+        if !metadata.is_file() {
+            return Err(failed(io::Error::other(
+                "this is a device or a pipe, not a file",
+            )));
+        }
+        if self.toolbox.is_confined() {
+            let act = Act::Open {
+                path: &self.path,
+                access: self.access,
+                file: (&metadata).into(),
+            };
+            self.toolbox
+                .confinement
+                .policy()
+                .foresee(&Principal::Agent, act)?;
+        }
+        Ok(file)
+    }
+}
+
+/// Replaces a file's content in place, which keeps its links, owner and mode.
+pub(crate) fn overwrite(file: &File, content: &[u8]) -> io::Result<()> {
+    let old_length = file.metadata()?.len();
+    let shared = usize::try_from(old_length).map_or(content.len(), |old| old.min(content.len()));
+    let (start, growth) = content.split_at(shared);
+    // The part that needs new space goes first, so that a full disk leaves the old content whole.
+    if let Err(error) = file.write_all_at(growth, old_length) {
+        file.set_len(old_length)?;
+        return Err(error);
+    }
+    file.write_all_at(start, 0)?;
+    file.set_len(content.len() as u64)
+}

@@ -1,0 +1,81 @@
+//! Makes an image file fit for a model: a format that every provider takes, and not too large.
+
+use std::io::{BufRead, Cursor, Seek};
+
+use image::codecs::jpeg::JpegEncoder;
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
+
+const MAX_SIDE: u32 = 2000;
+/// Providers take 5 MB, counted after base64 has added a third.
+const MAX_BYTES: usize = 3_500_000;
+const JPEG_QUALITY: u8 = 80;
+
+/// An image ready to be sent.
+pub struct Picture {
+    /// The encoded image.
+    pub bytes: Vec<u8>,
+    /// Its media type.
+    pub mime_type: &'static str,
+    /// The sizes before and after, if it was scaled down.
+    pub scaled: Option<[(u32, u32); 2]>,
+}
+
+impl Picture {
+    /// Whether a file that begins so is an image of a supported kind.
+    pub fn is_image(start: &[u8]) -> bool {
+        match image::guess_format(start) {
+            // Text can begin with "BM" too, but has no zero bytes after it.
+            Ok(ImageFormat::Bmp) => start.get(6..10) == Some(&[0; 4]),
+            Ok(ImageFormat::Png | ImageFormat::Jpeg | ImageFormat::Gif | ImageFormat::WebP) => true,
+            _ => false,
+        }
+    }
+
+    /// Passes the image on untouched where that will do; `resize` allows scaling it down.
+    pub fn prepare(mut source: impl BufRead + Seek, resize: bool) -> ImageResult<Self> {
+        let length = source.seek(std::io::SeekFrom::End(0))?;
+        source.rewind()?;
+        let reader = ImageReader::new(&mut source).with_guessed_format()?;
+        let format = reader.format().unwrap_or(ImageFormat::Bmp);
+        let (width, height) = reader.into_dimensions()?;
+        source.rewind()?;
+        let small = width.max(height) <= MAX_SIDE && length <= MAX_BYTES as u64;
+        if format != ImageFormat::Bmp && (small || !resize) {
+            let mut bytes = Vec::new();
+            source.read_to_end(&mut bytes)?;
+            return Ok(Self {
+                bytes,
+                mime_type: format.to_mime_type(),
+                scaled: None,
+            });
+        }
+
+        let mut decoder = ImageReader::with_format(source, format).into_decoder()?;
+        image::Limits::default().reserve(decoder.total_bytes())?;
+        let orientation = decoder.orientation()?;
+        let mut image = DynamicImage::from_decoder(decoder)?;
+        image.apply_orientation(orientation);
+        let before = (image.width(), image.height());
+        if resize && width.max(height) > MAX_SIDE {
+            image = image.thumbnail(MAX_SIDE, MAX_SIDE);
+        }
+        let mut bytes = Vec::new();
+        let mut format = ImageFormat::Png;
+        image.write_to(Cursor::new(&mut bytes), format)?;
+        while resize && bytes.len() > MAX_BYTES {
+            if format == ImageFormat::Jpeg {
+                image = image.thumbnail(image.width() * 3 / 4, image.height() * 3 / 4);
+            }
+            format = ImageFormat::Jpeg;
+            bytes.clear();
+            JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY)
+                .encode_image(&image.to_rgb8())?;
+        }
+        let after = (image.width(), image.height());
+        Ok(Self {
+            bytes,
+            mime_type: format.to_mime_type(),
+            scaled: (before != after).then_some([before, after]),
+        })
+    }
+}
