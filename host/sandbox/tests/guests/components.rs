@@ -22,14 +22,25 @@ fn component(fields: &str, core_fields: &str, body: &str) -> Fixture {
 }
 
 async fn refusal(fixture: &Fixture) -> String {
-    fixture.guest.describe(Host::new()).await.unwrap_err().to_string()
+    fixture
+        .guest
+        .describe(Host::new())
+        .await
+        .unwrap_err()
+        .to_string()
 }
 
 #[tokio::test]
 async fn a_guest_need_not_export_every_handler() {
     let fixture = component("", "", "");
-    assert_eq!(fixture.guest.describe(Host::new()).await.unwrap().handlers, []);
-    fixture.call("any", json!({})).await.fails("does not export the `tool` interface");
+    assert_eq!(
+        fixture.guest.describe(Host::new()).await.unwrap().handlers,
+        []
+    );
+    fixture
+        .call("any", json!({}))
+        .await
+        .fails("does not export the `tool` interface");
 }
 
 #[tokio::test]
@@ -49,7 +60,8 @@ async fn memories_and_tables_are_summed() {
 
 #[tokio::test]
 async fn a_loop_in_the_start_function_is_stopped() {
-    let fixture = component("", "(func $start (loop (br 0))) (start $start)", "").limit(Limit::HookCpu, 0.05);
+    let fixture =
+        component("", "(func $start (loop (br 0))) (start $start)", "").limit(Limit::HookCpu, 0.05);
     assert!(refusal(&fixture).await.contains("hook CPU limit"));
 }
 
@@ -57,12 +69,19 @@ async fn a_loop_in_the_start_function_is_stopped() {
 async fn endless_recursion_is_named() {
     let fixture = component("", "(func $again (call $again))", "(call $again)");
     let message = refusal(&fixture).await;
-    assert!(message.contains("overflowed its stack") && message.contains("again"), "{message}");
+    assert!(
+        message.contains("overflowed its stack") && message.contains("again"),
+        "{message}"
+    );
 }
 
 #[tokio::test]
 async fn an_unknown_import_and_a_mistyped_export_are_named() {
-    let import = component(r#"(import "acme:db/store" (instance (export "get" (func))))"#, "", "");
+    let import = component(
+        r#"(import "acme:db/store" (instance (export "get" (func))))"#,
+        "",
+        "",
+    );
     assert!(refusal(&import).await.contains("acme:db/store"));
 
     let mistyped = r#"
@@ -71,20 +90,38 @@ async fn an_unknown_import_and_a_mistyped_export_are_named() {
         (func $nothing (canon lift (core func $other "nothing")))
         (instance $tool (export "run-tool" (func $nothing)))
         (export "pinfold:extension/tool@1.0.0" (instance $tool))"#;
-    assert!(refusal(&component(mistyped, "", "")).await.contains("`run-tool` has the wrong type"));
+    assert!(
+        refusal(&component(mistyped, "", ""))
+            .await
+            .contains("`run-tool` has the wrong type")
+    );
 }
 
 #[tokio::test]
 async fn a_file_that_changed_after_its_digest_was_taken_is_not_compiled() {
     let fixture = component("", "", "");
-    fixture.home.write(fixture.own.join("main.wasm"), wat::parse_str("(component)").unwrap());
-    assert!(refusal(&fixture).await.contains("has changed since it was loaded"));
+    fixture.home.write(
+        fixture.own.join("main.wasm"),
+        wat::parse_str("(component)").unwrap(),
+    );
+    assert!(
+        refusal(&fixture)
+            .await
+            .contains("has changed since it was loaded")
+    );
 }
 
 #[tokio::test]
 async fn a_component_past_its_limit_is_refused_unread() {
     let fixture = component("", "", "");
-    let file = std::fs::File::options().write(true).open(fixture.own.join("main.wasm")).unwrap();
+    let file = std::fs::File::options()
+        .write(true)
+        .open(fixture.own.join("main.wasm"))
+        .unwrap();
     file.set_len(100 << 30).unwrap();
-    assert!(refusal(&fixture).await.contains("component size limit of 128 MiB"));
+    assert!(
+        refusal(&fixture)
+            .await
+            .contains("component size limit of 128 MiB")
+    );
 }

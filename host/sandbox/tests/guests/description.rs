@@ -15,7 +15,8 @@ use crate::fixture::{Fixture, Host};
 async fn described(fixture: &Fixture, config: Value) -> Result<String, String> {
     let host = Host::answering(config);
     let description = fixture.guest.describe(host.clone()).await;
-    let description = description.map_err(|failure| format!("{failure} {:?}", host.notices.lock()))?;
+    let description =
+        description.map_err(|failure| format!("{failure} {:?}", host.notices.lock()))?;
     assert_eq!(description.world, World::Extension);
     match &description.registrations[..] {
         [Registration::Tool(tool)] => Ok(tool.description.clone()),
@@ -30,7 +31,9 @@ fn with_own_cache() -> Fixture {
 fn cached(fixture: &Fixture, extension: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(fixture.policy.dirs().cache().join("components-v1")).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
-    paths.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+    paths
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .collect()
 }
 
 #[tokio::test]
@@ -49,14 +52,20 @@ async fn a_description_is_recalled_until_what_activate_read_changes() {
     // With neither the component nor its code, only a recalled description can succeed.
     fs::remove_file(fixture.own.join("main.wasm")).unwrap();
     fs::remove_file(&cached(&fixture, "cwasm")[0]).unwrap();
-    assert_eq!(described(&fixture.reload(), reading).await.unwrap(), "three");
+    assert_eq!(
+        described(&fixture.reload(), reading).await.unwrap(),
+        "three"
+    );
 }
 
 #[tokio::test]
 async fn activate_uses_none_of_its_grants() {
     let server = Server::start(|_| Response::new(200, "reached"));
     let fixture = Fixture::new("activation").limit(Limit::HookCpu, 0.3);
-    fixture.grant("read:.").grant("env:PATH").grant(&format!("net:{}", server.host()));
+    fixture
+        .grant("read:.")
+        .grant("env:PATH")
+        .grant(&format!("net:{}", server.host()));
     let file = fixture.home.write("notes.txt", "private");
     for config in [
         json!({"do": "read", "with": file}),
@@ -64,12 +73,28 @@ async fn activate_uses_none_of_its_grants() {
         json!({"do": "state"}),
     ] {
         let error = described(&fixture, config.clone()).await.unwrap_err();
-        assert!(error.contains("may read only its config and its own files"), "{error}");
-        fixture.call_with(Host::answering(config), "activated", json!({})).await.fails("failed to activate");
+        assert!(
+            error.contains("may read only its config and its own files"),
+            "{error}"
+        );
+        fixture
+            .call_with(Host::answering(config), "activated", json!({}))
+            .await
+            .fails("failed to activate");
     }
     assert!(server.requests().is_empty());
-    assert_eq!(described(&fixture, json!({"do": "variables"})).await.unwrap(), "0");
-    assert!(described(&fixture, json!({"do": "spin"})).await.unwrap_err().contains("hook CPU limit"));
+    assert_eq!(
+        described(&fixture, json!({"do": "variables"}))
+            .await
+            .unwrap(),
+        "0"
+    );
+    assert!(
+        described(&fixture, json!({"do": "spin"}))
+            .await
+            .unwrap_err()
+            .contains("hook CPU limit")
+    );
 }
 
 #[tokio::test]
@@ -91,7 +116,10 @@ async fn a_damaged_or_exposed_cache_is_reported_and_rebuilt() {
         fixture = fixture.reload();
         harm();
         let host = Host::new();
-        fixture.call_with(host.clone(), "activated", json!({})).await.is("active");
+        fixture
+            .call_with(host.clone(), "activated", json!({}))
+            .await
+            .is("active");
         assert!(host.notices.lock()[0].contains(warning));
     }
 
@@ -105,8 +133,14 @@ async fn a_damaged_or_exposed_cache_is_reported_and_rebuilt() {
 #[tokio::test]
 async fn a_cache_that_cannot_be_written_costs_only_time() {
     let fixture = with_own_cache();
-    fixture.home.write(fixture.policy.dirs().cache(), "a file in the folder's place");
+    fixture.home.write(
+        fixture.policy.dirs().cache(),
+        "a file in the folder's place",
+    );
     let host = Host::new();
-    fixture.call_with(host.clone(), "activated", json!({})).await.is("active");
+    fixture
+        .call_with(host.clone(), "activated", json!({}))
+        .await
+        .is("active");
     assert!(host.notices.lock()[0].contains("must be compiled at every start"));
 }

@@ -12,19 +12,49 @@ use crate::fixture::Fixture;
 async fn reading_takes_a_grant_and_the_refusal_names_it() {
     let fixture = Fixture::new("files");
     let absolute = fixture.home.write("src/a.txt", "text");
-    for (action, path) in [("read", "src/a.txt"), ("size", "src/a.txt"), ("list", "."), ("list", "src")] {
-        fixture.file(action, path, "").await.is_refused("pinfold grant tested read:.");
+    for (action, path) in [
+        ("read", "src/a.txt"),
+        ("size", "src/a.txt"),
+        ("list", "."),
+        ("list", "src"),
+    ] {
+        fixture
+            .file(action, path, "")
+            .await
+            .is_refused("pinfold grant tested read:.");
     }
     fixture.grant("read:.");
-    for path in ["src/a.txt", "./src//a.txt", "src/../src/a.txt", "../work/src/a.txt", absolute.to_str().unwrap()] {
+    for path in [
+        "src/a.txt",
+        "./src//a.txt",
+        "src/../src/a.txt",
+        "../work/src/a.txt",
+        absolute.to_str().unwrap(),
+    ] {
         fixture.file("read", path, "").await.is("text");
     }
     fixture.file("list", ".", "").await.is("src");
     fixture.file("size", "src/a.txt", "").await.is("4");
-    fixture.file("real_path", "src/../src/a.txt", "").await.is(absolute.to_str().unwrap());
-    assert!(fixture.file("read", "missing", "").await.fails("No such file").refusals.is_empty());
-    fixture.file("list", "..", "").await.is_refused("tried to read");
-    fixture.file("list_root_handle", "", "").await.is_refused("tried to read /");
+    fixture
+        .file("real_path", "src/../src/a.txt", "")
+        .await
+        .is(absolute.to_str().unwrap());
+    assert!(
+        fixture
+            .file("read", "missing", "")
+            .await
+            .fails("No such file")
+            .refusals
+            .is_empty()
+    );
+    fixture
+        .file("list", "..", "")
+        .await
+        .is_refused("tried to read");
+    fixture
+        .file("list_root_handle", "", "")
+        .await
+        .is_refused("tried to read /");
 }
 
 #[tokio::test]
@@ -44,7 +74,10 @@ async fn every_change_takes_a_grant_to_write() {
     ];
     fixture.grant("read:.");
     for (action, path, other) in changes {
-        fixture.file(action, path, other).await.is_refused("pinfold grant tested write:.");
+        fixture
+            .file(action, path, other)
+            .await
+            .is_refused("pinfold grant tested write:.");
     }
     fixture.file("list", ".", "").await.is("a");
     fixture.file("read", "a", "").await.is("text");
@@ -53,7 +86,10 @@ async fn every_change_takes_a_grant_to_write() {
     for (action, path, other) in changes {
         fixture.file(action, path, other).await.is("done");
     }
-    assert_eq!(["soft", "x/hard", "x/y/renamed"].map(|path| fixture.home.read(path)), ["text more", "text more", "one"]);
+    assert_eq!(
+        ["soft", "x/hard", "x/y/renamed"].map(|path| fixture.home.read(path)),
+        ["text more", "text more", "one"]
+    );
     fixture.file("remove_all", "x", "").await.is("done");
     fixture.file("list", ".", "").await.is("a soft");
 }
@@ -63,12 +99,30 @@ async fn a_narrow_grant_covers_nothing_beside_it() {
     let fixture = Fixture::new("files");
     fixture.home.write("build/keep", "");
     fixture.grant("write:build/out");
-    fixture.file("make_folders", "build/out/deep", "").await.is("done");
-    fixture.file("write", "build/out/deep/a", "").await.is("done");
-    fixture.file("write", "build/outer", "").await.is_refused("build/outer");
-    fixture.file("rename", "build/out/deep/a", "build/a").await.is_refused("move or link");
-    fixture.file("hard_link", "build/keep", "build/out/keep").await.is_refused("move or link");
-    fixture.file("list", "build", "").await.is_refused("tried to read");
+    fixture
+        .file("make_folders", "build/out/deep", "")
+        .await
+        .is("done");
+    fixture
+        .file("write", "build/out/deep/a", "")
+        .await
+        .is("done");
+    fixture
+        .file("write", "build/outer", "")
+        .await
+        .is_refused("build/outer");
+    fixture
+        .file("rename", "build/out/deep/a", "build/a")
+        .await
+        .is_refused("move or link");
+    fixture
+        .file("hard_link", "build/keep", "build/out/keep")
+        .await
+        .is_refused("move or link");
+    fixture
+        .file("list", "build", "")
+        .await
+        .is_refused("tried to read");
 }
 
 #[tokio::test]
@@ -90,16 +144,31 @@ async fn links_are_judged_by_where_they_lead() {
     fixture.grant("write:.");
     fixture.file("read", "here/here/near", "").await.is("text");
     fixture.file("read_link", "near", "").await.is("inside");
-    assert_eq!(fixture.file("list", "here", "").await.result, fixture.file("list", ".", "").await.result);
+    assert_eq!(
+        fixture.file("list", "here", "").await.result,
+        fixture.file("list", ".", "").await.result
+    );
     fixture.file("read", "loop", "").await.fails("loop");
     for path in ["relative", "absolute", "folder/secret", "../outside/secret"] {
         for action in ["read", "size", "write", "touch"] {
-            fixture.file(action, path, "").await.is_refused("outside/secret");
+            fixture
+                .file(action, path, "")
+                .await
+                .is_refused("outside/secret");
         }
     }
-    fixture.file("write", "dangling", "").await.is_refused("outside/planted");
-    fixture.file("read_beneath", ".", "folder/secret").await.is_refused("outside/secret");
-    fixture.file("read_beneath", ".", "../outside/secret").await.is_refused("outside/secret");
+    fixture
+        .file("write", "dangling", "")
+        .await
+        .is_refused("outside/planted");
+    fixture
+        .file("read_beneath", ".", "folder/secret")
+        .await
+        .is_refused("outside/secret");
+    fixture
+        .file("read_beneath", ".", "../outside/secret")
+        .await
+        .is_refused("outside/secret");
     fixture.file("remove", "relative", "").await.is("done");
 
     fixture.grant(&format!("read:{}/outside", fixture.home.root.display()));
@@ -112,9 +181,20 @@ async fn a_refusal_does_not_tell_whether_the_path_exists() {
     fixture.home.write("../outside/present", "");
     fixture.home.write("a", "text");
     fixture.grant("write:.");
-    for action in ["read", "size", "list", "read_link", "make_folders", "remove"] {
+    for action in [
+        "read",
+        "size",
+        "list",
+        "read_link",
+        "make_folders",
+        "remove",
+    ] {
         let present = fixture.file(action, "../outside/present", "").await;
-        assert_eq!(present.result, fixture.file(action, "../nowhere/absent", "").await.result, "{action}");
+        assert_eq!(
+            present.result,
+            fixture.file(action, "../nowhere/absent", "").await.result,
+            "{action}"
+        );
     }
     for path in ["../outside/../work/a", "../nowhere/../work/a"] {
         fixture.file("read", path, "").await.is("text");
@@ -127,10 +207,20 @@ async fn a_guest_makes_no_link_that_leads_out_even_once_moved() {
     fixture.home.write("a/b/keep", "");
     let target = fixture.home.write("target", "text");
     fixture.grant("write:.");
-    for outside in ["../outside", "a/../../outside", fixture.home.home.to_str().unwrap()] {
-        fixture.file("symlink", outside, "link").await.is_refused("move or link");
+    for outside in [
+        "../outside",
+        "a/../../outside",
+        fixture.home.home.to_str().unwrap(),
+    ] {
+        fixture
+            .file("symlink", outside, "link")
+            .await
+            .is_refused("move or link");
     }
-    fixture.file("symlink", "../../target", "a/b/link").await.is("done");
+    fixture
+        .file("symlink", "../../target", "a/b/link")
+        .await
+        .is("done");
     fixture.file("rename", "a/b/link", "link").await.is("done");
     assert_eq!(fixture.home.path("link").canonicalize().unwrap(), target);
 }
@@ -145,7 +235,10 @@ async fn swapping_a_folder_or_a_file_for_a_link_never_wins_the_race() {
     symlink("../outside/file", fixture.home.path("file.link")).unwrap();
     fixture.grant("read:.");
     for (name, path) in [("folder", "folder/file"), ("file", "file")] {
-        let (real, link) = (fixture.home.path(name), fixture.home.path(format!("{name}.link")));
+        let (real, link) = (
+            fixture.home.path(name),
+            fixture.home.path(format!("{name}.link")),
+        );
         let stop = std::sync::Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
         let swapper = std::thread::spawn(move || {
@@ -171,11 +264,22 @@ async fn swapping_a_folder_or_a_file_for_a_link_never_wins_the_race() {
 async fn a_pipe_is_not_opened_and_open_files_are_limited() {
     let fixture = Fixture::new("files");
     fixture.home.write("a", "");
-    assert!(fixture.home.program("mkfifo").arg("pipe").status().unwrap().success());
+    assert!(
+        fixture
+            .home
+            .program("mkfifo")
+            .arg("pipe")
+            .status()
+            .unwrap()
+            .success()
+    );
     fixture.grant("read:.");
     fixture.file("read", "pipe", "").await.fails("supported");
     fixture.file("open_many", "a", "100").await.is("done");
-    fixture.file("open_many", "a", "1000").await.is_refused("limit of 128 open files");
+    fixture
+        .file("open_many", "a", "1000")
+        .await
+        .is_refused("limit of 128 open files");
 }
 
 #[tokio::test]
@@ -183,12 +287,30 @@ async fn own_files_are_read_only_and_the_private_folder_needs_no_grant() {
     let fixture = Fixture::new("files");
     fixture.home.write(fixture.own.join("data.txt"), "data");
     fixture.file("read", "$OWN/data.txt", "").await.is("data");
-    fixture.file("write", "$OWN/data.txt", "").await.is_refused("tried to write");
-    fixture.file("make_folders", "$PRIVATE/.git", "").await.is("done");
-    fixture.file("write", "$PRIVATE/.git/config", "kept").await.is("done");
-    fixture.file("read", "$PRIVATE/.git/config", "").await.is("kept");
-    fixture.file("list", "$PRIVATE/..", "").await.is_refused("tried to read");
-    fixture.file("write", "$PRIVATE/../other", "").await.is_refused("tried to write");
+    fixture
+        .file("write", "$OWN/data.txt", "")
+        .await
+        .is_refused("tried to write");
+    fixture
+        .file("make_folders", "$PRIVATE/.git", "")
+        .await
+        .is("done");
+    fixture
+        .file("write", "$PRIVATE/.git/config", "kept")
+        .await
+        .is("done");
+    fixture
+        .file("read", "$PRIVATE/.git/config", "")
+        .await
+        .is("kept");
+    fixture
+        .file("list", "$PRIVATE/..", "")
+        .await
+        .is_refused("tried to read");
+    fixture
+        .file("write", "$PRIVATE/../other", "")
+        .await
+        .is_refused("tried to write");
 }
 
 #[tokio::test]
@@ -198,17 +320,35 @@ async fn the_private_folder_has_a_quota_however_it_is_filled() {
     for _ in 0..3 {
         fixture.file("fill", "$PRIVATE/a", "200").await.is("done");
     }
-    fixture.file("fill", "$PRIVATE/b", "200").await.is_refused(full);
+    fixture
+        .file("fill", "$PRIVATE/b", "200")
+        .await
+        .is_refused(full);
     fixture.file("remove", "$PRIVATE/a", "").await.is("done");
     fixture.file("fill", "$PRIVATE/b", "200").await.is("done");
     fixture.file("remove", "$PRIVATE/b", "").await.is("done");
 
-    fixture.file("resize", "$PRIVATE/sparse", "1000000000").await.is_refused(full);
-    fixture.file("fill_deleted", "$PRIVATE/gone", "100").await.is_refused(full);
-    fixture.file("make_folders", &format!("$PRIVATE/{}", "d/".repeat(70)), "").await.is_refused(full);
+    fixture
+        .file("resize", "$PRIVATE/sparse", "1000000000")
+        .await
+        .is_refused(full);
+    fixture
+        .file("fill_deleted", "$PRIVATE/gone", "100")
+        .await
+        .is_refused(full);
+    fixture
+        .file("make_folders", &format!("$PRIVATE/{}", "d/".repeat(70)), "")
+        .await
+        .is_refused(full);
 
     fixture.grant("write:.");
     fixture.file("fill", "large", "400").await.is("done");
-    fixture.file("rename", "large", "$PRIVATE/large").await.fails("ross-device");
-    assert_eq!(fs::metadata(fixture.home.path("large")).unwrap().len(), 400 << 10);
+    fixture
+        .file("rename", "large", "$PRIVATE/large")
+        .await
+        .fails("ross-device");
+    assert_eq!(
+        fs::metadata(fixture.home.path("large")).unwrap().len(),
+        400 << 10
+    );
 }

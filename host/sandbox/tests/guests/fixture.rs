@@ -8,7 +8,9 @@ use parking_lot::Mutex;
 use pinfold_base::{Dirs, Hint as _};
 use pinfold_policy::{Limit, LimitSettings, Limits, Policy, Principal};
 use pinfold_sandbox::wit::{Call, Content, Reply, ToolCall};
-use pinfold_sandbox::{Guest, GuestSpec, Outcome, Refusal, Registration, Request, Sandbox, Services, Source, Step};
+use pinfold_sandbox::{
+    Guest, GuestSpec, Outcome, Refusal, Registration, Request, Sandbox, Services, Source, Step,
+};
 use pinfold_test_support::{Home, guest};
 use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
@@ -28,22 +30,37 @@ pub struct Fixture {
 impl Fixture {
     /// The package `tested`, made of a guest from `tests/guests`.
     pub fn new(name: &str) -> Self {
-        Self::of_bytes(Home::with_shared_cache(), &std::fs::read(guest(name)).unwrap())
+        Self::of_bytes(
+            Home::with_shared_cache(),
+            &std::fs::read(guest(name)).unwrap(),
+        )
     }
 
     pub fn of_bytes(home: Home, component: &[u8]) -> Self {
         let own = home.root.join("tested");
-        let source = Source::file(home.write(own.join("main.wasm"), component), Sha256::digest(component).into());
+        let source = Source::file(
+            home.write(own.join("main.wasm"), component),
+            Sha256::digest(component).into(),
+        );
         let policy = Policy::load(&Dirs::new(&home.home, &home.agent, &home.workspace)).unwrap();
         policy.add_provider_keys([]);
         let principal = Principal::package("test:tested", "tested", &own);
         let limits = LimitSettings::default().for_package("tested");
         let guest = make_guest(&source, &principal, &policy, &limits);
-        Self { home, own, policy, principal, limits, guest, source }
+        Self {
+            home,
+            own,
+            policy,
+            principal,
+            limits,
+            guest,
+            source,
+        }
     }
 
     pub fn grant(&self, capability: &str) -> &Self {
-        self.policy.grant_for_run(&self.principal, capability.parse().unwrap());
+        self.policy
+            .grant_for_run(&self.principal, capability.parse().unwrap());
         self
     }
 
@@ -64,16 +81,28 @@ impl Fixture {
     }
 
     pub async fn call_with(&self, host: Arc<Host>, tool: &str, arguments: Value) -> Seen {
-        self.guest.call(tool_call(tool, &arguments), host, &CancellationToken::new()).await.into()
+        self.guest
+            .call(tool_call(tool, &arguments), host, &CancellationToken::new())
+            .await
+            .into()
     }
 
     /// Calls the `files` guest.
     pub async fn file(&self, action: &str, path: &str, other: &str) -> Seen {
-        self.call("file", json!({"action": action, "path": path, "other": other})).await
+        self.call(
+            "file",
+            json!({"action": action, "path": path, "other": other}),
+        )
+        .await
     }
 }
 
-fn make_guest(source: &Source, principal: &Principal, policy: &Arc<Policy>, limits: &Limits) -> Guest {
+fn make_guest(
+    source: &Source,
+    principal: &Principal,
+    policy: &Arc<Policy>,
+    limits: &Limits,
+) -> Guest {
     Sandbox::new(policy.dirs().cache()).guest(GuestSpec {
         source: source.clone(),
         principal: principal.clone(),
@@ -110,7 +139,8 @@ impl From<Outcome> for Seen {
             Reply::Command(Some(text)) => text,
             other => format!("{other:?}"),
         });
-        let with_hint = |refusal: &Refusal| format!("{refusal}; {}", refusal.hint().unwrap_or_default());
+        let with_hint =
+            |refusal: &Refusal| format!("{refusal}; {}", refusal.hint().unwrap_or_default());
         Self {
             result: result.map_err(|failure| failure.to_string()),
             refusals: outcome.refusals.iter().map(with_hint).collect(),
@@ -122,19 +152,30 @@ impl From<Outcome> for Seen {
 impl Seen {
     #[track_caller]
     pub fn is(&self, text: &str) {
-        assert!(self.result.as_deref() == Ok(text) && self.refusals.is_empty(), "expected {text:?}: {self:#?}");
+        assert!(
+            self.result.as_deref() == Ok(text) && self.refusals.is_empty(),
+            "expected {text:?}: {self:#?}"
+        );
     }
 
     #[track_caller]
     pub fn fails(&self, text: &str) -> &Self {
-        assert!(self.result.as_ref().is_err_and(|error| error.contains(text)), "expected {text:?}: {self:#?}");
+        assert!(
+            self.result
+                .as_ref()
+                .is_err_and(|error| error.contains(text)),
+            "expected {text:?}: {self:#?}"
+        );
         self
     }
 
     #[track_caller]
     pub fn is_refused(&self, text: &str) -> &Self {
         let is_told = self.refusals.iter().any(|refusal| refusal.contains(text));
-        assert!(self.result.is_err() && is_told, "expected the refusal {text:?}: {self:#?}");
+        assert!(
+            self.result.is_err() && is_told,
+            "expected the refusal {text:?}: {self:#?}"
+        );
         self
     }
 }
@@ -158,7 +199,9 @@ impl Host {
         Self::serving(move |_, _, _| Request::done(Ok(answer.clone())))
     }
 
-    pub fn serving(serve: impl Fn(&str, Value, mpsc::Receiver<Value>) -> Request + Send + Sync + 'static) -> Arc<Self> {
+    pub fn serving(
+        serve: impl Fn(&str, Value, mpsc::Receiver<Value>) -> Request + Send + Sync + 'static,
+    ) -> Arc<Self> {
         Arc::new(Self {
             serve: Box::new(serve),
             registrations: Mutex::default(),
@@ -169,8 +212,14 @@ impl Host {
 }
 
 pub fn later(pauses_clock: bool, answer: impl Future<Output = Value> + Send + 'static) -> Request {
-    let steps = answer.map(|value| Step::Done(Ok(value))).into_stream().boxed();
-    Request { steps, pauses_clock }
+    let steps = answer
+        .map(|value| Step::Done(Ok(value)))
+        .into_stream()
+        .boxed();
+    Request {
+        steps,
+        pauses_clock,
+    }
 }
 
 pub async fn until(condition: impl Fn() -> bool) {
@@ -179,7 +228,9 @@ pub async fn until(condition: impl Fn() -> bool) {
             tokio::time::sleep(std::time::Duration::from_millis(2)).await;
         }
     };
-    tokio::time::timeout(pinfold_test_support::PATIENCE, wait).await.unwrap();
+    tokio::time::timeout(pinfold_test_support::PATIENCE, wait)
+        .await
+        .unwrap();
 }
 
 impl Services for Host {

@@ -21,7 +21,10 @@ async fn a_hook_has_its_own_smaller_cpu_limit() {
         name: "spin_in_gate".into(),
         arguments: "{}".into(),
     });
-    let outcome = fixture.guest.call(call, Host::new(), &CancellationToken::new()).await;
+    let outcome = fixture
+        .guest
+        .call(call, Host::new(), &CancellationToken::new())
+        .await;
     Seen::from(outcome).fails("hook CPU limit of 0.05 s");
 }
 
@@ -30,7 +33,10 @@ async fn sleeping_uses_elapsed_time_and_no_cpu() {
     let fixture = Fixture::new("abuse").limit(Limit::ToolCpu, 0.2);
     fixture.call("sleep", json!({"ms": 400})).await.is("awake");
     let fixture = fixture.limit(Limit::ToolTime, 0.1);
-    fixture.call("sleep", json!({"ms": 3_600_000})).await.fails("time limit of 0.1 s");
+    fixture
+        .call("sleep", json!({"ms": 3_600_000}))
+        .await
+        .fails("time limit of 0.1 s");
 }
 
 #[tokio::test]
@@ -44,8 +50,10 @@ async fn the_clock_stands_still_only_for_requests_that_wait_for_the_user() {
             })
         })
     };
-    let (waited, timed_out) =
-        tokio::join!(fixture.call_with(slow(true), "ask", json!({})), fixture.call_with(slow(false), "ask", json!({})));
+    let (waited, timed_out) = tokio::join!(
+        fixture.call_with(slow(true), "ask", json!({})),
+        fixture.call_with(slow(false), "ask", json!({}))
+    );
     waited.is("true");
     timed_out.fails("time limit of 1 s");
 }
@@ -56,43 +64,71 @@ async fn cancelling_ends_a_busy_guest_and_a_sleeping_one_on_a_single_thread() {
     fixture.call("fine", json!({})).await.is("all is well");
     for tool in ["spin", "sleep", "flood_forever"] {
         let cancel = CancellationToken::new();
-        let call = fixture.guest.call(tool_call(tool, &json!({"ms": 3_600_000})), Host::new(), &cancel);
+        let call = fixture.guest.call(
+            tool_call(tool, &json!({"ms": 3_600_000})),
+            Host::new(),
+            &cancel,
+        );
         let (outcome, ()) = tokio::join!(call, async {
             tokio::time::sleep(Duration::from_millis(50)).await;
             cancel.cancel();
         });
-        assert!(matches!(outcome.result, Err(Failure::Cancelled)), "{tool}: {:?}", outcome.result);
+        assert!(
+            matches!(outcome.result, Err(Failure::Cancelled)),
+            "{tool}: {:?}",
+            outcome.result
+        );
     }
 }
 
 #[tokio::test]
 async fn only_the_end_of_a_flood_is_kept() {
-    let seen = Fixture::new("abuse").call("flood", json!({"kib": 2048})).await;
+    let seen = Fixture::new("abuse")
+        .call("flood", json!({"kib": 2048}))
+        .await;
     seen.is("flooded");
     assert!(seen.output.len() < 17 << 10);
-    assert!(seen.output.contains("the output limit is 16 KiB") && seen.output.ends_with("the last line\n"));
+    assert!(
+        seen.output.contains("the output limit is 16 KiB")
+            && seen.output.ends_with("the last line\n")
+    );
 }
 
 #[tokio::test]
 async fn what_the_host_holds_for_a_guest_is_limited_too() {
     let fixture = Fixture::new("abuse").limit(Limit::Memory, 16.0);
-    fixture.call("hoard_handles", json!({})).await.fails("memory limit of 16 MiB");
+    fixture
+        .call("hoard_handles", json!({}))
+        .await
+        .fails("memory limit of 16 MiB");
     let never = Host::serving(|_, _, input| {
         later(false, async move {
             let _unread = input;
             std::future::pending().await
         })
     });
-    fixture.call_with(never, "hoard_requests", json!({})).await.is_refused("memory limit of 16 MiB");
-    fixture.call("random", json!({"bytes": 1024})).await.is("1024");
-    fixture.call("random", json!({"bytes": 1 << 30})).await.fails("exceeds limit");
+    fixture
+        .call_with(never, "hoard_requests", json!({}))
+        .await
+        .is_refused("memory limit of 16 MiB");
+    fixture
+        .call("random", json!({"bytes": 1024}))
+        .await
+        .is("1024");
+    fixture
+        .call("random", json!({"bytes": 1 << 30}))
+        .await
+        .fails("exceeds limit");
 }
 
 #[tokio::test]
 async fn no_call_sees_the_memory_of_the_one_before() {
     let fixture = Fixture::new("abuse");
     for _ in 0..40 {
-        fixture.call("remember", json!({})).await.is("call 1, leftover 0");
+        fixture
+            .call("remember", json!({}))
+            .await
+            .is("call 1, leftover 0");
     }
 }
 
@@ -122,7 +158,11 @@ fn nesting(guest: Guest) -> Arc<Host> {
         let guest = guest.clone();
         later(true, async move {
             let call = tool_call("nest", &parameters["arguments"]);
-            let seen = Seen::from(guest.call(call, nesting(guest.clone()), &CancellationToken::new()).await);
+            let seen = Seen::from(
+                guest
+                    .call(call, nesting(guest.clone()), &CancellationToken::new())
+                    .await,
+            );
             json!({"content": [{"type": "text", "text": seen.result.unwrap()}]})
         })
     })
@@ -131,5 +171,8 @@ fn nesting(guest: Guest) -> Arc<Host> {
 #[tokio::test]
 async fn calls_nested_deeper_than_the_pool_do_not_deadlock() {
     let fixture = Fixture::new("abuse");
-    fixture.call_with(nesting(fixture.guest.clone()), "nest", json!({"depth": 40})).await.is("the bottom");
+    fixture
+        .call_with(nesting(fixture.guest.clone()), "nest", json!({"depth": 40}))
+        .await
+        .is("the bottom");
 }

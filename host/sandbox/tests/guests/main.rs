@@ -1,5 +1,8 @@
 //! Real components in the sandbox, with a real policy and no agent around them.
-#![allow(clippy::unwrap_used, reason = "a fixture that cannot be set up fails its test")]
+#![allow(
+    clippy::unwrap_used,
+    reason = "a fixture that cannot be set up fails its test"
+)]
 
 mod components;
 mod description;

@@ -15,7 +15,11 @@ fn spin() -> ! {
 }
 
 fn recurse(depth: u64) -> u64 {
-    if black_box(true) { black_box(recurse(depth + 1)) + 1 } else { depth }
+    if black_box(true) {
+        black_box(recurse(depth + 1)) + 1
+    } else {
+        depth
+    }
 }
 
 #[inline(never)]
@@ -52,7 +56,8 @@ fn activate(registry: &mut Registry) {
     tool("exit", |_| std::process::exit(1));
     tool("recurse", |_| Ok(recurse(0).to_string()));
     tool("allocate", |arguments| {
-        let blocks = (0..number(&arguments, "mib")).map(|_| black_box(Vec::<u8>::with_capacity(1 << 20)));
+        let blocks =
+            (0..number(&arguments, "mib")).map(|_| black_box(Vec::<u8>::with_capacity(1 << 20)));
         Ok(format!("holding {} MiB", blocks.collect::<Vec<_>>().len()))
     });
     tool("flood", |arguments| {
@@ -68,7 +73,9 @@ fn activate(registry: &mut Registry) {
             println!("noise noise noise");
         }
     });
-    tool("huge", |arguments| Ok("x".repeat((number(&arguments, "mib") as usize) << 20)));
+    tool("huge", |arguments| {
+        Ok("x".repeat((number(&arguments, "mib") as usize) << 20))
+    });
     tool("hoard_handles", |_| {
         loop {
             std::mem::forget(wasip2::http::types::Fields::new());
@@ -82,7 +89,11 @@ fn activate(registry: &mut Registry) {
         }
     });
     tool("random", |arguments| {
-        Ok(wasip2::random::random::get_random_bytes(number(&arguments, "bytes")).len().to_string())
+        Ok(
+            wasip2::random::random::get_random_bytes(number(&arguments, "bytes"))
+                .len()
+                .to_string(),
+        )
     });
     tool("remember", |_| Ok(remember()));
     tool("ask", |_| Ok(ui::confirm("Go on?", "")?.to_string()));

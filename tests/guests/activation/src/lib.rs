@@ -16,7 +16,9 @@ fn activate(registry: &mut Registry) -> Result {
         // Differs on every run, which shows whether there was one.
         _ => format!("{:?}", std::time::SystemTime::now()),
     };
-    registry.tool_with_schema("activated", &description, json!({"type": "object"}), |_| Ok("active".to_owned()));
+    registry.tool_with_schema("activated", &description, json!({"type": "object"}), |_| {
+        Ok("active".to_owned())
+    });
     Ok(())
 }
 

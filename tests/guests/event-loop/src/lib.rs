@@ -52,7 +52,10 @@ impl EventLoop {
                 offer(argument);
                 answer(id, "offered");
             }
-            "read" => answer(id, std::fs::read_to_string(argument).unwrap_or_else(|error| error.to_string())),
+            "read" => answer(
+                id,
+                std::fs::read_to_string(argument).unwrap_or_else(|error| error.to_string()),
+            ),
             "read_later" => {
                 answer(id, "later");
                 drop(std::fs::read(argument));
@@ -81,7 +84,10 @@ impl EventLoop {
     }
 
     fn wait(&self) {
-        let dialogs = self.dialogs.iter().map(|(_, dialog)| inbox::subscribe_to(dialog));
+        let dialogs = self
+            .dialogs
+            .iter()
+            .map(|(_, dialog)| inbox::subscribe_to(dialog));
         let pollables: Vec<_> = dialogs.chain([inbox::subscribe()]).collect();
         wasip2::io::poll::poll(&Vec::from_iter(&pollables));
     }
@@ -105,7 +111,9 @@ impl Guest for EventLoop {
                 false
             });
             match inbox::receive() {
-                Some(Message::Call((id, Call::Command((name, argument))))) => state.command(id, &name, &argument),
+                Some(Message::Call((id, Call::Command((name, argument))))) => {
+                    state.command(id, &name, &argument)
+                }
                 Some(Message::Call((id, _))) => inbox::respond(id, Ok(&Reply::EventHook(None))),
                 Some(Message::Cancel(_)) => state.cancelled += 1,
                 Some(Message::Shutdown) => return Ok(()),

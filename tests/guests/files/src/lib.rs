@@ -22,11 +22,17 @@ fn from_root(path: &str) -> String {
 }
 
 fn open_beneath(folder: &Descriptor, path: &str) -> Result<Descriptor> {
-    Ok(folder.open_at(PathFlags::SYMLINK_FOLLOW, path, OpenFlags::empty(), DescriptorFlags::READ)?)
+    Ok(folder.open_at(
+        PathFlags::SYMLINK_FOLLOW,
+        path,
+        OpenFlags::empty(),
+        DescriptorFlags::READ,
+    )?)
 }
 
 fn list(path: &str) -> io::Result<String> {
-    let names = fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let names =
+        fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
     let mut names = names.collect::<io::Result<Vec<_>>>()?;
     names.sort();
     Ok(names.join(" "))
@@ -45,16 +51,25 @@ fn run(action: &str, path: &str, other: &str) -> Result<String> {
         "real_path" => return Ok(fs::canonicalize(path)?.display().to_string()),
         "read_beneath" => {
             let folder = open_beneath(&root(), &from_root(path))?;
-            return Ok(String::from_utf8(open_beneath(&folder, other)?.read(1024, 0)?.0)?);
+            return Ok(String::from_utf8(
+                open_beneath(&folder, other)?.read(1024, 0)?.0,
+            )?);
         }
         "list_root_handle" => drop(root().read_directory()?),
         "read_often" => {
             let seen = (0..other.parse()?).filter_map(|_: u32| fs::read_to_string(path).ok());
             return Ok(Vec::from_iter(seen.collect::<std::collections::BTreeSet<_>>()).join(" "));
         }
-        "open_many" => drop((0..other.parse()?).map(|_: u32| File::open(path)).collect::<io::Result<Vec<_>>>()?),
+        "open_many" => drop(
+            (0..other.parse()?)
+                .map(|_: u32| File::open(path))
+                .collect::<io::Result<Vec<_>>>()?,
+        ),
         "write" => fs::write(path, other)?,
-        "append" => File::options().append(true).open(path)?.write_all(other.as_bytes())?,
+        "append" => File::options()
+            .append(true)
+            .open(path)?
+            .write_all(other.as_bytes())?,
         "fill" => fill(&mut File::create(path)?, other)?,
         "fill_deleted" => {
             let mut open = Vec::new();
@@ -81,10 +96,19 @@ fn run(action: &str, path: &str, other: &str) -> Result<String> {
 }
 
 fn activate(registry: &mut Registry) {
-    registry.tool_with_schema("file", "Act on a file", json!({"type": "object"}), |arguments| {
-        let action = arguments["action"].as_str().unwrap_or_default();
-        run(action, &expand(&arguments["path"]), &expand(&arguments["other"]))
-    });
+    registry.tool_with_schema(
+        "file",
+        "Act on a file",
+        json!({"type": "object"}),
+        |arguments| {
+            let action = arguments["action"].as_str().unwrap_or_default();
+            run(
+                action,
+                &expand(&arguments["path"]),
+                &expand(&arguments["other"]),
+            )
+        },
+    );
 }
 
 pinfold_sdk::extension!(activate);

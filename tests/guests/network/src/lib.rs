@@ -17,11 +17,17 @@ fn request(arguments: &Value) -> Result<Request> {
     for (name, value) in arguments["headers"].as_object().into_iter().flatten() {
         let value = value.as_str().unwrap_or_default();
         request = match value.split_once('$') {
-            Some((start, variable)) => request.header(name, &(start.to_owned() + &std::env::var(variable)?)),
+            Some((start, variable)) => {
+                request.header(name, &(start.to_owned() + &std::env::var(variable)?))
+            }
             None => request.header(name, value),
         };
     }
-    Ok(request.body(vec![b'x'; arguments["bodyBytes"].as_u64().unwrap_or_default() as usize]))
+    Ok(request.body(vec![
+        b'x';
+        arguments["bodyBytes"].as_u64().unwrap_or_default()
+            as usize
+    ]))
 }
 
 fn activate(registry: &mut Registry) {
@@ -30,8 +36,11 @@ fn activate(registry: &mut Registry) {
     };
     tool("fetch", |arguments| {
         let response = request(&arguments)?.send()?;
-        let shown = response.header(text(&arguments, "show")).map(|value| format!("[{value}] "));
-        Ok(format!("{} {}{}", response.status, shown.unwrap_or_default(), response.text()?))
+        let shown = response
+            .header(text(&arguments, "show"))
+            .map_or(String::new(), |value| format!("[{value}] "));
+        let status = response.status;
+        Ok(format!("{status} {shown}{}", response.text()?))
     });
     tool("follow_lines", |arguments| {
         for line in BufReader::new(request(&arguments)?.send()?).lines() {
@@ -45,9 +54,14 @@ fn activate(registry: &mut Registry) {
             TcpListener::bind("127.0.0.1:0").map(drop),
             UdpSocket::bind("127.0.0.1:0").map(drop),
         ];
-        Ok(format!("{:?}", outcomes.map(|outcome| outcome.map_err(|error| error.kind()))))
+        Ok(format!(
+            "{:?}",
+            outcomes.map(|outcome| outcome.map_err(|error| error.kind()))
+        ))
     });
-    tool("variables", |_| Ok(Value::from_iter(std::env::vars()).to_string()));
+    tool("variables", |_| {
+        Ok(Value::from_iter(std::env::vars()).to_string())
+    });
 }
 
 pinfold_sdk::extension!(activate);
