@@ -6,7 +6,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use pinfold_base::text::printable;
+use pinfold_base::text::{one_line, printable};
 use pinfold_base::{Diagnostic, Problem};
 use serde::Serialize;
 
@@ -45,5 +45,22 @@ fn labelled(label: &str, cause: impl Display, hint: Option<&str>) {
     note(format_args!("{label}: {cause}"));
     if let Some(hint) = hint {
         note(format_args!("  hint: {hint}"));
+    }
+}
+
+/// Rows of data, in aligned columns.
+pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) {
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| one_line(&row[column]).chars().count())
+            .max()
+    };
+    let widths: Vec<_> = (0..COLUMNS).filter_map(width).collect();
+    for row in rows {
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{:width$}  ", one_line(cell)));
+        data(cells.collect::<String>().trim_end());
     }
 }

@@ -36,6 +36,13 @@ impl Registry {
             .ok_or(RegistryError::NoModel)
     }
 
+    /// Some model of a provider, for asking about its key.
+    pub fn model_of(&self, provider: &str) -> Result<Arc<Model>, RegistryError> {
+        let entry = self.entry(provider)?;
+        let model = entry.models.first().cloned().or_else(|| entry.model("any"));
+        model.ok_or_else(|| RegistryError::UnknownModel(provider.into()))
+    }
+
     fn resolve_name(&self, name: &str) -> Result<Arc<Model>, RegistryError> {
         let unknown = || RegistryError::UnknownModel(name.into());
         let mut unknown_provider = None;

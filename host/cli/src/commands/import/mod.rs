@@ -1,0 +1,93 @@
+//! `pinfold import`
+
+mod plan;
+mod settings;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use pinfold_base::files::real_path;
+use pinfold_base::text::one_line;
+use pinfold_base::{Dirs, Problem};
+
+use crate::{Outcome, report};
+use plan::{Plan, Summary};
+
+#[derive(Debug, clap::Args)]
+pub struct Import {
+    /// Pi's agent directory [default: ~/.pi/agent]
+    #[arg(long, value_name = "FOLDER")]
+    from: Option<PathBuf>,
+    /// Show what would be brought over, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Import {
+    pub fn run(self, dirs: &Dirs) -> Outcome {
+        let from = real_path(
+            &self
+                .from
+                .map_or_else(|| dirs.pi_agent(), |from| dirs.expand(from)),
+        );
+        if !from.is_dir() {
+            return Err(Problem::new(
+                format!("there is no folder {}", from.display()),
+                "name Pi's agent directory with `--from`",
+            ));
+        }
+        // Everything is read first, so that one bad file leaves nothing half done.
+        let plan = Plan::read(dirs, from)?;
+        if !self.dry_run {
+            plan.apply()?;
+        }
+        if self.json {
+            report::json(&plan.summary);
+        } else {
+            describe(
+                &plan.summary,
+                if self.dry_run {
+                    "Would import"
+                } else {
+                    "Imported"
+                },
+            );
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn describe(summary: &Summary, verb: &str) {
+    let sessions = Vec::from_iter((summary.sessions > 0).then(|| summary.sessions.to_string()));
+    let groups = [
+        ("providers", &summary.providers),
+        ("keys", &summary.keys),
+        ("settings", &summary.settings),
+        ("files", &summary.files),
+        ("sessions", &sessions),
+    ];
+    for (what, names) in groups.iter().filter(|(_, names)| !names.is_empty()) {
+        report::data(format_args!(
+            "{verb} {what}: {}",
+            one_line(&names.join(", "))
+        ));
+    }
+    if groups.iter().all(|(_, names)| names.is_empty()) {
+        report::data("There is nothing new to import.");
+    }
+    for reason in &summary.skipped {
+        report::data(format_args!("Skipped {}", one_line(reason)));
+    }
+    if !summary.install.is_empty() {
+        report::data(
+            "Pi's packages need your consent to what they may do. Install those you want:",
+        );
+        summary
+            .install
+            .iter()
+            .for_each(|command| report::data(format_args!("  {command}")));
+    }
+}
