@@ -7,7 +7,7 @@ use tokio::sync::{mpsc, watch};
 
 /// A front end, as extensions reach it. Each call names the package, which must be shown.
 ///
-/// Text arrives stripped of control characters. The exception is `lines`, which keep the guest's
+/// Text arrives with its control characters spelled out. The exception is `lines`, which keep the guest's
 /// escape codes: whoever draws them lets through colours and styles alone.
 ///
 /// Dropping a dialog's future closes the dialog. The defaults suit a front end with no user.
@@ -18,6 +18,9 @@ pub trait Ui: Send + Sync {
 
     /// Shows a notice. Refusals and guests' failures come this way too.
     fn notify(&self, package: &str, message: &str, level: Level);
+
+    /// Takes what a guest wrote to its standard output and error, which only its author wants.
+    fn output(&self, _package: &str, _text: &str) {}
 
     /// Asks for one of `options`; `None` if the user declines.
     async fn select(&self, _package: &str, _title: &str, _options: &[String]) -> Option<String> {

@@ -1,0 +1,188 @@
+//! One package in one session: who it is, what it has used, and its way to the user.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+
+use parking_lot::{Mutex, RwLock};
+use pinfold_base::Problem;
+use pinfold_base::text::printable;
+use pinfold_policy::{Act, Capability, Denial, Limit, LimitExceeded, Limits, Permit, Principal};
+use pinfold_sandbox::wit::{self, Error};
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+use crate::requests::{Children, Screen, SessionState};
+use crate::runner::Host;
+use crate::{Level, UiApprover};
+
+/// Bounds a chain of tools that call tools, and a burst of programs or completions.
+const MOST_AT_ONCE: usize = 32;
+const MOST_REPORTS: usize = 200;
+
+/// What outlasts a package's instances and a reload.
+pub(crate) struct Account {
+    pub host: Arc<Host>,
+    identity: RwLock<(Principal, Limits)>,
+    pub flags: Mutex<HashMap<String, Value>>,
+    pub tokens: AtomicU64,
+    /// Messages sent since the user last said anything.
+    pub messages: AtomicU32,
+    pub state: SessionState,
+    pub screen: Screen,
+    pub children: Children,
+    pub slots: Semaphore,
+    /// What the user allowed once, after the call that needed it had ended.
+    pub permits: Mutex<Vec<Permit>>,
+    declined: AtomicBool,
+    reported: Mutex<HashSet<String>>,
+}
+
+impl Account {
+    pub fn new(host: Arc<Host>, principal: Principal, limits: Limits) -> Self {
+        Self {
+            host,
+            identity: RwLock::new((principal, limits)),
+            flags: Mutex::default(),
+            tokens: AtomicU64::default(),
+            messages: AtomicU32::default(),
+            state: SessionState::default(),
+            screen: Screen::default(),
+            children: Children::default(),
+            slots: Semaphore::new(MOST_AT_ONCE),
+            permits: Mutex::default(),
+            declined: AtomicBool::default(),
+            reported: Mutex::default(),
+        }
+    }
+
+    /// Takes what a reload may have changed.
+    pub fn renew(&self, principal: Principal, limits: Limits) {
+        *self.identity.write() = (principal, limits);
+        self.state.forget();
+        self.screen.clear(self);
+    }
+
+    /// Ends what belonged to the session.
+    pub fn close_session(&self) {
+        self.children.abort_all();
+        self.tokens.store(0, Ordering::Relaxed);
+        self.state.close();
+        self.declined.store(false, Ordering::Relaxed);
+    }
+
+    /// The user has spoken, so the package may again send messages and be complained about.
+    pub fn hear_user(&self) {
+        self.messages.store(0, Ordering::Relaxed);
+        self.forget_reports();
+    }
+
+    pub fn forget_reports(&self) {
+        self.reported.lock().clear();
+    }
+
+    pub fn principal(&self) -> Principal {
+        self.identity.read().0.clone()
+    }
+
+    pub fn name(&self) -> String {
+        self.identity.read().0.name().to_owned()
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.identity.read().1.clone()
+    }
+
+    /// Looks ahead, leaving no record.
+    pub fn holds(&self, capability: &Capability) -> bool {
+        let act = Act::Use(capability, "");
+        self.host.options.policy.allows(&self.principal(), act)
+    }
+
+    /// Decides and records, and tells the user of a refusal.
+    pub fn check(&self, act: Act<'_>) -> Result<(), Denial> {
+        let decision = self.host.options.policy.check(&self.principal(), act);
+        decision.inspect_err(|denial| self.report(&denial.report(), Level::Warning))
+    }
+
+    /// [`Self::check`] for an act that takes just a capability.
+    pub fn require(&self, capability: &Capability, purpose: &str) -> Result<(), Denial> {
+        self.check(Act::Use(capability, purpose))
+    }
+
+    /// Whether a refusal would be put to the user. One "no" stands for the session, so that a
+    /// package cannot wear the user down.
+    pub fn may_ask(&self) -> bool {
+        self.host.options.ui.mode().has_user() && !self.declined.load(Ordering::Relaxed)
+    }
+
+    /// Offers the user the grant that a refusal names.
+    pub async fn ask(&self, denial: &Denial) -> Option<Permit> {
+        denial.capability.as_ref()?;
+        if !self.may_ask() {
+            return None;
+        }
+        let _turn = self.host.prompt.lock().await;
+        // The user may have said no while this question waited.
+        if !self.may_ask() {
+            return None;
+        }
+        let options = &self.host.options;
+        let approver = UiApprover(options.ui.clone());
+        let permit = options.policy.ask(denial, &approver).await;
+        let permit = permit.unwrap_or_else(|error| {
+            self.complain(error);
+            None
+        });
+        self.declined.store(permit.is_none(), Ordering::Relaxed);
+        permit
+    }
+
+    /// Refuses a size or count past its limit, and tells the user.
+    pub fn within(&self, limit: Limit, used: u64) -> Result<(), Error> {
+        let checked = self.limits().check(limit, used);
+        checked.map_err(|exceeded| self.exceeded(exceeded))
+    }
+
+    pub fn exceeded(&self, exceeded: LimitExceeded) -> Error {
+        let error = Error::Limit(exceeded.to_string());
+        self.complain(exceeded);
+        error
+    }
+
+    /// Tells the user of something that went wrong.
+    pub fn complain(&self, problem: impl Into<Problem>) {
+        self.report(&with_hint(problem), Level::Error);
+    }
+
+    /// Shows a message of the host's, unless the user has just seen it.
+    pub fn report(&self, message: &str, level: Level) {
+        let is_news = {
+            let mut reported = self.reported.lock();
+            reported.len() < MOST_REPORTS && reported.insert(message.to_owned())
+        };
+        if is_news {
+            let ui = &self.host.options.ui;
+            ui.notify(&self.name(), &printable(message), level);
+        }
+    }
+}
+
+/// A cause with its fix on the next line.
+pub(crate) fn with_hint(problem: impl Into<Problem>) -> String {
+    match problem.into() {
+        Problem {
+            message,
+            hint: Some(hint),
+        } => format!("{message}\n  hint: {hint}"),
+        Problem { message, .. } => message,
+    }
+}
+
+/// A refusal as the guest gets it.
+pub(crate) fn denied(denial: Denial) -> Error {
+    Error::Denied(wit::Denial {
+        message: denial.to_string(),
+        capability: denial.capability.map(String::from).unwrap_or_default(),
+    })
+}

@@ -1,0 +1,124 @@
+//! The hooks between the user's words and the start of a run.
+
+use pinfold_ai::{Content, CustomMessage};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use super::bad_answer;
+use crate::Extensions;
+use crate::convert::check_content;
+use crate::requests::Draft;
+
+/// A prompt, before templates and skills are expanded.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Input {
+    /// Its text. One that a hook changed must not be run as a command.
+    pub text: String,
+    /// Its pictures.
+    pub images: Vec<Content>,
+}
+
+/// Where a prompt came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum InputSource {
+    /// The terminal or the command line.
+    #[default]
+    Interactive,
+    /// An RPC client.
+    Rpc,
+    /// A package.
+    Extension,
+}
+
+/// What `before_agent_start` hooks want for one run.
+#[derive(Clone, Debug, Default)]
+pub struct StartChanges {
+    /// The system prompt, if it was changed.
+    pub system_prompt: Option<String>,
+    /// Messages to add after the user's.
+    pub messages: Vec<CustomMessage>,
+}
+
+impl Extensions {
+    /// Passes a prompt through the `input` hooks; `None` if one of them has handled it.
+    ///
+    /// Call it for every prompt: the user's speaking is also what lets packages send messages again.
+    pub async fn input(&self, mut input: Input, source: InputSource) -> Option<Input> {
+        #[derive(Deserialize)]
+        #[serde(tag = "action", rename_all = "lowercase")]
+        enum Answer {
+            Continue,
+            Transform {
+                text: String,
+                images: Option<Vec<Content>>,
+            },
+            Handled,
+        }
+        if source != InputSource::Extension {
+            self.host.hear_user();
+        }
+        let (catalog, cancel) = (self.host.catalog(), CancellationToken::new());
+        for hook in catalog.listeners("input", "") {
+            let payload = json!({"text": input.text, "images": input.images, "source": source});
+            match hook.send(payload, &cancel).await {
+                Some(Answer::Handled) if hook.may_steer("take the user's input") => return None,
+                Some(Answer::Transform { text, images })
+                    if hook.may_steer("change the user's input") =>
+                {
+                    match check_content(images.as_deref().unwrap_or_default()) {
+                        Ok(()) => {
+                            input = Input {
+                                text,
+                                images: images.unwrap_or(input.images),
+                            }
+                        }
+                        Err(cause) => drop(hook.failed(bad_answer(&cause))),
+                    }
+                }
+                _ => {}
+            }
+        }
+        Some(input)
+    }
+
+    /// Runs the `before_agent_start` hooks, each seeing the system prompt that the last one left.
+    pub async fn before_agent_start(&self, prompt: &str, system_prompt: &str) -> StartChanges {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Answer {
+            system_prompt: Option<String>,
+            message: Option<Draft>,
+            /// For a guest that speaks for several handlers.
+            #[serde(default)]
+            messages: Vec<Draft>,
+        }
+        let (catalog, cancel) = (self.host.catalog(), CancellationToken::new());
+        let mut changes = StartChanges::default();
+        for hook in catalog.listeners("before_agent_start", "") {
+            let current = changes.system_prompt.as_deref().unwrap_or(system_prompt);
+            let payload = json!({"messageType": "user", "prompt": prompt, "systemPrompt": current});
+            let Some(answer) = hook.send::<Answer>(payload, &cancel).await else {
+                continue;
+            };
+            if answer
+                .system_prompt
+                .as_ref()
+                .is_some_and(|new| new != current)
+                && hook.may_steer("change the system prompt")
+            {
+                changes.system_prompt = answer.system_prompt;
+            }
+            for draft in answer.message.into_iter().chain(answer.messages) {
+                if hook.may_steer("add a message") {
+                    match draft.into_message(&hook.extension.account) {
+                        Ok(message) => changes.messages.push(message),
+                        Err(cause) => drop(hook.failed(bad_answer(&cause))),
+                    }
+                }
+            }
+        }
+        changes
+    }
+}

@@ -1,0 +1,147 @@
+//! From packages to running extensions.
+
+use std::sync::Arc;
+
+use futures::future::join_all;
+use pinfold_base::{Diagnostic, Problem};
+use pinfold_packages::{Package, Resources};
+use pinfold_policy::LimitSettings;
+use pinfold_sandbox::{GuestSpec, Source};
+
+use crate::account::Account;
+use crate::extension::Extension;
+use crate::runner::Host;
+
+impl Host {
+    pub async fn load(self: &Arc<Self>, resources: &Resources) -> Vec<Diagnostic> {
+        let _loading = self.loading.lock().await;
+        let mut diagnostics = Vec::new();
+        let has_code =
+            |package: &&Arc<Package>| !package.components.is_empty() || !package.scripts.is_empty();
+        let packages: Vec<_> = resources.packages.iter().filter(has_code).collect();
+        let limits = match packages.is_empty() {
+            true => LimitSettings::default(),
+            false => LimitSettings::load(self.options.policy.dirs()).unwrap_or_else(|error| {
+                diagnostics.push(Diagnostic::from_error(error));
+                LimitSettings::default()
+            }),
+        };
+        let previous = self.catalog();
+        let loads = packages
+            .iter()
+            .map(|package| self.load_package(package, &limits));
+        let mut extensions = Vec::new();
+        for (package, loaded) in packages.iter().zip(join_all(loads).await) {
+            match loaded {
+                Ok(loaded) => {
+                    let problems = loaded
+                        .iter()
+                        .flat_map(|extension| extension.take_problems());
+                    diagnostics.extend(
+                        problems.map(|problem| explain(problem, &format!("in `{}`", package.name))),
+                    );
+                    extensions.extend(loaded);
+                }
+                Err(problem) => {
+                    // A gate that vanished with a bad build would let through what it used to stop.
+                    let count = extensions.len();
+                    extensions.extend(
+                        previous
+                            .extensions
+                            .iter()
+                            .filter(|old| old.package.id == package.id)
+                            .cloned(),
+                    );
+                    let outcome = if extensions.len() > count {
+                        "stays at its earlier version"
+                    } else {
+                        "was not loaded"
+                    };
+                    diagnostics.push(explain(problem, &format!("`{}` {outcome}", package.name)));
+                }
+            }
+        }
+        let is_gone =
+            |id: &String, _: &mut Arc<Account>| packages.iter().all(|package| package.id != *id);
+        let gone: Vec<_> = self.accounts.lock().extract_if(is_gone).collect();
+        for (_, account) in gone {
+            account.close_session();
+            account.screen.clear(&account);
+        }
+        let (retired, conflicts) = self.replace(extensions);
+        retired.into_iter().for_each(Extension::retire);
+        diagnostics.extend(conflicts);
+        diagnostics
+    }
+
+    /// Starts all of a package's code, or none of it.
+    pub async fn load_package(
+        self: &Arc<Self>,
+        package: &Arc<Package>,
+        limits: &LimitSettings,
+    ) -> Result<Vec<Arc<Extension>>, Problem> {
+        let account = self.account(package, limits);
+        let mut extensions = Vec::new();
+        for (source, arguments) in self.programs(package).await? {
+            let extension =
+                Extension::describe(package, &account, self.spec(&account, source, arguments))
+                    .await?;
+            extension.start().await?;
+            extensions.push(extension);
+        }
+        Ok(extensions)
+    }
+
+    /// The components that run a package, each with its arguments.
+    pub async fn programs(&self, package: &Package) -> Result<Vec<(Source, Vec<String>)>, Problem> {
+        Ok(sources(package)
+            .into_iter()
+            .map(|source| (source, Vec::new()))
+            .collect())
+    }
+
+    pub fn spec(&self, account: &Account, source: Source, arguments: Vec<String>) -> GuestSpec {
+        GuestSpec {
+            source,
+            principal: account.principal(),
+            policy: self.options.policy.clone(),
+            limits: account.limits(),
+            arguments,
+        }
+    }
+
+    pub fn account(self: &Arc<Self>, package: &Package, limits: &LimitSettings) -> Arc<Account> {
+        let (principal, limits) = (package.principal(), limits.for_package(&package.name));
+        let make = || {
+            Arc::new(Account::new(
+                self.clone(),
+                principal.clone(),
+                limits.clone(),
+            ))
+        };
+        let account = self
+            .accounts
+            .lock()
+            .entry(package.id.clone())
+            .or_insert_with(make)
+            .clone();
+        account.renew(principal, limits);
+        account
+    }
+}
+
+/// A package's own components.
+pub(crate) fn sources(package: &Package) -> Vec<Source> {
+    let components = package.components.iter();
+    components
+        .map(|component| Source::file(&component.path, component.digest.bytes()))
+        .collect()
+}
+
+fn explain(problem: Problem, context: &str) -> Diagnostic {
+    Diagnostic {
+        message: format!("{context}: {problem}"),
+        path: None,
+        hint: problem.hint,
+    }
+}

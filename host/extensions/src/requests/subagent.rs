@@ -1,0 +1,263 @@
+//! Child agents: started, watched, steered, resumed and aborted by their package.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use pinfold_ai::Model;
+use pinfold_policy::Limit;
+use pinfold_sandbox::wit::Error;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::{Answer, Exchange, model};
+use crate::account::Account;
+use crate::{ChildOptions, ChildProgress, ChildSession};
+
+/// Stopped children are kept for resuming, each with its conversation.
+const MOST_KEPT: usize = 256;
+
+/// A package's children in this session.
+#[derive(Default)]
+pub(crate) struct Children {
+    all: Mutex<HashMap<u64, Arc<Child>>>,
+    started: AtomicU64,
+    running: AtomicU64,
+}
+
+struct Child {
+    session: Arc<dyn ChildSession>,
+    model: Arc<Model>,
+    is_background: bool,
+    report: watch::Sender<Report>,
+    cancel: Mutex<CancellationToken>,
+}
+
+#[derive(Clone, Serialize)]
+pub(super) struct Report {
+    phase: Phase,
+    text: String,
+    tokens: u64,
+    folder: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Phase {
+    Running,
+    Finished,
+    Failed,
+    Aborted,
+}
+
+/// One of the package's places for a running child.
+struct Place(Arc<Account>);
+
+impl Place {
+    fn take(account: &Arc<Account>) -> Answer<Self> {
+        let running = account.children.running.fetch_add(1, Ordering::Relaxed) + 1;
+        let place = Self(account.clone());
+        account.within(Limit::Subagents, running).map(|()| place)
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        self.0.children.running.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl Children {
+    pub fn abort_all(&self) {
+        self.all
+            .lock()
+            .drain()
+            .for_each(|(_, child)| child.cancel.lock().cancel());
+    }
+
+    fn find(&self, id: &str) -> Answer<Arc<Child>> {
+        let child = id
+            .parse()
+            .ok()
+            .and_then(|id| self.all.lock().get(&id).cloned());
+        child.ok_or_else(|| Error::Invalid("this session has no subagent with that id".into()))
+    }
+
+    fn add(&self, child: Arc<Child>) -> String {
+        let (id, mut all) = (
+            self.started.fetch_add(1, Ordering::Relaxed) + 1,
+            self.all.lock(),
+        );
+        let stopped = all
+            .iter()
+            .filter(|(_, child)| !child.is_running())
+            .map(|(id, _)| *id);
+        if let Some(oldest) = stopped.min().filter(|_| all.len() >= MOST_KEPT) {
+            all.remove(&oldest);
+        }
+        all.insert(id, child);
+        id.to_string()
+    }
+}
+
+impl Child {
+    fn is_running(&self) -> bool {
+        self.report.borrow().phase == Phase::Running
+    }
+
+    fn run(self: &Arc<Self>, exchange: &Exchange, task: String, place: Place) {
+        // One in the foreground ends with the call that started it, or with a resident's instance.
+        let cancel = if self.is_background {
+            CancellationToken::new()
+        } else {
+            exchange.caller.ended.child_token()
+        };
+        *self.cancel.lock() = cancel.clone();
+        let (child, account) = (self.clone(), exchange.account.clone());
+        let progress = Arc::new(move |progress| match progress {
+            ChildProgress::Activity(text) => child.report.send_modify(|report| report.text = text),
+            ChildProgress::Usage(usage) => {
+                account
+                    .host
+                    .record_usage(&account.name(), &child.model, &usage);
+                child
+                    .report
+                    .send_modify(|report| report.tokens += usage.prompt_tokens() + usage.output);
+            }
+        });
+        let child = self.clone();
+        tokio::spawn(async move {
+            let (phase, text) = match child.session.run(task, progress, cancel.clone()).await {
+                _ if cancel.is_cancelled() => (Phase::Aborted, String::new()),
+                Ok(answer) => (Phase::Finished, answer),
+                Err(cause) => (Phase::Failed, cause),
+            };
+            drop(place);
+            child
+                .report
+                .send_modify(|report| (report.phase, report.text) = (phase, text));
+        });
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Assignment {
+    task: String,
+    model: Option<String>,
+    instructions: Option<String>,
+    tools: Option<Vec<String>>,
+    worktree: Option<bool>,
+    background: Option<bool>,
+}
+
+pub(super) async fn start(exchange: Exchange, assignment: Assignment) -> Answer<String> {
+    let (account, depth) = (&exchange.account, exchange.caller.occasion.depth + 1);
+    account.within(Limit::SubagentDepth, depth.into())?;
+    let place = Place::take(account)?;
+    let model = model::find(&exchange, assignment.model.as_deref())?;
+    let options = ChildOptions {
+        model: model.clone(),
+        instructions: assignment.instructions,
+        tool_names: assignment.tools,
+        kit: account.host.kit(depth),
+        worktree: assignment.worktree.unwrap_or_default(),
+    };
+    let session = exchange
+        .session()?
+        .child(options)
+        .await
+        .map_err(Error::Failed)?;
+    let folder = session.folder().to_string_lossy().into_owned();
+    let child = Arc::new(Child {
+        session,
+        model,
+        is_background: assignment.background.unwrap_or_default(),
+        report: watch::Sender::new(Report {
+            phase: Phase::Running,
+            text: String::new(),
+            tokens: 0,
+            folder,
+        }),
+        cancel: Mutex::default(),
+    });
+    child.run(&exchange, assignment.task, place);
+    Ok(account.children.add(child))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Order {
+    id: String,
+    #[serde(default, alias = "task")]
+    text: String,
+    timeout_ms: Option<u64>,
+}
+
+pub(super) async fn watch(exchange: Exchange, order: Order) -> Answer<Report> {
+    let child = exchange.account.children.find(&order.id)?;
+    let mut reports = child.report.subscribe();
+    let follow = async {
+        loop {
+            let report = reports.borrow_and_update().clone();
+            if report.phase != Phase::Running {
+                return;
+            }
+            exchange.update(json!(report)).await;
+            // The child, which holds the sender, outlives this loop.
+            let _ = reports.changed().await;
+        }
+    };
+    let _ = tokio::time::timeout(
+        order
+            .timeout_ms
+            .map_or(Duration::MAX, Duration::from_millis),
+        follow,
+    )
+    .await;
+    Ok(child.report.borrow().clone())
+}
+
+pub(super) async fn steer(exchange: Exchange, order: Order) -> Answer<()> {
+    let child = exchange.account.children.find(&order.id)?;
+    if !child.is_running() {
+        return Err(Error::Invalid(
+            "the subagent has stopped; resume it instead".into(),
+        ));
+    }
+    child.session.steer(order.text);
+    Ok(())
+}
+
+pub(super) async fn resume(exchange: Exchange, order: Order) -> Answer<()> {
+    let child = exchange.account.children.find(&order.id)?;
+    let place = Place::take(&exchange.account)?;
+    let was_stopped = child.report.send_if_modified(|report| {
+        let was_stopped = report.phase != Phase::Running;
+        if was_stopped {
+            (report.phase, report.text) = (Phase::Running, String::new());
+        }
+        was_stopped
+    });
+    if !was_stopped {
+        return Err(Error::Invalid(
+            "the subagent is still running; steer it instead".into(),
+        ));
+    }
+    child.run(&exchange, order.text, place);
+    Ok(())
+}
+
+pub(super) async fn abort(exchange: Exchange, order: Order) -> Answer<()> {
+    exchange
+        .account
+        .children
+        .find(&order.id)?
+        .cancel
+        .lock()
+        .cancel();
+    Ok(())
+}
