@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pinfold_process::SpawnError;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::shell::{self, Update};
@@ -11,8 +11,8 @@ use crate::Toolbox;
 use crate::output::Output;
 
 /// How the user's command went, in the shape of Pi's.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct BashResult {
     /// The end of its output and errors.
     pub output: String,

@@ -1,0 +1,100 @@
+//! Machines that lack namespaces, or everything.
+
+use std::os::unix::net::UnixListener;
+
+use pinfold_policy::{Approval, Principal};
+use pinfold_process::{Command, Level, Mechanisms, SpawnError};
+use pinfold_test_support::{Home, Response, Server};
+use serde_json::json;
+
+use super::outside::connect_unix;
+use crate::fixture::{Agent, assert_has};
+
+fn without_namespaces() -> Agent {
+    let mechanisms = Mechanisms {
+        namespaces: false,
+        ..Mechanisms::detect().clone()
+    };
+    Agent::with(Home::new(), mechanisms, true)
+}
+
+#[tokio::test]
+async fn landlock_and_seccomp_alone_keep_a_command_in_and_the_user_is_told() {
+    let agent = without_namespaces();
+    agent.home.write("~/.ssh/id", "hush");
+    agent.home.write("~/notes", "open");
+    let server = Server::start(|_| Response::new(200, ""));
+    let socket = agent.home.root.join("service");
+    let _listener = UnixListener::bind(&socket).unwrap();
+    assert_eq!(agent.runs("cp ~/notes a && cat a").await, "open");
+    assert_eq!(agent.confinement.status().level, Level::Partial);
+    assert_has(&agent.user.notices.lock()[0], "partly confined");
+    for attempt in [
+        "cat ~/.ssh/id",
+        "echo x >~/.bashrc",
+        &format!("curl -fsS --noproxy '*' {}", server.url()),
+        &connect_unix(socket.to_str().unwrap()),
+    ] {
+        agent.fails(attempt).await;
+        agent.will_answer(Approval::Once);
+        agent
+            .ok("bash", json!({"command": attempt, "unconfined": true}))
+            .await;
+    }
+}
+
+#[tokio::test]
+async fn without_mounts_changes_to_protected_paths_are_undone() {
+    let agent = without_namespaces();
+    agent.as_user("git init -q");
+    agent.home.write(".vscode/tasks.json", "mine");
+    agent
+        .runs(
+            "echo x >.vscode/tasks.json; touch .git/hooks/pre-commit; git config core.pager ./run",
+        )
+        .await;
+    assert_eq!(agent.home.read(".vscode/tasks.json"), "mine");
+    assert!(!agent.home.path(".git/hooks/pre-commit").exists());
+    assert!(!agent.home.read(".git/config").contains("pager"));
+}
+
+#[tokio::test]
+async fn without_mounts_a_secret_in_the_workspace_takes_approval() {
+    let agent = without_namespaces();
+    agent.home.write(".env", "hush");
+    assert_has(
+        &agent.error("bash", json!({"command": "touch ran"})).await,
+        "read:.env",
+    );
+    assert!(!agent.home.path("ran").exists());
+    agent.will_answer(Approval::Once);
+    agent.runs("touch ran").await;
+    agent.runs("touch again").await;
+}
+
+#[tokio::test]
+async fn with_nothing_the_agent_asks_each_time_and_a_package_is_refused() {
+    let agent = Agent::with(Home::new(), Mechanisms::default(), true);
+    agent.will_answer(Approval::Always);
+    agent.runs("true").await;
+    assert_has(
+        &agent.error("bash", json!({"command": "touch ran"})).await,
+        "--no-confine",
+    );
+    assert!(!agent.home.path("ran").exists());
+
+    let package = Principal::package("test", "test", agent.home.root.join("package"));
+    agent
+        .confinement
+        .policy()
+        .grant_for_run(&package, "exec:true".parse().unwrap());
+    agent.will_answer(Approval::Once);
+    let command = Command {
+        program: "true".into(),
+        ..Command::default()
+    };
+    assert!(matches!(
+        agent.confinement.spawn(&package, command).await,
+        Err(SpawnError::Unavailable)
+    ));
+}

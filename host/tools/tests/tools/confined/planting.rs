@@ -1,0 +1,101 @@
+//! What no mount prevents is undone afterwards.
+
+use pinfold_policy::Approval;
+use pinfold_test_support::wait_for;
+use serde_json::json;
+
+use crate::fixture::{Agent, assert_has};
+
+#[tokio::test]
+async fn new_protected_paths_are_set_aside_whole_and_reported() {
+    let agent = Agent::in_repository();
+    for path in [
+        ".git/commondir",
+        ".envrc",
+        "deep/.vscode/tasks.json",
+        ".pinfold/settings.json",
+        "HEAD",
+    ] {
+        let told = agent
+            .runs(&format!(
+                "mkdir -p $(dirname {path}) && echo planted >{path}"
+            ))
+            .await;
+        assert!(!agent.home.path(path).exists(), "{path}");
+        let notice = agent.user.notices.lock().pop().unwrap();
+        assert_has(&told, &notice);
+        let place = notice.rsplit(' ').next().unwrap();
+        assert_eq!(agent.as_user(&format!("grep -rh . {place}")), "planted\n");
+    }
+    agent.grant("write:.envrc");
+    assert_eq!(agent.runs("echo kept >.envrc").await, "(no output)");
+    assert_eq!(agent.home.read(".envrc"), "kept\n");
+}
+
+#[tokio::test]
+async fn locking_the_folder_does_not_keep_a_plant_in_place() {
+    let agent = Agent::in_repository();
+    agent
+        .runs("echo .. >.git/commondir && chmod 111 .git")
+        .await;
+    assert!(!agent.home.path(".git/commondir").exists());
+}
+
+#[tokio::test]
+async fn a_new_repository_stays_but_not_its_hooks_or_programs() {
+    let agent = Agent::new();
+    let plain =
+        "git init -q && git remote add origin ../elsewhere && git commit -qm a --allow-empty";
+    assert_eq!(agent.runs(plain).await, "(no output)");
+    agent.runs("git init -q inner && cd inner && git config core.fsmonitor ./run && touch .git/hooks/pre-commit").await;
+    assert!(!agent.home.path("inner/.git/config").exists());
+    assert!(!agent.home.path("inner/.git/hooks/pre-commit").exists());
+    assert_has(&agent.home.read(".git/config"), "origin");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn git_settings_replaced_from_outside_are_still_guarded() {
+    let agent = Agent::in_repository();
+    let waiting =
+        "(until [ -e go ]; do sleep 0.01; done; git config core.pager ./run; touch done) &";
+    agent.runs(waiting).await;
+    agent.as_user("git remote add origin ../elsewhere");
+    agent.runs("true").await;
+    assert!(agent.user.notices.lock().is_empty());
+
+    agent.home.write("go", "");
+    wait_for("the notice", || agent.user.notices.lock().pop());
+    let settings = agent.home.read(".git/config");
+    assert!(
+        settings.contains("origin") && !settings.contains("pager"),
+        "{settings}"
+    );
+}
+
+#[tokio::test]
+async fn a_swapped_link_is_put_back() {
+    let agent = Agent::new();
+    agent.as_user("mkdir ../shared && ln -s ../shared .claude");
+    agent.runs("rm .claude && mkdir .claude").await;
+    assert_eq!(agent.as_user("readlink .claude"), "../shared\n");
+}
+
+#[tokio::test]
+async fn what_the_user_makes_or_approves_stays() {
+    let agent = Agent::new();
+    agent.runs("true").await;
+    agent.home.write(".envrc", "the user's");
+    agent.runs("sleep 1000 &").await;
+    agent.as_user("echo edited >new && mv new .envrc");
+    agent.will_answer(Approval::Once);
+    agent
+        .ok(
+            "write",
+            json!({"path": ".vscode/settings.json", "content": "{}"}),
+        )
+        .await;
+    agent.runs("touch .env AGENTS.md").await;
+    agent.confinement.close();
+    assert_eq!(agent.as_user("ls -A"), ".env\n.envrc\n.vscode\nAGENTS.md\n");
+    assert!(agent.user.notices.lock().is_empty());
+}
