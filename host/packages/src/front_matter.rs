@@ -23,6 +23,7 @@ pub(crate) struct FrontMatter {
 
 /// Splits a file into its YAML, if it has any, and its body.
 pub(crate) fn split(text: &str) -> (Option<&str>, &str) {
+    let text = text.trim_start();
     let mut lines = text.split_inclusive('\n');
     let Some(opening) = lines.next().filter(|line| line.trim() == "---") else {
         return (None, text);

@@ -67,7 +67,7 @@ impl Default for Lock {
 impl Lock {
     pub fn path(dirs: &Dirs, scope: Scope) -> PathBuf {
         match scope {
-            Scope::Run => dirs.cache().join("tried-packages.json"),
+            Scope::Run => dirs.store().join("tried-lock.json"),
             _ => scope.folder(dirs).join("packages-lock.json"),
         }
     }

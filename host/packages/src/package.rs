@@ -98,7 +98,7 @@ impl Package {
 
 fn is_reserved(name: &str) -> bool {
     builtin_names()
-        .chain([Principal::AGENT])
+        .chain([Principal::AGENT, "pinfold"])
         .any(|reserved| name.eq_ignore_ascii_case(reserved))
 }
 

@@ -168,6 +168,7 @@ impl Scan {
                 "skipped: it leads out of the project, or to a protected file",
             );
         }
+        self.diagnostics.dedup();
         std::mem::take(&mut self.diagnostics)
     }
 }

@@ -89,6 +89,11 @@ impl Catalogue {
 }
 
 impl Listing {
+    /// Its name, or else its source.
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.source)
+    }
+
     fn new(item: Item, opener: &mut Opener, grants: &Grants) -> Self {
         let Item {
             declaration,

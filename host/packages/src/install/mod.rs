@@ -12,6 +12,7 @@ use std::collections::BTreeSet;
 
 use pinfold_base::{Dirs, Problem};
 use pinfold_policy::{Capability, Grants};
+use serde::Serialize;
 
 pub use candidate::fetch_for_run;
 pub use frontend::{Answer, Checked, Checker, Frontend, Progress, Registered, Review, Unattended};
@@ -55,7 +56,8 @@ pub struct Installer<'a> {
 }
 
 /// What an install did.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Installed {
     /// The package as it is now.
     pub package: Inspection,
