@@ -3,6 +3,7 @@
 mod audit;
 mod auth;
 mod import;
+mod packages;
 
 use clap::Subcommand;
 use pinfold_base::Dirs;
@@ -11,6 +12,17 @@ use crate::Outcome;
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Install a package, or with no source every declared one, as locked
+    Install(packages::Install),
+    /// Update packages, asking first if one wants more
+    Update(packages::Update),
+    /// Remove a package and its grants
+    #[command(alias = "uninstall")]
+    Remove(packages::Remove),
+    /// Show the packages with their versions, resources and grants
+    List(packages::List),
+    /// Show what a source would register and ask for, without installing it
+    Inspect(packages::Inspect),
     /// Show what packages and the agent were allowed and refused
     Audit(audit::Audit),
     /// Store, remove and check model providers' keys
@@ -23,6 +35,11 @@ pub enum Command {
 impl Command {
     pub async fn run(self, dirs: Dirs) -> Outcome {
         match self {
+            Self::Install(command) => command.run(&dirs).await,
+            Self::Update(command) => command.run(&dirs).await,
+            Self::Remove(command) => command.run(&dirs),
+            Self::List(command) => command.run(&dirs),
+            Self::Inspect(command) => command.run(&dirs).await,
             Self::Audit(command) => command.run(&dirs),
             Self::Auth(command) => command.run(&dirs).await,
             Self::Import(command) => command.run(&dirs),
