@@ -10,8 +10,8 @@ use http::{Method, Request, Response};
 use http_body::Body as _;
 use http_body_util::BodyExt as _;
 use pinfold_policy::Limit;
-use tokio::sync::Semaphore;
-use url::{Host, Url};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 
 use super::body::{BodyMeter, incoming};
@@ -19,6 +19,7 @@ use super::clients::Route;
 use super::secrets::{Destination, Secrets};
 use crate::Refusal;
 use crate::calls::OpenCalls;
+use crate::limits::HANDLE_BYTES;
 use crate::package::Package;
 
 pub(super) struct Exchange {
@@ -60,9 +61,10 @@ impl Exchange {
             .acquire_owned()
             .await
             .map_err(|_| Error::ConnectionLimitReached)?;
+        let (found, turn) = look_up(&url, destination.port, turn).await?;
         let route = Route {
             host: destination.host.to_owned(),
-            addresses: self.allowed_addresses(&url, &destination).await?,
+            addresses: self.allowed(found, &destination)?,
             // Without TLS a proxy would see the secret.
             may_use_proxy: destination.https || mask.is_empty(),
         };
@@ -101,6 +103,13 @@ impl Exchange {
             return Err(Error::HttpResponseBodySize(Some(length)));
         }
         let (mut head, body) = Response::from(response).into_parts();
+        let header_bytes = head
+            .headers
+            .iter()
+            .map(|(name, value)| name.as_str().len() + value.len());
+        if header_bytes.sum::<usize>() > HANDLE_BYTES {
+            return Err(Error::HttpResponseHeaderSectionSize(None));
+        }
         mask.hide_in_headers(&mut head.headers);
         let body = incoming(
             body,
@@ -112,22 +121,12 @@ impl Exchange {
         Ok(Response::from_parts(head, body))
     }
 
-    /// Looks the host up and keeps the addresses that the policy allows.
-    async fn allowed_addresses(
+    /// Keeps the addresses that the policy allows.
+    fn allowed(
         &self,
-        url: &Url,
+        mut found: Vec<SocketAddr>,
         destination: &Destination<'_>,
     ) -> Result<Vec<SocketAddr>, Error> {
-        let port = destination.port;
-        let mut found: Vec<SocketAddr> = match url.host() {
-            Some(Host::Ipv4(address)) => vec![(address, port).into()],
-            Some(Host::Ipv6(address)) => vec![(address, port).into()],
-            // Behind some proxies no outside name resolves, so failing to is not yet an error.
-            _ => tokio::net::lookup_host((destination.host, port))
-                .await
-                .map(Vec::from_iter)
-                .unwrap_or_default(),
-        };
         let first = found.first().map(SocketAddr::ip);
         found.retain(|address| self.package.allows(destination.connect(Some(address.ip()))));
         let recorded = found.first().map(SocketAddr::ip).or(first);
@@ -157,6 +156,20 @@ impl Exchange {
         self.calls.report(refusal);
         Error::HttpRequestDenied
     }
+}
+
+/// The addresses of a URL's host. Behind some proxies no outside name resolves, so none is no error.
+///
+/// A look-up cannot be cancelled, so it keeps the turn, or dropped requests would pile up threads.
+async fn look_up(
+    url: &Url,
+    port: u16,
+    turn: OwnedSemaphorePermit,
+) -> Result<(Vec<SocketAddr>, OwnedSemaphorePermit), Error> {
+    let url = url.clone();
+    tokio::task::spawn_blocking(move || (url.socket_addrs(|| Some(port)).unwrap_or_default(), turn))
+        .await
+        .map_err(|_| Error::DestinationNotFound)
 }
 
 pub(super) fn transport_error(error: &reqwest::Error) -> Error {

@@ -12,3 +12,4 @@ mod limits;
 mod network;
 mod protected;
 mod resident;
+mod soak;

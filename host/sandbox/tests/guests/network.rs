@@ -61,6 +61,19 @@ async fn a_wildcard_does_not_cover_loopback_in_any_spelling() {
 }
 
 #[tokio::test]
+async fn localhost_is_looked_up_and_reached_once_it_is_named() {
+    let server = Server::start(|_| Response::new(200, "reached"));
+    let (fixture, host) = (granted(&server), format!("localhost:{}", server.port()));
+    let request = json!({"url": format!("http://{host}")});
+    fixture
+        .call("fetch", request.clone())
+        .await
+        .is_refused(&host);
+    fixture.grant(&format!("net:{host}"));
+    fixture.call("fetch", request).await.is("200 reached");
+}
+
+#[tokio::test]
 async fn a_redirect_goes_to_the_guest_and_is_not_followed() {
     let other = Server::start(|_| Response::new(200, "reached"));
     let location = other.url();
