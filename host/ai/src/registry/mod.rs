@@ -36,11 +36,8 @@ pub struct Registry {
     files: RwLock<Arc<Files>>,
     added: RwLock<Vec<Arc<Entry>>>,
     runtime_keys: RwLock<HashMap<String, String>>,
-    guard: RwLock<Option<Guard>>,
     link: Arc<send::Link>,
 }
-
-type Guard = Arc<dyn Fn(&str, &Model) -> Result<(), String> + Send + Sync>;
 
 /// What the catalog and the user's two files gave.
 struct Files {
@@ -109,7 +106,6 @@ impl Registry {
             files: RwLock::new(Arc::new(Files::read(agent_folder)?)),
             added: RwLock::default(),
             runtime_keys: RwLock::default(),
-            guard: RwLock::default(),
             link: Arc::default(),
         })
     }
@@ -245,15 +241,6 @@ impl Registry {
         added.retain(|entry| !is_own(entry));
         added.push(Arc::new(entry));
         Ok(())
-    }
-
-    /// Asks `guard`, with the owning package, before each request to a provider that an extension added.
-    /// Its refusal becomes the reply's error.
-    pub fn set_guard(
-        &self,
-        guard: impl Fn(&str, &Model) -> Result<(), String> + Send + Sync + 'static,
-    ) {
-        *self.guard.write() = Some(Arc::new(guard));
     }
 
     /// Removes the provider `id` if `package` added it, or with `None` all that it added.

@@ -27,7 +27,7 @@ pub(super) struct Link {
 
 impl Provider for Registry {
     fn stream(&self, request: Request, cancel: CancellationToken) -> EventStream {
-        let access = self.guarded_access(&request.model);
+        let access = self.access(&request.model);
         if let Some(streamer) = access
             .as_ref()
             .ok()
@@ -39,17 +39,6 @@ impl Provider for Registry {
         transport::stream(request, cancel, |request| {
             async move { prepare(link, access?, request).await }.boxed()
         })
-    }
-}
-
-impl Registry {
-    fn guarded_access(&self, model: &Model) -> Result<Access, Failure> {
-        let access = self.access(model)?;
-        let guard = self.guard.read().clone();
-        if let (Some(owner), Some(guard)) = (&access.entry.owner, guard) {
-            guard(&owner.package, model).map_err(Failure::new)?;
-        }
-        Ok(access)
     }
 }
 

@@ -337,8 +337,6 @@ async fn an_extension_may_answer_for_its_provider_itself() {
             Some(streamer),
         )
         .unwrap();
-    registry.set_guard(|package, _| Err(format!("{package} may not")));
-    assert_eq!(error(&ask(&registry, "added/m").await), "kit may not");
-    registry.set_guard(|_, _| Ok(()));
+
     assert_eq!(ask(&registry, "added/m").await.text(), "from the guest");
 }
