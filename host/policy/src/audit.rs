@@ -24,13 +24,22 @@ const LARGEST_FILE: u64 = 512 * 1024;
 const MOST_OPEN_FILES: usize = 32;
 
 /// How an act was decided.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     /// A grant or a default covered it.
     Allowed,
     /// Nothing did.
     Refused,
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(match self {
+            Self::Allowed => "allowed",
+            Self::Refused => "refused",
+        })
+    }
 }
 
 /// One line of the log.
@@ -110,14 +119,9 @@ impl Log {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 create_private_folder(&self.folder)?;
-                let kind = if outcome == Outcome::Allowed {
-                    "allowed"
-                } else {
-                    "refused"
-                };
                 let path = self
                     .folder
-                    .join(format!("{}.{kind}.jsonl", principal.storage_key()));
+                    .join(format!("{}.{outcome}.jsonl", principal.storage_key()));
                 let file = open_for_append(&path).map_err(FileError::writing(&path))?;
                 entry.insert((path, file))
             }

@@ -3,12 +3,29 @@
 use std::net::IpAddr;
 
 use crate::denial::Refusal;
-use crate::{Access, Act, Capability, HostPattern, Policy, Principal, Reason, is_public_address};
+use crate::{
+    Access, Act, Capability, HostPattern, PathScope, Policy, Principal, Reason, is_public_address,
+};
 
 /// The capability that allows an act, or `None` if it takes none.
 pub(crate) type Decision = Result<Option<Capability>, Refusal>;
 
 impl Policy {
+    /// Whether granting this would allow nothing, since it names what is sealed.
+    pub fn never_opens(&self, capability: &Capability) -> bool {
+        let is_sealed = |scope: &PathScope, access| {
+            scope
+                .root(self.dirs())
+                .is_some_and(|root| self.protected().is_sealed(&root, access))
+        };
+        match capability {
+            Capability::Read(scope) => is_sealed(scope, Access::Read),
+            Capability::Write(scope) => is_sealed(scope, Access::Write),
+            Capability::Env(name) | Capability::Secret { name, .. } => self.is_provider_key(name),
+            _ => false,
+        }
+    }
+
     pub(crate) fn decide(&self, principal: &Principal, act: Act<'_>) -> Decision {
         let granted = || self.capabilities(principal);
         let files = || self.file_rules(principal);

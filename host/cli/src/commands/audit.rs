@@ -38,13 +38,6 @@ impl Audit {
     }
 }
 
-fn word(outcome: Outcome) -> &'static str {
-    match outcome {
-        Outcome::Allowed => "allowed",
-        Outcome::Refused => "refused",
-    }
-}
-
 fn capability(record: &Record) -> &str {
     record.capability.as_deref().unwrap_or("never granted")
 }
@@ -53,7 +46,7 @@ fn line(record: &Record) -> String {
     let second = record.time.split('.').next().unwrap_or_default();
     let line = format!(
         "{second}Z  {}  {}  ({})",
-        word(record.outcome),
+        record.outcome,
         record.act,
         capability(record)
     );
@@ -63,7 +56,7 @@ fn line(record: &Record) -> String {
 fn summarize(records: &[Record]) {
     let mut counts: BTreeMap<&str, BTreeMap<_, usize>> = BTreeMap::new();
     for record in records {
-        let key = (word(record.outcome), capability(record));
+        let key = (record.outcome, capability(record));
         *counts
             .entry(&record.package)
             .or_default()

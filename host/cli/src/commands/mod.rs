@@ -2,6 +2,8 @@
 
 mod audit;
 mod auth;
+mod authoring;
+mod grants;
 mod import;
 mod packages;
 
@@ -23,6 +25,14 @@ pub enum Command {
     List(packages::List),
     /// Show what a source would register and ask for, without installing it
     Inspect(packages::Inspect),
+    /// Let a package, or the agent, do more
+    Grant(grants::Grant),
+    /// Take a capability back
+    Revoke(grants::Revoke),
+    /// Start an extension package in Rust, TypeScript, Python or C
+    New(authoring::New),
+    /// Build and check a package's component
+    Build(authoring::Build),
     /// Show what packages and the agent were allowed and refused
     Audit(audit::Audit),
     /// Store, remove and check model providers' keys
@@ -40,6 +50,10 @@ impl Command {
             Self::Remove(command) => command.run(&dirs),
             Self::List(command) => command.run(&dirs),
             Self::Inspect(command) => command.run(&dirs).await,
+            Self::Grant(command) => command.run(&dirs),
+            Self::Revoke(command) => command.run(&dirs),
+            Self::New(command) => command.run(&dirs),
+            Self::Build(command) => command.run(&dirs).await,
             Self::Audit(command) => command.run(&dirs),
             Self::Auth(command) => command.run(&dirs).await,
             Self::Import(command) => command.run(&dirs),

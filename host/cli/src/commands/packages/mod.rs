@@ -1,6 +1,6 @@
 //! `pinfold install`, `update`, `remove`, `list` and `inspect`.
 
-mod describe;
+pub mod describe;
 mod install;
 mod list;
 mod terminal;

@@ -1,0 +1,13 @@
+//! Starts and builds extension packages, with the SDKs that the binary embeds.
+//!
+//! No SDK is published: each is unpacked into the package's `.pinfold-sdk` folder, at every build.
+
+mod language;
+mod project;
+mod scaffold;
+mod sdk;
+mod toolchain;
+
+pub use language::Language;
+pub use project::Project;
+pub use scaffold::{Scaffolded, scaffold};

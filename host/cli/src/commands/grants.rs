@@ -1,0 +1,201 @@
+//! `pinfold grant` and `pinfold revoke`
+
+use std::process::ExitCode;
+
+use pinfold_base::files::real_path;
+use pinfold_base::{Dirs, Problem};
+use pinfold_packages::{Catalogue, ResourceOptions, Resources};
+use pinfold_policy::{Capability, Grants, PathScope, Policy, Principal};
+
+use crate::{Outcome, report};
+
+#[derive(Debug, clap::Args)]
+pub struct Grant {
+    /// A package's name, or `agent`
+    package: String,
+    /// Such as read:docs or net:api.github.com. With none, show what it holds
+    capabilities: Vec<String>,
+    /// Grant them in this workspace only
+    #[arg(short, long)]
+    local: bool,
+    /// Trust this project's packages, for this command
+    #[arg(short, long)]
+    approve: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Revoke {
+    /// A package's name, or `agent`
+    package: String,
+    /// As `pinfold grant <package>` shows them
+    #[arg(required_unless_present = "all")]
+    capabilities: Vec<String>,
+    /// Revoke everything that it holds
+    #[arg(long, conflicts_with = "capabilities")]
+    all: bool,
+}
+
+/// Grants are compared with real paths, so links in a path outside the workspace are resolved
+/// now, while the user is the one choosing it.
+fn parse(texts: &[String], dirs: &Dirs) -> Result<Vec<Capability>, Problem> {
+    let resolve = |scope: PathScope| match (&scope, scope.root(dirs)) {
+        (PathScope::Home(_) | PathScope::Absolute(_), Some(root)) if real_path(&root) != root => {
+            PathScope::Absolute(real_path(&root))
+        }
+        _ => scope,
+    };
+    let parse_one = |text: &String| {
+        Ok(match text.parse()? {
+            Capability::Read(scope) => Capability::Read(resolve(scope)),
+            Capability::Write(scope) => Capability::Write(resolve(scope)),
+            other => other,
+        })
+    };
+    texts.iter().map(parse_one).collect()
+}
+
+impl Grant {
+    pub fn run(self, dirs: &Dirs) -> Outcome {
+        let capabilities = parse(&self.capabilities, dirs)?;
+        let options = ResourceOptions {
+            approve: self.approve.then_some(true),
+            ..ResourceOptions::default()
+        };
+        let package = match self.package.as_str() {
+            Principal::AGENT => None,
+            name => match Resources::load(dirs, &options)?
+                .packages
+                .iter()
+                .find(|package| package.name == name)
+            {
+                Some(package) => Some(package.clone()),
+                None => return Err(why_not_loaded(dirs, name, options.approve)?),
+            },
+        };
+        let principal = package
+            .as_ref()
+            .map_or(Principal::Agent, |package| package.principal());
+        let policy = Policy::load(dirs)?;
+        if capabilities.is_empty() {
+            policy
+                .capabilities(&principal)
+                .iter()
+                .for_each(report::data);
+            return Ok(ExitCode::SUCCESS);
+        }
+        policy.add_provider_keys(pinfold_ai::Registry::load(&dirs.agent)?.key_variables());
+        if let Some(closed) = capabilities
+            .iter()
+            .find(|capability| policy.never_opens(capability))
+        {
+            let cause = format!(
+                "{closed} cannot be granted: provider keys, grants and the compile cache never open"
+            );
+            return Err(Problem::new(
+                cause,
+                "a package uses your models through the capability `model`",
+            ));
+        }
+
+        Grants::update(dirs, |grants| {
+            let record = grants.entry(principal.id(), principal.name());
+            package
+                .iter()
+                .try_for_each(|package| package.prepare_grant(record))?;
+            for capability in &capabilities {
+                record.grant(capability.clone(), self.local.then_some(&dirs.workspace));
+            }
+            Ok::<_, Problem>(())
+        })??;
+        let place = if self.local {
+            ", in this workspace"
+        } else {
+            ""
+        };
+        for capability in capabilities {
+            report::note(format_args!(
+                "`{}` may now {}{place}",
+                principal.name(),
+                capability.describe()
+            ));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn why_not_loaded(dirs: &Dirs, name: &str, approve: Option<bool>) -> Result<Problem, Problem> {
+    let catalogue = Catalogue::load(dirs, approve)?;
+    let problem = catalogue
+        .select(dirs, name)?
+        .into_iter()
+        .find_map(|listing| listing.problem.clone());
+    Ok(match problem {
+        Some(problem) => Problem {
+            message: format!("`{name}` does not load: {problem}"),
+            hint: problem.hint,
+        },
+        None => Problem::new(
+            format!("no package with code is called `{name}`"),
+            "`pinfold list` shows the names",
+        ),
+    })
+}
+
+impl Revoke {
+    /// It goes by the records alone, so that it works for a package that does not load.
+    pub fn run(self, dirs: &Dirs) -> Outcome {
+        let (name, mut capabilities) = (&self.package, parse(&self.capabilities, dirs)?);
+        let stored = Grants::load(dirs)?;
+        let records: Vec<_> = stored
+            .iter()
+            .filter(|(_, record)| record.name == *name)
+            .collect();
+        let held: Vec<_> = records
+            .iter()
+            .flat_map(|(_, record)| {
+                record
+                    .granted
+                    .iter()
+                    .chain(record.workspaces.values().flatten())
+            })
+            .collect();
+        // A path is taken as it was stored, even if it has become a link since.
+        for (capability, text) in capabilities.iter_mut().zip(&self.capabilities) {
+            let as_typed = text.parse()?;
+            if held.contains(&&as_typed) {
+                *capability = as_typed;
+            } else if !held.contains(&&*capability) {
+                let holds: Vec<_> = held.iter().map(ToString::to_string).collect();
+                let holds = if holds.is_empty() {
+                    "nothing".into()
+                } else {
+                    holds.join(", ")
+                };
+                return Err(Problem::new(
+                    format!("`{name}` was not granted {capability}"),
+                    format!("it was granted {holds}"),
+                ));
+            }
+        }
+        if self.all {
+            capabilities = held.into_iter().cloned().collect();
+        }
+        if capabilities.is_empty() {
+            return Err(Problem::new(
+                format!("`{name}` was granted nothing"),
+                "`pinfold list` shows the packages and their grants",
+            ));
+        }
+        Grants::update(dirs, |grants| {
+            for (id, _) in &records {
+                for capability in &capabilities {
+                    grants.entry(id, name).revoke(capability);
+                }
+            }
+        })?;
+        for capability in capabilities {
+            report::note(format_args!("Revoked {capability} from `{name}`"));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
