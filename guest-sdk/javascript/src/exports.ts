@@ -32,15 +32,25 @@ function parseCall(call: RawCall): Call {
 }
 
 function parseOutput({ content, details, isError }: RawOutput): Output {
-  const parse = (part: RawContent): Content => (part.tag === "text" ? { type: "text", text: part.val } : { type: "image", ...part.val });
-  return { content: content.map(parse), details: details === undefined ? undefined : (JSON.parse(details) as Json), isError };
+  const parse = (part: RawContent): Content =>
+    part.tag === "text" ? { type: "text", text: part.val } : { type: "image", ...part.val };
+  return {
+    content: content.map(parse),
+    details: details === undefined ? undefined : (JSON.parse(details) as Json),
+    isError,
+  };
 }
 
 function rawOutput(output: string | Output): RawOutput {
   if (typeof output === "string") return rawOutput({ content: [{ type: "text", text: output }] });
   if (!Array.isArray(output?.content)) throw new TypeError("a tool gives a string or { content: [...] }");
-  const raw = (part: Content): RawContent => (part.type === "text" ? { tag: "text", val: part.text } : { tag: "image", val: part });
-  return { content: output.content.map(raw), details: JSON.stringify(output.details), isError: output.isError ?? false };
+  const raw = (part: Content): RawContent =>
+    part.type === "text" ? { tag: "text", val: part.text } : { tag: "image", val: part };
+  return {
+    content: output.content.map(raw),
+    details: JSON.stringify(output.details),
+    isError: output.isError ?? false,
+  };
 }
 
 export const activate = exported(async (): Promise<void> => {
@@ -51,15 +61,24 @@ export const activate = exported(async (): Promise<void> => {
 });
 
 export const tool = {
-  runTool: exported(async (call: RawCall): Promise<RawOutput> => rawOutput(await find(handlers.tools, call.name)(parseCall(call).arguments as never))),
+  runTool: exported(
+    async (call: RawCall): Promise<RawOutput> =>
+      rawOutput(await find(handlers.tools, call.name)(parseCall(call).arguments as never)),
+  ),
 };
 
 export const command = {
-  runCommand: exported(async (name: string, args: string): Promise<string | undefined> => (await find(handlers.commands, name).run(args)) || undefined),
+  runCommand: exported(
+    async (name: string, args: string): Promise<string | undefined> =>
+      (await find(handlers.commands, name).run(args)) || undefined,
+  ),
 };
 
 export const completion = {
-  completeCommand: exported(async (name: string, prefix: string): Promise<Suggestion[]> => (await find(handlers.commands, name).complete?.(prefix)) ?? []),
+  completeCommand: exported(
+    async (name: string, prefix: string): Promise<Suggestion[]> =>
+      (await find(handlers.commands, name).complete?.(prefix)) ?? [],
+  ),
 };
 
 export const rewriteHook = {
@@ -97,11 +116,15 @@ export const resultHook = {
 export const eventHook = {
   handleEvent: exported(async (name: string, payload: string): Promise<string | undefined> => {
     let answer: Json | undefined;
-    for (const handle of handlers.events.get(name) ?? []) answer = (await handle(JSON.parse(payload) as Json)) ?? answer;
+    for (const handle of handlers.events.get(name) ?? [])
+      answer = (await handle(JSON.parse(payload) as Json)) ?? answer;
     return JSON.stringify(answer);
   }),
 };
 
 export const provider = {
-  runProvider: exported(async (name: string, request: string): Promise<string> => JSON.stringify(await find(handlers.providers, name)(JSON.parse(request) as Json))),
+  runProvider: exported(
+    async (name: string, request: string): Promise<string> =>
+      JSON.stringify(await find(handlers.providers, name)(JSON.parse(request) as Json)),
+  ),
 };

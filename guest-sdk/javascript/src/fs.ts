@@ -9,7 +9,7 @@ const CHUNK = 1n << 20n;
 function at<T>(path: string, act: (root: Descriptor, fromRoot: string) => T): T {
   const absolute = path.startsWith("/") ? path : `${workspaceFolder()}/${path}`;
   try {
-    return act(getDirectories()[0]![0], absolute.replace(/^\/+/, "") || ".");
+    return act(getDirectories()[0][0], absolute.replace(/^\/+/, "") || ".");
   } catch (error) {
     const { payload: code } = error as { payload?: string };
     throw code ? Object.assign(new Error(`${path}: ${code}`), { code }) : error;

@@ -3,4 +3,4 @@
 export * as fs from "./fs.ts";
 export type { Call, Content, Json, Output, Registry, Suggestion } from "./registry.ts";
 export type { FromSchema } from "./schema.ts";
-export { agent, config, env, host, HostError, model, process, state, ui } from "./services.ts";
+export { agent, config, env, HostError, host, model, process, state, ui } from "./services.ts";

@@ -29,7 +29,7 @@ export interface Suggestion {
 }
 
 type Answer<T> = T | Promise<T>;
-type Optional<T> = Answer<T | undefined | void>;
+type Optional<T> = Answer<T | undefined> | Answer<void>;
 
 interface Tool<S> {
   name: string;
@@ -97,7 +97,10 @@ export const registry = {
 
   /** Adds `--name`, which takes a value unless its default is a boolean. Read it with `config.flag`. */
   flag(name: string, description: string, byDefault?: boolean | string): void {
-    const kind = typeof byDefault === "boolean" ? { tag: "switch" as const, val: byDefault } : { tag: "text" as const, val: byDefault };
+    const kind =
+      typeof byDefault === "boolean"
+        ? { tag: "switch" as const, val: byDefault }
+        : { tag: "text" as const, val: byDefault };
     host.registerFlag({ name, description, kind });
   },
 

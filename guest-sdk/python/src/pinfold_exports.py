@@ -1,4 +1,4 @@
-"""The component's exports, which pass each call to the author's functions. The build starts here."""
+"""The component's exports, which pass each call to the author's code. The build starts here."""
 
 # Only what is imported at build time is in the component, and `open` looks these up late.
 import encodings.cp1252
@@ -14,9 +14,10 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 from componentize_py_types import Err
-from pinfold import Call, Output, host, registry
 from wit_world.imports import pinfold_extension_types as types
 from wit_world.imports import registry as imports
+
+from pinfold import Call, Output, host, registry
 
 importlib.import_module("main")
 
@@ -26,7 +27,7 @@ Answer = TypeVar("Answer")
 
 
 def _exported(run: Callable[Parameters, Answer]) -> Callable[Parameters, Answer]:
-    """Turns an exception into the export's error, with its stack on standard error for the author."""
+    """Turns an exception into the export's error, with its stack on standard error."""
 
     def guarded(*args: Parameters.args, **keywords: Parameters.kwargs) -> Answer:
         try:
@@ -52,19 +53,27 @@ def _json(value: object) -> str | None:
 
 def _output(answer: object) -> types.ToolOutput:
     if not isinstance(answer, Output):
-        answer = Output(answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False))
-    return types.ToolOutput([types.Content_Text(answer.text)], _json(answer.details), answer.is_error)
+        answer = Output(
+            answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+        )
+    return types.ToolOutput(
+        [types.Content_Text(answer.text)], _json(answer.details), answer.is_error
+    )
 
 
 class WitWorld:
     def activate(self) -> None:
         for name, entry in registry.tools.items():
-            imports.register_tool(imports.ToolDefinition(name, entry.description, json.dumps(entry.parameters), None))
+            imports.register_tool(
+                imports.ToolDefinition(name, entry.description, json.dumps(entry.parameters), None)
+            )
         for name, entry in registry.commands.items():
             imports.register_command(imports.CommandDefinition(name, entry.description, False))
         for name, handlers in registry.hooks.items():
             wanted = [tools for tools, _ in handlers]
-            imports.register_hook(name, [tool for tools in wanted for tool in tools] if all(wanted) else [])
+            imports.register_hook(
+                name, [tool for tools in wanted for tool in tools] if all(wanted) else []
+            )
 
 
 class Tool:
@@ -101,12 +110,18 @@ class GateHook:
 
 class ResultHook:
     @_exported
-    def review_result(self, raw: types.ToolCall, output: types.ToolOutput) -> types.ToolOutput | None:
+    def review_result(
+        self, raw: types.ToolCall, output: types.ToolOutput
+    ) -> types.ToolOutput | None:
         changed = None
         for review in registry.handlers("tool_result", raw.name):
             current = changed or output
-            text = "\n".join(part.value for part in current.content if isinstance(part, types.Content_Text))
-            answer = review(_call(raw), Output(text, json.loads(current.details or "null"), current.is_error))
+            text = "\n".join(
+                part.value for part in current.content if isinstance(part, types.Content_Text)
+            )
+            answer = review(
+                _call(raw), Output(text, json.loads(current.details or "null"), current.is_error)
+            )
             if answer is not None:
                 changed = _output(answer)
         return changed

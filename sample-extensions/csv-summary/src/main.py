@@ -13,7 +13,7 @@ def csv_summary(
     path: Annotated[str, "The file, whose first row names the columns"],
     delimiter: Annotated[str, "What separates the fields, if not a comma"] = ",",
 ) -> str:
-    """Summarise each column of a CSV file: its range if it holds numbers, else its commonest values"""
+    """Summarise each column of a CSV file: the range of its numbers, or its commonest values"""
     with open(path, newline="", encoding="utf-8-sig") as file:
         rows = [[cell.strip() for cell in row] for row in csv.reader(file, delimiter=delimiter)]
     rows = [row for row in rows if any(row)]
@@ -30,7 +30,8 @@ def csv_summary(
 def describe(values: list[str]) -> str:
     try:
         numbers = [float(value) for value in values]
-        return f"from {min(numbers):.10g} to {max(numbers):.10g}, mean {statistics.fmean(numbers):.10g}"
+        mean = statistics.fmean(numbers)
+        return f"from {min(numbers):.10g} to {max(numbers):.10g}, mean {mean:.10g}"
     except ValueError:
         counts = Counter(values)
         commonest = "".join(f", {value} ({count})" for value, count in counts.most_common(3))

@@ -33,15 +33,21 @@ def get(url: str, headers: dict[str, str] | None = None) -> Response:
     return request("GET", url, headers)
 
 
-def request(method: str, url: str, headers: dict[str, str] | None = None, body: bytes = b"") -> Response:
+def request(
+    method: str, url: str, headers: dict[str, str] | None = None, body: bytes = b""
+) -> Response:
     """Sends a request and reads the response. A failure or a refusal is a `ConnectionError`."""
     fields = {**(headers or {}), **({"content-length": str(len(body))} if body else {})}
     try:
         response = _send(_build(method, url, fields), body)
-        received = {name.lower(): value.decode("latin-1") for name, value in response.headers().entries()}
+        received = {
+            name.lower(): value.decode("latin-1") for name, value in response.headers().entries()
+        }
         return Response(response.status(), received, _read(response.consume()))
     except Err as error:
-        raise ConnectionError(f"the request to {urlsplit(url).hostname} failed: {error.value}") from None
+        raise ConnectionError(
+            f"the request to {urlsplit(url).hostname} failed: {error.value}"
+        ) from None
 
 
 def _build(method: str, url: str, headers: dict[str, str]) -> wasi.OutgoingRequest:

@@ -104,7 +104,9 @@ class _Model:
 
 
 class _Process:
-    def exec(self, program: str, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    def exec(
+        self, program: str, *arguments: str, stdin: bytes = b""
+    ) -> subprocess.CompletedProcess[bytes]:
         """Runs a program to its end. Needs `exec:<program>`. The code is -1 after a signal."""
         encoded = base64.b64encode(stdin).decode()
         ended = host.request("process.exec", program=program, arguments=arguments, stdin=encoded)
@@ -114,7 +116,9 @@ class _Process:
 
 
 class _Agent:
-    def send_message(self, text: str, deliver_as: Literal["steer", "followUp"] = "followUp") -> None:
+    def send_message(
+        self, text: str, deliver_as: Literal["steer", "followUp"] = "followUp"
+    ) -> None:
         """Sends the model a message as the user would. Needs `steer`."""
         host.request("agent.send_message", content=text, deliverAs=deliver_as)
 
