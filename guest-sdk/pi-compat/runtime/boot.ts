@@ -1,0 +1,197 @@
+// The module system. Rust runs this file first, so it cannot import; others reach it as `#boot`.
+//
+// A dependency is loaded when one of its names is first used, and so is every module of the runtime
+// and the libraries. That keeps a start cheap, and lets a package import what we lack.
+
+type Native = import("./native.js").Native;
+type Exports = import("./native.js").Exports;
+type Purpose = "names" | "star" | "effect";
+
+interface Module {
+  exports: Exports;
+  isEsm: boolean;
+}
+
+// Rust passes its functions in the place of `module`.
+const native = module as unknown as Native;
+const [runtime, libraries] = native.arguments;
+const modules = new Map<string, Module>();
+
+const hooks: import("./native.js").Hooks = {
+  locate: (specifier) => specifier,
+  settle() {},
+};
+
+const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/")) || "/";
+const isPath = (specifier: string): boolean => specifier[0] === "." || specifier[0] === "/";
+
+function locate(specifier: string, folder: string, isImport: boolean): string | object {
+  if (specifier === "#boot") return specifier;
+  return isPath(specifier) ? native.resolve(folder, specifier, isImport) : hooks.locate(specifier, folder, isImport);
+}
+
+function find(specifier: string, folder: string, isImport: boolean): Module {
+  const found = locate(specifier, folder, isImport);
+  return typeof found === "string" ? (modules.get(found) ?? run(found)) : { exports: found as Exports, isEsm: false };
+}
+
+function readText(path: string): string {
+  const descriptor = native.open(path, "r");
+  try {
+    return native.decode(native.read(descriptor, Infinity, undefined));
+  } finally {
+    native.close(descriptor);
+  }
+}
+
+function run(path: string): Module {
+  const require = requireFrom(path);
+  const record = { exports: {}, isEsm: false, id: path, filename: path, loaded: false, require };
+  modules.set(path, record);
+  try {
+    if (path.endsWith(".json")) {
+      record.exports = JSON.parse(readText(path).trim());
+    } else if (path.endsWith(".node")) {
+      throw Object.assign(new Error(`${path} is a native addon, which cannot run in Pinfold`), { code: "ENOSYS" });
+    } else {
+      const body = native.load(path)(new Link(record, path), require, path, folderOf(path));
+      const work = body.length === 0 ? body.call(undefined) : body.call(record.exports, record.exports, record);
+      if (record.isEsm && work) hooks.settle(work);
+    }
+  } catch (error) {
+    modules.delete(path);
+    throw error;
+  }
+  record.loaded = true;
+  return record;
+}
+
+function requireFrom(path: string): (specifier: string) => unknown {
+  const require = (specifier: string): unknown => find(specifier, folderOf(path), false).exports;
+  require.resolve = (specifier: string): string => {
+    const found = locate(specifier, folderOf(path), false);
+    return typeof found === "string" ? found : specifier;
+  };
+  require.cache = {};
+  return require;
+}
+
+function importFrom(path: string, specifier: string): Exports {
+  const target = find(specifier, folderOf(path), true);
+  if (target.isEsm) return target.exports;
+  // TypeScript takes a compiled module's own default export; Node takes all of its exports.
+  const unwraps = /\.[cm]?tsx?$/.test(path) && target.exports?.__esModule && "default" in target.exports;
+  const get = (_: unknown, name: PropertyKey): unknown =>
+    name === "default" && !unwraps ? target.exports : target.exports?.[name];
+  const has = (_: unknown, name: PropertyKey): boolean => name === "default" || name in Object(target.exports);
+  return new Proxy<Exports>(Object.create(null), {
+    get,
+    has,
+    ownKeys: () => [...new Set([...Object.keys(target.exports ?? {}), "default"])],
+    getOwnPropertyDescriptor: (_, name) =>
+      has(_, name) ? { get: () => get(_, name), enumerable: true, configurable: true } : undefined,
+  });
+}
+
+/** One `import` or `export from` statement. */
+class Request {
+  constructor(
+    readonly importer: string,
+    readonly specifier: string,
+    readonly purpose: Purpose,
+  ) {}
+
+  get namespace(): Exports {
+    const value = importFrom(this.importer, this.specifier);
+    Object.defineProperty(this, "namespace", { value });
+    return value;
+  }
+}
+
+function define(target: Exports, name: PropertyKey, get: () => unknown): void {
+  Object.defineProperty(target, name, { get, enumerable: true, configurable: true });
+}
+
+/** `own`, with the names of `export *` added as they are asked for. */
+function withStars(own: Exports, stars: Request[]): Exports {
+  // Stars may form a cycle.
+  const searching = new Set<PropertyKey>();
+  const has = (_: Exports, name: PropertyKey): boolean => {
+    if (name in own) return true;
+    // `await import()` asks for `then`, which must not load every module behind a star.
+    if (typeof name !== "string" || name === "default" || name === "then" || searching.has(name)) return false;
+    searching.add(name);
+    try {
+      const source = stars.find((star) => name in star.namespace)?.namespace;
+      if (source) define(own, name, () => source[name]);
+      return source !== undefined;
+    } finally {
+      searching.delete(name);
+    }
+  };
+  return new Proxy<Exports>(own, {
+    has,
+    get: (_, name) => (has(_, name) ? own[name] : undefined),
+    ownKeys(_) {
+      for (const star of stars.splice(0)) {
+        for (const name of Object.keys(star.namespace)) {
+          if (name !== "default" && !(name in own)) define(own, name, () => star.namespace[name]);
+        }
+      }
+      return Reflect.ownKeys(own);
+    },
+  });
+}
+
+/** What `src/modules/link.rs` turns a module's `import` and `export` into. */
+class Link {
+  readonly #requests: Request[] = [];
+  #meta: object | undefined;
+
+  constructor(
+    readonly record: Module,
+    readonly path: string,
+  ) {}
+
+  request(specifier: string, purpose: Purpose): Request {
+    const request = new Request(this.path, specifier, purpose);
+    this.#requests.push(request);
+    return request;
+  }
+
+  start(getters: Record<string, () => unknown>): void {
+    const own: Exports = Object.create(null);
+    for (const name in getters) define(own, name, getters[name]);
+    if (!("__esModule" in own)) Object.defineProperty(own, "__esModule", { value: true });
+    const stars = this.#requests.filter((request) => request.purpose === "star");
+    this.record.exports = stars.length > 0 ? withStars(own, stars) : own;
+    this.record.isEsm = true;
+
+    const ours = this.path.startsWith(runtime) || this.path.startsWith(libraries);
+    for (const request of this.#requests) {
+      if (request.purpose === "effect" || (!ours && isPath(request.specifier))) void request.namespace;
+    }
+  }
+
+  async import(specifier: unknown): Promise<Exports> {
+    await undefined;
+    return importFrom(this.path, String(specifier));
+  }
+
+  get meta(): object {
+    const toUrl = (path: string): string => `file://${encodeURI(path).replace(/[?#]/g, encodeURIComponent)}`;
+    this.#meta ??= {
+      url: toUrl(this.path),
+      filename: this.path,
+      dirname: folderOf(this.path),
+      resolve: (specifier: string): string => {
+        const found = locate(specifier, folderOf(this.path), true);
+        return typeof found === "string" ? toUrl(found) : specifier;
+      },
+    };
+    return this.#meta;
+  }
+}
+
+modules.set("#boot", { exports: { native, hooks, requireFrom, importFrom }, isEsm: true });
+Object.assign(exports, run(`${runtime}/main.ts`).exports);

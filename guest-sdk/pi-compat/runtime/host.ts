@@ -1,0 +1,97 @@
+// Requests to the host, as `docs/extension-requests.md` lists them. The host decides each one.
+
+import { native } from "#boot";
+import { release, watch } from "./loop.js";
+
+/** JSON that the host can read: a lone surrogate, as left by cutting a string, is replaced. */
+export function toJson(value: unknown): string {
+  const json = JSON.stringify(value) ?? "null";
+  if (!json.includes("\\ud")) return json;
+  return JSON.stringify(value, (_, item) => (typeof item === "string" ? item.toWellFormed() : item));
+}
+
+/** Any value as text that the host can take. */
+export function toText(value: unknown): string {
+  return String(value ?? "").toWellFormed();
+}
+
+/** Makes a request and blocks until it is answered. */
+export function request<Result = null>(method: string, parameters: object = {}): Result {
+  return JSON.parse(native.request(method, toJson(parameters)));
+}
+
+/** A request under way, beside the event loop. */
+export class Pending<Result, Update = never> {
+  /** Resolves to `undefined` if `cancel` comes first. */
+  readonly result: Promise<Result | undefined>;
+  readonly #id: number;
+  readonly #outcome = Promise.withResolvers<Result | undefined>();
+
+  constructor(
+    method: string,
+    parameters: object,
+    readonly onUpdate?: (update: Update) => void,
+  ) {
+    this.result = this.#outcome.promise;
+    this.#id = native.start(method, toJson(parameters));
+    watch(this.#id, () => this.step(false));
+  }
+
+  /** Takes one step, if there is one or `block` is set. */
+  step(block: boolean): void {
+    let step: [boolean, string] | undefined;
+    try {
+      step = native.step(this.#id, block);
+    } catch (error) {
+      release(this.#id);
+      this.#outcome.reject(error);
+    }
+    if (step?.[0]) {
+      release(this.#id);
+      this.#outcome.resolve(JSON.parse(step[1]));
+    } else if (step) this.onUpdate?.(JSON.parse(step[1]));
+  }
+
+  send(value: object): void {
+    native.send(this.#id, toJson(value));
+  }
+
+  cancel(): void {
+    release(this.#id);
+    this.#outcome.resolve(undefined);
+  }
+}
+
+/** Makes a request without blocking; `undefined` if `signal` aborts it. */
+export async function ask<Result>(
+  method: string,
+  parameters: object = {},
+  signal?: AbortSignal,
+): Promise<Result | undefined> {
+  if (signal?.aborted) return undefined;
+  const pending = new Pending<Result>(method, parameters);
+  const cancel = (): void => pending.cancel();
+  signal?.addEventListener("abort", cancel);
+  try {
+    return await pending.result;
+  } finally {
+    signal?.removeEventListener("abort", cancel);
+  }
+}
+
+/** Shows the user a notice. */
+export function notify(message: unknown, level: string): void {
+  request("ui.notify", { message: toText(message), level });
+}
+
+/** An error's message. */
+export function messageOf(error: unknown): string {
+  return toText((error as Error | undefined)?.message ?? error);
+}
+
+/** An error's message, and where in the package it was thrown. */
+export function describeError(error: unknown): string {
+  const frames = String((error as Error | undefined)?.stack ?? "").split("\n");
+  const frame = frames.find((line) => line.includes(native.packageFolder)) ?? frames[0];
+  return `${messageOf(error)}${frame ? ` (${frame.trim()})` : ""}`;
+}

@@ -1,0 +1,21 @@
+import { home } from "../places.js";
+import { SIGNALS } from "./constants.js";
+
+export { temporaryFolder as tmpdir } from "../places.js";
+
+export const EOL = "\n";
+export const devNull = "/dev/null";
+export const constants = { signals: SIGNALS, errno: {} };
+export const homedir = (): string => home;
+export const platform = (): string => process.platform;
+export const arch = (): string => process.arch;
+export const type = (): string => (process.platform === "darwin" ? "Darwin" : "Linux");
+export const endianness = (): string => "LE";
+export const availableParallelism = (): number => 1;
+export const uptime = (): number => process.uptime();
+/** The kernel's version is not told to guests. */
+export const release = (): string => "";
+
+export function userInfo(): object {
+  return { username: home.slice(home.lastIndexOf("/") + 1), homedir: home, shell: null, uid: -1, gid: -1 };
+}

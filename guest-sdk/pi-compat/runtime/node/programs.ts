@@ -1,0 +1,78 @@
+// Programs run by the host, below both `child_process` and `pi.exec`.
+
+import { resolve } from "node:path";
+import { Pending } from "../host.js";
+import { programName, redirect } from "../places.js";
+import { SIGNALS } from "./constants.js";
+import { addedVariables } from "./process.js";
+
+export interface ProgramOptions {
+  cwd?: string | URL;
+  env?: Record<string, unknown>;
+  shell?: boolean | string;
+}
+
+export type Ending = { code: number | null; signal: number | null };
+type Update = { pid?: number; stdout?: string; stderr?: string };
+
+/** The parameters of `process.exec` and `process.spawn`. */
+export function invocation(file: string, args: readonly unknown[], { cwd, env, shell }: ProgramOptions): object {
+  const words = args.map(String);
+  const folder = cwd instanceof Object ? decodeURIComponent(cwd.pathname) : cwd;
+  return {
+    program: programName(shell ? (shell === true ? "sh" : shell) : file),
+    arguments: shell ? ["-c", [file, ...words].join(" ")] : words,
+    folder: folder ? redirect(resolve(folder)) : undefined,
+    environment: addedVariables(env),
+  };
+}
+
+export function signalName(number: number | null): string | null {
+  return number ? (Object.keys(SIGNALS).find((name) => SIGNALS[name] === number) ?? `SIG${number}`) : null;
+}
+
+/** A running program. One that could not start has no `pid`, and `ended` rejects. */
+export class Program {
+  pid: number | undefined;
+  readonly ended: Promise<Ending | undefined>;
+  #signal: number | null = null;
+  readonly #pending: Pending<Ending, Update>;
+
+  constructor(parameters: object, onOutput: (stream: "stdout" | "stderr", bytes: Uint8Array) => void) {
+    this.#pending = new Pending("process.spawn", parameters, (update: Update) => {
+      this.pid ??= update.pid;
+      if (update.stdout) onOutput("stdout", Uint8Array.fromBase64(update.stdout));
+      if (update.stderr) onOutput("stderr", Uint8Array.fromBase64(update.stderr));
+    });
+    // A confined program's death by a signal reads as a shell reports it.
+    this.ended = this.#pending.result.then((ending) =>
+      this.#signal && ending?.code === 128 + this.#signal ? { code: null, signal: this.#signal } : ending,
+    );
+    // Node knows the pid as soon as `spawn` returns.
+    this.#pending.step(true);
+  }
+
+  write(bytes: Uint8Array): boolean {
+    return this.#send({ stdin: bytes.toBase64() });
+  }
+
+  closeInput(): void {
+    this.#send({ closeStdin: true });
+  }
+
+  kill(signal: string | number = "SIGTERM"): boolean {
+    if (signal === 0) return true;
+    this.#signal = SIGNALS[signal] ?? Number(signal);
+    return this.#send({ signal: this.#signal });
+  }
+
+  /** False if the program has ended. */
+  #send(message: object): boolean {
+    try {
+      this.#pending.send(message);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+}

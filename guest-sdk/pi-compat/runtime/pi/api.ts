@@ -1,0 +1,119 @@
+// The `pi` object that an extension's factory receives. Nothing here decides: the host gates each request.
+
+import type { ExtensionAPI, ProviderConfig, RegisteredCommand } from "@earendil-works/pi-coding-agent";
+import { native } from "#boot";
+import { ask, request, toText } from "../host.js";
+import { ignored } from "../lacking.js";
+import { reportUncaught } from "../loop.js";
+import { commandContext } from "./context.js";
+import { on } from "./events.js";
+import { exec } from "./exec.js";
+import { getMcpServers, registerMcpServer, unregisterMcpServer } from "./mcp.js";
+import { registerProvider, unregisterProvider } from "./providers.js";
+import { registerMessageRenderer, registerToolRenderer } from "./renderers.js";
+import { sessionInfo } from "./session.js";
+import { allTools, registerTool } from "./tools.js";
+
+type Command = Omit<RegisteredCommand, "name" | "sourceInfo">;
+type Shortcut = Parameters<ExtensionAPI["registerShortcut"]>[1];
+type Listener = (data: unknown) => unknown;
+
+export const commands = new Map<string, Command>();
+export const shortcuts = new Map<string, Shortcut>();
+/** The host knows a flag only once loading is over, and a package may ask for it before. */
+const flagDefaults = new Map<string, unknown>();
+const channels = new Map<string, Listener[]>();
+
+/** The bus stays inside this instance, so it joins only the scripts of one package. */
+const events = {
+  on(channel: string, listener: Listener): () => void {
+    channels.set(channel, [...(channels.get(channel) ?? []), listener]);
+    return () => void channels.set(channel, channels.get(channel)?.filter((other) => other !== listener) ?? []);
+  },
+  emit(channel: string, data: unknown): void {
+    for (const listener of channels.get(channel) ?? []) Promise.try(listener, data).catch(reportUncaught);
+  },
+};
+
+/** What `getCommands` and `getAllTools` say of where something came from. */
+export function sourceInfo(path: string): object {
+  return { path, source: "pinfold", scope: "temporary", origin: "top-level" };
+}
+
+function sendUserMessage(content: unknown, options?: { deliverAs?: string; expandPromptTemplates?: boolean }): void {
+  // The host takes a message literally; a package's own command needs no one's leave.
+  const [, name, rest] = (options?.expandPromptTemplates && /^\/(\S+)\s*(.*)$/s.exec(String(content))) || [];
+  const command = commands.get(name ?? "");
+  if (command) setImmediate(() => command.handler(rest ?? "", commandContext()));
+  else request("agent.send_message", { content, deliverAs: options?.deliverAs });
+}
+
+export const api = {
+  events,
+  on,
+  registerTool: (tool: Parameters<typeof registerTool>[0]): void => registerTool(tool),
+
+  registerCommand(name: string, command: Command): void {
+    commands.set(name, command);
+    native.registerCommand(name, toText(command.description), Boolean(command.getArgumentCompletions));
+  },
+
+  registerShortcut(key: string, shortcut: Shortcut): void {
+    shortcuts.set(key, shortcut);
+    // Without a terminal there are no keys, and so no grant to miss.
+    if (request<{ mode: string }>("ui.info").mode === "tui") native.registerHook("shortcut", [...shortcuts.keys()]);
+  },
+
+  registerFlag(name: string, flag: { description?: string; type: string; default?: boolean | string }): void {
+    flagDefaults.set(name, flag.default);
+    if (flag.type === "boolean") native.registerSwitch(name, toText(flag.description), flag.default === true);
+    else native.registerTextFlag(name, toText(flag.description), flag.default as string | undefined);
+  },
+
+  getFlag: (name: string): unknown => JSON.parse(native.flag(name) ?? "null") ?? flagDefaults.get(name),
+
+  registerMessageRenderer: (...args: Parameters<typeof registerMessageRenderer>): void =>
+    registerMessageRenderer(...args),
+  registerToolRenderer: (...args: Parameters<typeof registerToolRenderer>): void => registerToolRenderer(...args),
+  registerProvider: (name: string | object, config?: ProviderConfig): void => registerProvider(name, config),
+  unregisterProvider: (name: string): void => unregisterProvider(name),
+  registerMcpServer: (...args: Parameters<typeof registerMcpServer>): void => registerMcpServer(...args),
+  unregisterMcpServer: (name: string): void => unregisterMcpServer(name),
+  getMcpServers: (): unknown[] => getMcpServers(),
+  exec: (...args: Parameters<typeof exec>): Promise<unknown> => exec(...args),
+
+  sendUserMessage,
+  sendMessage: (message: object, options?: object): void =>
+    void request("agent.send_custom", { ...message, ...options }),
+  appendEntry: (customType: string, data?: unknown): void => void request("session.append", { customType, data }),
+  setSessionName: (name: string): void => void request("session.set_name", { name }),
+  getSessionName: (): string | undefined => sessionInfo().name ?? undefined,
+  setLabel: (entryId: string, label?: string): void => void request("session.set_label", { entryId, label }),
+
+  getAllTools: (): object[] =>
+    allTools().map(({ active: _, ...tool }) => ({
+      exposure: "direct",
+      sourceInfo: sourceInfo(`<${tool.name}>`),
+      ...tool,
+    })),
+  getActiveTools: (): string[] => allTools().flatMap((tool) => (tool.active ? [tool.name] : [])),
+  setActiveTools: (names: string[]): void => void request("agent.set_tools", { names }),
+  getCommands: (): object[] =>
+    request<object[]>("agent.commands").map((command) => ({ sourceInfo: sourceInfo(""), ...command })),
+  setModel: (model: { provider: string; id: string }): Promise<unknown> =>
+    ask("agent.set_model", { model: `${model.provider}/${model.id}` }),
+  getThinkingLevel: (): string => sessionInfo().thinkingLevel,
+  setThinkingLevel: (level: string): void => void request("agent.set_thinking", { level }),
+  /** The user's settings are not a package's to read. */
+  getSettings: (): object => ({}),
+
+  // Namespaces matter only to Pi's code mode and tool search, which Pinfold does not have.
+  registerPendingNamespace(): void {},
+  getPendingNamespaces: (): unknown[] => [],
+
+  appendUsage: (): void => ignored("pi.appendUsage"),
+  registerVirtualModel: (): void => ignored("pi.registerVirtualModel"),
+  unregisterVirtualModel(): void {},
+  registerEntryRenderer: (): void => ignored("pi.registerEntryRenderer", "tui"),
+  registerMarkdownTransformer: (): void => ignored("pi.registerMarkdownTransformer", "tui"),
+} satisfies Record<keyof ExtensionAPI, unknown>;

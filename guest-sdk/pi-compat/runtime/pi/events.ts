@@ -1,0 +1,86 @@
+// `pi.on`. The host sees one hook for each event, so the package's handlers are chained here as Pi chains them.
+
+import { native } from "#boot";
+import { describeError, notify, request } from "../host.js";
+import { ignored } from "../lacking.js";
+import type { SignalSource } from "./calls.js";
+import { context } from "./context.js";
+import { beforeAgentStart } from "./prompt.js";
+import { registerRewrites } from "./tool-hooks.js";
+import { userBash } from "./user-bash.js";
+
+export type Fields = Record<string, unknown>;
+type Handler = (event: Fields, context: unknown) => Fields | undefined | Promise<Fields | undefined>;
+
+const handlers = new Map<string, Handler[]>();
+/** Raised by the runtime itself. */
+const OWN_EVENTS = ["mcp_servers_change"];
+
+export function handlersOf(name: string): Handler[] {
+  return handlers.get(name) ?? [];
+}
+
+export function on(name: string, handler: Handler): () => void {
+  const isFirst = !handlers.has(name);
+  handlers.set(name, [...handlersOf(name), handler]);
+  if (isFirst) subscribe(name);
+  return () =>
+    void handlers.set(
+      name,
+      handlersOf(name).filter((other) => other !== handler),
+    );
+}
+
+function subscribe(name: string): void {
+  const lacking = require("../lacking.json") as typeof import("../lacking.json");
+  if (lacking.events.includes(name)) ignored(`A handler of ${name}`);
+  else if (!OWN_EVENTS.includes(name)) native.registerHook(name, []);
+  if (name === "tool_call") registerRewrites();
+}
+
+/** The answers of an event's handlers, in turn. One that throws is reported, and the rest go on. */
+export async function* answers(name: string, event: () => Fields, signal?: SignalSource): AsyncGenerator<Fields> {
+  for (const handler of handlersOf(name)) {
+    try {
+      const answer = await handler(event(), context(signal));
+      if (answer) yield answer;
+    } catch (error) {
+      notify(`The handler of ${name} failed: ${describeError(error)}`, "error");
+    }
+  }
+}
+
+/** Runs the handlers of an event, and gives their joint answer. */
+export async function emit(name: string, payload: Fields, signal?: SignalSource): Promise<unknown> {
+  const event: Fields = { ...payload, type: name };
+  if (name === "before_agent_start") return beforeAgentStart(event, signal);
+  if (name === "user_bash") return userBash(event, signal);
+  if (name === "session_before_compact" || name === "session_before_tree") event.signal = signal?.();
+  if (name === "turn_end") Object.assign(event, { entries: [], continue: false });
+  const messages = name === "context" ? JSON.stringify(event.messages) : undefined;
+
+  let joint: Fields | undefined;
+  for await (const answer of answers(name, () => event, signal)) {
+    if (answer.cancel || answer.action === "handled") return answer;
+    if (name === "input" && answer.action === "transform") {
+      joint = { ...answer, images: answer.images ?? event.images };
+      Object.assign(event, { text: joint.text, images: joint.images });
+    } else if (name === "context" && answer.messages) event.messages = answer.messages;
+    else if (name === "message_end" && answer.message) {
+      event.message = answer.message;
+      joint = answer;
+    } else if (name.startsWith("session_before_")) joint = answer;
+    else if (name === "turn_end") extendTurn(answer);
+  }
+  // Handlers may change the messages in place. Only a change needs `steer`.
+  return name === "context" && JSON.stringify(event.messages) !== messages ? { messages: event.messages } : joint;
+}
+
+/** A handler of `turn_end` may hand back entries for the session. */
+function extendTurn(answer: Fields): void {
+  for (const { type, ...entry } of (answer.entries as Fields[] | undefined) ?? []) {
+    if (type === "custom") request("session.append", entry);
+    else if (type === "custom_message") request("agent.send_custom", entry);
+    else ignored(`An entry of type ${type} from turn_end`);
+  }
+}

@@ -1,0 +1,65 @@
+// What the front end is, and the theme and key bindings that components are drawn with.
+
+import { Theme } from "@earendil-works/pi-coding-agent";
+import { KeybindingsManager, setKeybindings, TUI_KEYBINDINGS } from "@earendil-works/pi-tui";
+import chalk from "chalk";
+import { request } from "../host.js";
+
+interface Screen {
+  mode: "tui" | "rpc" | "json" | "print";
+  hasUI: boolean;
+  width: number;
+  height: number;
+}
+
+type ThemeFile = { name: string; colors: Record<string, string | number>; vars?: Record<string, string | number> };
+
+const THEMES = "#library/@earendil-works/pi-coding-agent/dist/modes/interactive/theme";
+
+/** The agent's own keys that components test for, or name in hints. */
+const APP_KEYS = {
+  "app.interrupt": { defaultKeys: "escape" },
+  "app.clear": { defaultKeys: "ctrl+c" },
+  "app.exit": { defaultKeys: "ctrl+d" },
+  "app.editor.external": { defaultKeys: "ctrl+g" },
+  "app.tools.expand": { defaultKeys: "ctrl+o" },
+  "app.thinking.toggle": { defaultKeys: "ctrl+t" },
+  "app.message.followUp": { defaultKeys: "alt+enter" },
+} as const;
+
+export function screen(): Screen {
+  return request("ui.info");
+}
+
+let bindings: KeybindingsManager | undefined;
+let current: Theme | undefined;
+
+/** Pi's default bindings. */
+export function keybindings(): KeybindingsManager {
+  if (!bindings) {
+    bindings = new KeybindingsManager({ ...TUI_KEYBINDINGS, ...APP_KEYS });
+    setKeybindings(bindings);
+  }
+  return bindings;
+}
+
+/** Made from the colours directly: Pi's loader would first load a schema validator. */
+function loadTheme(): Theme {
+  const usual = require(`${THEMES}/dark.json`) as ThemeFile;
+  const chosen = request<ThemeFile | null>("ui.theme") ?? usual;
+  const resolve = ({ colors, vars = {} }: ThemeFile): [string, unknown][] =>
+    Object.entries(colors).map(([role, value]) => [role, vars[value] ?? value]);
+  const colors = Object.fromEntries([...resolve(usual), ...resolve(chosen).filter(([role]) => role in usual.colors)]);
+  return new Theme(colors as never, {} as never, "truecolor", { name: chosen.name });
+}
+
+/** The user's theme, as it was when first asked for. */
+export function theme(): Theme {
+  if (!current) {
+    // It would find no terminal, and leave out bold and italics.
+    chalk.level = 3;
+    current = loadTheme();
+    keybindings();
+  }
+  return current;
+}

@@ -1,0 +1,45 @@
+// Where things are, as the package sees them.
+
+import { native } from "#boot";
+
+/** The user's home folder. Knowing its path grants nothing in it. */
+export const home = native.arguments[3];
+
+/** Stands in for `~/.pi`, which Pi would trust and so is never written. */
+export const piFolder = `${native.privateFolder}/pi`;
+
+const made = new Set<string>();
+
+/** `folder`, which lies directly in a folder that exists, made if need be. */
+function present(folder: string): string {
+  try {
+    if (!made.has(folder)) native.makeFolder(folder);
+  } catch {
+    // It exists, or using it will say what is wrong.
+  }
+  made.add(folder);
+  return folder;
+}
+
+/** The package's own temporary folder. */
+export function temporaryFolder(): string {
+  return present(`${native.privateFolder}/tmp`);
+}
+
+/** Stands in for `~/.pi/agent`. */
+export function agentFolder(): string {
+  return present(`${present(piFolder)}/agent`);
+}
+
+/** The real place of an absolute path, which differs only under `~/.pi`. */
+export function redirect(path: string): string {
+  const pi = `${home}/.pi`;
+  if (path !== pi && !path.startsWith(`${pi}/`)) return path;
+  agentFolder();
+  return piFolder + path.slice(pi.length);
+}
+
+/** The name to run a program by: `/bin/sh` is granted, and found by the host, as `sh`. */
+export function programName(path: string): string {
+  return path.replace(/^(\/usr(\/local)?)?\/bin\/(?=[^/]+$)/, "");
+}
