@@ -15,7 +15,7 @@ use pinfold_process::Confinement;
 
 use crate::extension::Extension;
 use crate::offers::{Kind, Offer};
-use crate::{Extensions, Level, Options, Reserved, Ui, UiMode};
+use crate::{Extensions, Level, Options, Reserved, Ui, UiMode, scripts};
 
 /// The [`Checker`] for `install`, `update` and `inspect`. Nothing that it runs has any grant.
 pub struct ComponentChecker {
@@ -41,11 +41,12 @@ type Taken = (&'static str, String, String);
 
 #[async_trait]
 impl Checker for ComponentChecker {
-    async fn check(&self, package: &Package, _libraries: &Libraries) -> Result<Checked, Problem> {
+    async fn check(&self, package: &Package, libraries: &Libraries) -> Result<Checked, Problem> {
         let mut checked = Checked::default();
         if package.components.is_empty() && package.scripts.is_empty() {
             return Ok(checked);
         }
+        scripts::survey(package, &mut checked);
         let (package, limits) = (Arc::new(package.clone()), LimitSettings::load(&self.dirs)?);
         // A resident's `activate` can use its grants and state, and an update must not get those of
         // the version before it. So it starts under an agent directory that holds nothing.
@@ -60,7 +61,7 @@ impl Checker for ComponentChecker {
             usual.host.account(&package, &limits),
             apart.host.account(&package, &limits),
         );
-        for (source, arguments) in usual.host.programs(&package).await? {
+        for (source, arguments) in apart.host.programs(&package, &self.dirs, libraries).await? {
             let spec = usual.host.spec(&account, source.clone(), arguments.clone());
             let mut extension = Extension::describe(&package, &account, spec).await?;
             if extension.is_resident() {

@@ -18,6 +18,7 @@ mod provider;
 mod requests;
 mod resident;
 mod runner;
+mod scripts;
 mod session;
 mod tool;
 mod ui;
@@ -27,6 +28,7 @@ pub use check::ComponentChecker;
 pub use commands::{CommandInfo, FlagInfo, Suggestion};
 pub use hooks::{Input, InputSource, Rendered, Shortcut, StartChanges};
 pub use runner::{Extensions, LimitText, Options, Reserved};
+pub use scripts::proposal;
 pub use session::{
     Action, ChildOptions, ChildProgress, ChildSession, Delivery, SessionHost, SessionInfo, ToolKit,
 };

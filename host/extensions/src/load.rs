@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use futures::future::join_all;
-use pinfold_base::{Diagnostic, Problem};
-use pinfold_packages::{Package, Resources};
+use pinfold_base::{Diagnostic, Dirs, Problem};
+use pinfold_packages::{Libraries, Package, Resources};
 use pinfold_policy::LimitSettings;
 use pinfold_sandbox::{GuestSpec, Source};
 
 use crate::account::Account;
 use crate::extension::Extension;
 use crate::runner::Host;
+use crate::scripts;
 
 impl Host {
     pub async fn load(self: &Arc<Self>, resources: &Resources) -> Vec<Diagnostic> {
@@ -82,7 +83,9 @@ impl Host {
     ) -> Result<Vec<Arc<Extension>>, Problem> {
         let account = self.account(package, limits);
         let mut extensions = Vec::new();
-        for (source, arguments) in self.programs(package).await? {
+        let dirs = self.options.policy.dirs();
+        let libraries = Libraries::new(dirs, false);
+        for (source, arguments) in self.programs(package, dirs, &libraries).await? {
             let extension =
                 Extension::describe(package, &account, self.spec(&account, source, arguments))
                     .await?;
@@ -93,11 +96,18 @@ impl Host {
     }
 
     /// The components that run a package, each with its arguments.
-    pub async fn programs(&self, package: &Package) -> Result<Vec<(Source, Vec<String>)>, Problem> {
-        Ok(sources(package)
-            .into_iter()
-            .map(|source| (source, Vec::new()))
-            .collect())
+    pub async fn programs(
+        &self,
+        package: &Package,
+        dirs: &Dirs,
+        libraries: &Libraries,
+    ) -> Result<Vec<(Source, Vec<String>)>, Problem> {
+        let components = sources(package).into_iter();
+        let mut programs: Vec<_> = components.map(|source| (source, Vec::new())).collect();
+        if !package.scripts.is_empty() {
+            programs.push(scripts::program(package, &self.options.policy, dirs, libraries).await?);
+        }
+        Ok(programs)
     }
 
     pub fn spec(&self, account: &Account, source: Source, arguments: Vec<String>) -> GuestSpec {

@@ -1,6 +1,7 @@
 //! A guest's tool, as the agent loop calls it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
 use pinfold_agent::{CallContext, Progress, Tool, ToolResult};
@@ -86,10 +87,11 @@ impl Tool for GuestTool {
             name: self.spec.name.clone(),
             arguments: arguments.to_string(),
         };
+        let terminate = Arc::new(AtomicBool::new(false));
         let occasion = Occasion {
             depth: self.depth,
             may_ask: true,
-            on_update: Some(forward(context.progress)),
+            on_update: Some(forward(context.progress, terminate.clone())),
             ..Occasion::default()
         };
         let outcome = extension
@@ -103,6 +105,7 @@ impl Tool for GuestTool {
             Err(failure) => ToolResult::error(with_hint(failure)),
         };
         let mut result = limit_output(result, &extension.account);
+        result.terminate = terminate.load(Ordering::Relaxed);
         // The guest saw only an ordinary error, which would not tell the model what went wrong.
         if result.is_error && !outcome.refusals.is_empty() {
             let mut lines: Vec<_> = outcome
@@ -123,13 +126,14 @@ impl Tool for GuestTool {
     }
 }
 
-/// Passes on a guest's progress, as text and details.
-fn forward(progress: Progress) -> OnUpdate {
+/// Passes on a guest's progress, as text and details. `{"terminate": true}` instead asks that the
+/// run end after this call.
+fn forward(progress: Progress, terminate: Arc<AtomicBool>) -> OnUpdate {
     Arc::new(move |json| {
-        let partial = parse(&json)
-            .ok()
-            .and_then(|value| serde_json::from_value::<ToolResult>(value).ok());
-        if let Some(partial) = partial {
+        let value = parse(&json).unwrap_or_default();
+        if value["terminate"] == true {
+            terminate.store(true, Ordering::Relaxed);
+        } else if let Ok(partial) = serde_json::from_value::<ToolResult>(value) {
             let text = ToolResult::text(clip(&partial.to_text()));
             progress.send(ToolResult {
                 details: partial.details,

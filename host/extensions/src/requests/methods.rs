@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use super::Gate::{self, Open};
 use super::{
-    Answer, Exchange, agent, model, process, screen, session, settings, state, subagent, ui,
+    Answer, Exchange, agent, model, network, process, screen, session, settings, state, subagent,
+    ui,
 };
 use crate::caller::Caller;
 use crate::convert::clip;
@@ -51,6 +52,7 @@ pub(super) fn find(name: &str, parameters: &Value, caller: &Caller) -> Option<Me
         "config.get" => method(Open, settings::config),
         "config.flag" => method(Open, settings::flag),
         "grants.has" => method(Open, settings::has_grant),
+        "grants.list" => method(Open, settings::list_grants),
         "grants.require" => {
             let gate = |capability: Capability| {
                 let purpose = capability.describe();
@@ -65,6 +67,10 @@ pub(super) fn find(name: &str, parameters: &Value, caller: &Caller) -> Option<Me
 
         "model.complete" => method(needs(Model, "ask a model"), model::complete),
         "model.list" => method(Open, model::list),
+        "net.lookup" => method(
+            network::lookup_gate(&caller.account, text("host")),
+            network::lookup,
+        ),
         "process.exec" => method(Gate::Program(text("program").into()), process::exec),
         "process.spawn" => method(Gate::Program(text("program").into()), process::spawn),
 

@@ -3,6 +3,7 @@
 mod agent;
 mod methods;
 mod model;
+mod network;
 mod process;
 mod screen;
 mod session;
@@ -68,6 +69,8 @@ enum Gate {
     Needs(Capability, String),
     /// `exec:` for this program.
     Program(String),
+    /// `net:` for this host and port.
+    Host(String, u16),
 }
 
 impl Gate {
@@ -76,6 +79,11 @@ impl Gate {
             Self::Open => None,
             Self::Needs(capability, purpose) => Some(Act::Use(capability, purpose)),
             Self::Program(program) => Some(Act::Exec(program)),
+            Self::Host(host, port) => Some(Act::Connect {
+                host,
+                port: *port,
+                address: None,
+            }),
         }
     }
 

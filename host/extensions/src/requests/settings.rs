@@ -43,6 +43,17 @@ pub(super) async fn has_grant(Exchange { account, .. }: Exchange, grant: Grant) 
     Ok(account.holds(&grant.capability))
 }
 
+pub(super) async fn list_grants(
+    Exchange { account, .. }: Exchange,
+    _: IgnoredAny,
+) -> Answer<Vec<Capability>> {
+    Ok(account
+        .host
+        .options
+        .policy
+        .capabilities(&account.principal()))
+}
+
 /// The gate is all there is to it.
 pub(super) async fn require_grant(_: Exchange, _: Grant) -> Answer<()> {
     Ok(())
