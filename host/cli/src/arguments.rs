@@ -2,18 +2,44 @@
 
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
+use crate::agent::{self, AgentArgs};
 use crate::commands::Command;
 
 /// A coding agent whose extensions are WebAssembly components that can do only what you granted.
 #[derive(Debug, Parser)]
-#[command(name = "pinfold", version)]
+#[command(name = "pinfold", version, args_override_self = true)]
 pub struct Arguments {
     /// The agent directory [default: $PINFOLD_DIR, or ~/.pinfold]
     #[arg(long, global = true, value_name = "FOLDER")]
     pub agent_dir: Option<PathBuf>,
 
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
+
+    #[command(flatten)]
+    pub agent: AgentArgs,
+}
+
+impl Arguments {
+    /// Parses this process's arguments, or exits with the help or an error.
+    pub fn from_process() -> Self {
+        let mut command = Self::command();
+        let mut words: Vec<_> = std::env::args_os().collect();
+        // A subcommand comes first, so that `pinfold -p list` is a prompt.
+        let first = match words.get(1).and_then(|word| word.to_str()) {
+            Some("--agent-dir") => words.get(3),
+            Some(word) if word.starts_with("--agent-dir=") => words.get(2),
+            _ => words.get(1),
+        };
+        if !first.is_some_and(|word| word == "help" || command.find_subcommand(word).is_some()) {
+            words = agent::normalize(&command, words.into_iter());
+        }
+        let mut matches = command
+            .try_get_matches_from_mut(words)
+            .unwrap_or_else(|error| error.exit());
+        Self::from_arg_matches_mut(&mut matches)
+            .unwrap_or_else(|error| error.format(&mut command).exit())
+    }
 }

@@ -1,12 +1,12 @@
 //! The command line: subcommands and the print, JSON and RPC modes.
 
+mod agent;
 mod arguments;
 mod commands;
 mod report;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use pinfold_base::{Dirs, Problem};
 
 use crate::arguments::Arguments;
@@ -16,7 +16,7 @@ type Outcome = Result<ExitCode, Problem>;
 
 /// Runs Pinfold with this process's arguments.
 pub fn main() -> ExitCode {
-    run(Arguments::parse()).unwrap_or_else(|problem| {
+    run(Arguments::from_process()).unwrap_or_else(|problem| {
         report::error(&problem);
         ExitCode::FAILURE
     })
@@ -28,7 +28,10 @@ fn run(arguments: Arguments) -> Outcome {
         .enable_all()
         .build();
     let runtime = runtime.map_err(|error| Problem::plain(format!("cannot start: {error}")))?;
-    let outcome = runtime.block_on(arguments.command.run(dirs));
+    let outcome = match arguments.command {
+        Some(command) => runtime.block_on(command.run(dirs)),
+        None => runtime.block_on(agent::run(arguments.agent, dirs)),
+    };
     // A read of standard input cannot be interrupted, and must not hold up the exit.
     runtime.shutdown_background();
     outcome

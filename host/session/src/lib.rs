@@ -1,5 +1,31 @@
-//! The session tree, compaction, and the AgentSession that wires everything together.
+//! The session tree, compaction, and the [`AgentSession`] that wires everything together.
+//!
+//! A front end opens an [`AgentSession`], subscribes to its [`SessionEvent`]s and calls its
+//! methods. `examples/embed.rs` is a whole one.
 
 mod compaction;
+mod error;
+mod event;
 pub mod export;
+mod options;
+mod runtime;
+mod selection;
+mod session;
+mod start;
+mod system_prompt;
 pub mod tree;
+
+pub use compaction::{Compacted, CompactionReason};
+pub use error::SessionError;
+pub use event::SessionEvent;
+pub use options::{ModelOptions, SessionOptions, Start};
+pub use pinfold_extensions::InputSource;
+pub use selection::ToolSelection;
+pub use session::{
+    AgentSession, Command, CommandSource, ContextUsage, Direction, Disposition, ForkPoint, Move,
+    Navigation, Prompt, Queue, Queued, State, Stats, Tokens,
+};
+pub use tree::{SessionInfo, SessionTree};
+
+/// The name under which the host's own notices reach [`pinfold_extensions::Ui::notify`].
+pub const HOST_NAME: &str = "pinfold";

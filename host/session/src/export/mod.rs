@@ -3,16 +3,41 @@
 mod markup;
 
 use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pinfold_ai::{AssistantMessage, Content, Message, SystemMessage, ToolCall, ToolResultMessage};
+use pinfold_base::files::write_atomic;
+use pinfold_base::{Dirs, Problem};
 
-use crate::tree::{Body, Entry, Kind, SessionTree};
+use crate::tree::{Body, Entry, Kind, SessionTree, read_header};
 use markup::{blocks, diff, escape, fold, markdown, preformatted};
 
 const STYLE: &str = include_str!("page.css");
 /// A second line of defence behind escaping.
 const CONTENT_POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+
+/// Writes the page to `path`, or to a file in the workspace that is named after the session.
+pub fn write(tree: &mut SessionTree, dirs: &Dirs, path: Option<&Path>) -> Result<PathBuf, Problem> {
+    let id: String = tree
+        .header()
+        .id
+        .chars()
+        .filter(|character| character.is_alphanumeric() || *character == '-')
+        .collect();
+    let path = dirs.expand(path.unwrap_or(Path::new(&format!("pinfold-session-{id}.html"))));
+    if read_header(&path).is_ok() {
+        return Err(Problem::new(
+            format!(
+                "{} is a session, which the page would replace",
+                path.display()
+            ),
+            "name another file",
+        ));
+    }
+    write_atomic(&path, html(tree).as_bytes())?;
+    Ok(path)
+}
 
 /// The page for a session: its current branch in full, and every other branch folded where it parts.
 pub fn html(tree: &mut SessionTree) -> String {

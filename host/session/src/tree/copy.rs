@@ -11,6 +11,7 @@ impl SessionTree {
     pub fn copy(&self, header: Header, path: Option<PathBuf>) -> Result<Self, TreeError> {
         let mut copy = Self::of_entries(header, path, self.entries.iter())?;
         copy.move_to(self.leaf_id())?;
+        copy.warnings.clone_from(&self.warnings);
         Ok(copy)
     }
 

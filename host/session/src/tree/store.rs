@@ -107,6 +107,12 @@ impl SessionStore {
         self.headers(Some(workspace)).next().map(|(path, ..)| path)
     }
 
+    /// Whether the real path `path` is one of the workspace's sessions.
+    pub fn holds(&self, path: &Path, workspace: &Path) -> bool {
+        self.headers(Some(workspace))
+            .any(|(held, ..)| held.canonicalize().is_ok_and(|held| held == path))
+    }
+
     /// The sessions whose id is `id`, or failing that starts with it, in one workspace or in all.
     pub fn find(&self, id: &str, workspace: Option<&Path>) -> Vec<(PathBuf, Header)> {
         let matching = self

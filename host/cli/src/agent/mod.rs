@@ -1,0 +1,154 @@
+//! `pinfold` with no subcommand: a session made from the flags, and the front end that drives it.
+
+mod attachments;
+mod flags;
+mod print;
+mod words;
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::CommandFactory;
+use pinfold_base::{Dirs, Problem};
+use pinfold_extensions::{Ui, UiMode};
+use pinfold_session::tree::TreeError;
+use pinfold_session::{
+    AgentSession, Prompt, SessionError, SessionOptions, SessionTree, Start, export,
+};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::arguments::Arguments;
+use crate::{Outcome, report};
+pub use flags::{AgentArgs, Mode};
+pub use print::Unattended;
+pub use words::normalize;
+
+/// A session that is open but not started, and the prompts from the command line.
+pub struct Launch {
+    pub session: AgentSession,
+    pub prompts: Vec<Prompt>,
+}
+
+pub async fn run(arguments: AgentArgs, dirs: Dirs) -> Outcome {
+    if let Some(session) = &arguments.export {
+        return export(&dirs, session, arguments.words.first());
+    }
+    match arguments.mode {
+        Mode::Text => {
+            print::run(launch(&arguments, dirs, Arc::new(Unattended(UiMode::Print)), &[]).await?)
+                .await
+        }
+        Mode::Json | Mode::Rpc => Err(Problem::plain("this mode is not available")),
+    }
+}
+
+/// Opens the session that the flags describe. `commands` are the front end's own, which no extension may take.
+pub async fn launch(
+    arguments: &AgentArgs,
+    dirs: Dirs,
+    ui: Arc<dyn Ui>,
+    commands: &[&str],
+) -> Result<Launch, Problem> {
+    let mode = ui.mode();
+    if arguments.session.resume && mode != UiMode::Tui {
+        return Err(Problem::new(
+            "--resume shows a list, which needs the interactive terminal",
+            "use --continue, or --session with an id",
+        ));
+    }
+    let mut options = arguments.options(dirs.clone())?;
+    options.reserved_commands = commands.iter().map(|name| (*name).to_owned()).collect();
+    let command = Arguments::command();
+    let flags = command
+        .get_arguments()
+        .filter_map(|flag| flag.get_long())
+        .chain(["help", "version"]);
+    options.reserved_flags = flags.map(str::to_owned).collect();
+    pinfold_packages::fetch_for_run(&dirs, &options.resources.extensions, arguments.offline)
+        .await?;
+    let piped = if mode == UiMode::Rpc || io::stdin().is_terminal() {
+        String::new()
+    } else {
+        attachments::piped()?
+    };
+
+    let session = open(options, ui).await?;
+    let words = words::take_extension_flags(&arguments.words, &session.extensions())?;
+    if mode == UiMode::Rpc && words.iter().any(|word| word.starts_with('@')) {
+        return Err(Problem::new(
+            "RPC mode takes no @file arguments",
+            "send the content in a `prompt` command",
+        ));
+    }
+    let resize = session
+        .resources()
+        .settings
+        .get("images.autoResize")
+        .unwrap_or(true);
+    let prompts = attachments::prompts(words, piped, &dirs, resize)?;
+    if let Some(name) = &arguments.session.name {
+        session.set_name(name);
+    }
+    Ok(Launch { session, prompts })
+}
+
+/// Opens the session. If it cannot be continued as it is, a user at a terminal is offered a copy.
+async fn open(mut options: SessionOptions, ui: Arc<dyn Ui>) -> Result<AgentSession, SessionError> {
+    let error = match AgentSession::open(options.clone(), ui.clone()).await {
+        Ok(session) => return Ok(session),
+        Err(error) => error,
+    };
+    let (SessionError::Tree(TreeError::InUse { path }) | SessionError::OtherWorkspace { path, .. }) =
+        &error
+    else {
+        return Err(error);
+    };
+    if ui.mode() != UiMode::Tui {
+        return Err(error);
+    }
+    report::note(format_args!(
+        "{error}\nContinue here in a copy of it? [y/N]"
+    ));
+    if !io::stdin()
+        .lines()
+        .next()
+        .is_some_and(|line| line.is_ok_and(|line| line.trim_start().starts_with(['y', 'Y'])))
+    {
+        return Err(error);
+    }
+    (options.start, options.id) = (Start::Fork(path.to_string_lossy().into_owned()), None);
+    AgentSession::open(options, ui).await
+}
+
+/// Does `work`, unless a signal comes first: then the exit code is the shell's for that signal.
+pub async fn until_signal(work: impl Future<Output = Outcome>) -> Outcome {
+    let kinds = [
+        SignalKind::interrupt(),
+        SignalKind::terminate(),
+        SignalKind::hangup(),
+    ];
+    let mut waits = Vec::new();
+    for kind in kinds {
+        let mut signals = signal(kind)
+            .map_err(|error| Problem::plain(format!("cannot listen for signals: {error}")))?;
+        waits.push(Box::pin(async move {
+            signals.recv().await;
+            ExitCode::from(128 + kind.as_raw_value() as u8)
+        }));
+    }
+    tokio::select! {
+        outcome = work => outcome,
+        (code, ..) = futures::future::select_all(waits) => Ok(code),
+    }
+}
+
+fn export(dirs: &Dirs, session: &Path, page: Option<&String>) -> Outcome {
+    let mut tree = SessionTree::read(&dirs.expand(session))?;
+    tree.warnings()
+        .iter()
+        .for_each(|warning| report::note(format_args!("warning: {warning}")));
+    report::data(export::write(&mut tree, dirs, page.map(Path::new))?.display());
+    Ok(ExitCode::SUCCESS)
+}

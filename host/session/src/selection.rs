@@ -1,0 +1,112 @@
+//! Which tools the model is offered.
+
+/// The `--tools` flag and its relatives.
+#[derive(Clone, Debug, Default)]
+pub struct ToolSelection {
+    /// Names and `*` patterns that replace the usual selection, or `+name` and `-name` that change it.
+    pub only: Option<Vec<String>>,
+    /// Names and patterns that are left out, whatever else says so.
+    pub excluded: Vec<String>,
+    /// Whether to leave out the built-in tools that `only` does not name.
+    pub no_builtin: bool,
+}
+
+impl ToolSelection {
+    /// Whether the user left the tool available, so that an extension may switch it on.
+    pub(crate) fn allows(&self, name: &str) -> bool {
+        let listed = |patterns: &[String]| patterns.iter().any(|pattern| matches(pattern, name));
+        !listed(&self.excluded)
+            && self.allowlist().is_none_or(listed)
+            && self.changed(name) != Some(false)
+    }
+
+    /// Whether the tool is offered from the start. `by_default` is what the settings say.
+    pub(crate) fn offers(&self, name: &str, builtin: bool, by_default: bool) -> bool {
+        let by_default = by_default && !(builtin && self.no_builtin);
+        self.allows(name)
+            && (self.allowlist().is_some() || self.changed(name).unwrap_or(by_default))
+    }
+
+    /// The entries of `only` that match none of `names`, and so are probably mistyped.
+    pub(crate) fn unmatched<'a>(&'a self, names: &'a [String]) -> impl Iterator<Item = &'a str> {
+        let patterns = self
+            .only
+            .iter()
+            .flatten()
+            .chain(&self.excluded)
+            .map(|entry| entry.trim_start_matches(['+', '-']));
+        patterns
+            .filter(|pattern| !pattern.contains('*') && !names.iter().any(|name| name == pattern))
+    }
+
+    fn allowlist(&self) -> Option<&[String]> {
+        let is_name = |entry: &String| !entry.starts_with(['+', '-']);
+        self.only
+            .as_deref()
+            .filter(|entries| entries.is_empty() || entries.iter().any(is_name))
+    }
+
+    fn changed(&self, name: &str) -> Option<bool> {
+        let change = self
+            .only
+            .as_ref()?
+            .iter()
+            .rfind(|entry| entry.strip_prefix(['+', '-']) == Some(name))?;
+        Some(change.starts_with('+'))
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    if !pattern.contains('*') {
+        return pattern == name;
+    }
+    globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn list(text: &str) -> Vec<String> {
+        text.split_whitespace().map(str::to_owned).collect()
+    }
+
+    fn offered(selection: ToolSelection) -> String {
+        let tools = ["read", "bash", "edit", "write", "grep", "ext_a", "ext_b"].into_iter();
+        let offered =
+            tools.filter(|name| selection.offers(name, !name.starts_with("ext"), *name != "grep"));
+        offered.collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn flags_replace_or_change_the_selection() {
+        let only = |text| ToolSelection {
+            only: Some(list(text)),
+            ..Default::default()
+        };
+        assert_eq!(
+            offered(ToolSelection::default()),
+            "read bash edit write ext_a ext_b"
+        );
+        assert_eq!(offered(only("grep ext_*")), "grep ext_a ext_b");
+        assert_eq!(
+            offered(only("+grep -write -ext_b")),
+            "read bash edit grep ext_a"
+        );
+        assert_eq!(offered(only("")), "");
+        assert_eq!(
+            offered(ToolSelection {
+                excluded: list("*_a grep"),
+                ..only("+grep")
+            }),
+            "read bash edit write ext_b"
+        );
+        assert_eq!(
+            offered(ToolSelection {
+                no_builtin: true,
+                ..only("+read")
+            }),
+            "read ext_a ext_b"
+        );
+    }
+}

@@ -1,0 +1,206 @@
+//! Subagents: sessions in memory, under their parent's gates and confinement.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use pinfold_agent::AgentEvent;
+use pinfold_ai::{Message, StopReason};
+use pinfold_base::{Dirs, Problem};
+use pinfold_extensions::{ChildOptions, ChildProgress, ChildSession, ToolKit};
+use pinfold_process::Command;
+use tokio::io::AsyncReadExt;
+use tokio_util::sync::CancellationToken;
+
+use super::activity::Work;
+use super::{AgentSession, Choices, Queue};
+use crate::runtime::Runtime;
+use crate::tree::{Header, SessionTree};
+use crate::{SessionError, SessionEvent, ToolSelection};
+
+const BRIEF: &str = "Another agent has handed you one task, and will see only your last message. \
+    You cannot ask it questions. End with a complete answer that stands by itself.";
+
+/// What makes a session a child.
+pub(super) struct Role {
+    pub kit: ToolKit,
+    pub instructions: String,
+}
+
+pub(super) struct Child(AgentSession);
+
+impl AgentSession {
+    pub(super) async fn child(&self, wanted: ChildOptions) -> Result<Child, SessionError> {
+        let ChildOptions {
+            model,
+            instructions,
+            tool_names,
+            kit,
+            worktree,
+        } = wanted;
+        let mut runtime = self.runtime();
+        if worktree {
+            let folder = add_worktree(&runtime).await?;
+            runtime = Arc::new(runtime.moved_to(Dirs::new(
+                &runtime.dirs.home,
+                &runtime.dirs.agent,
+                &folder,
+            ))?);
+            runtime
+                .policy()
+                .add_provider_keys(self.inner.registry.key_variables());
+        }
+        // A child never has a tool that its parent lacks.
+        let mut names: Vec<_> = self.tools().names().map(str::to_owned).collect();
+        names.retain(|name| {
+            tool_names
+                .as_ref()
+                .is_none_or(|wanted| wanted.contains(name))
+        });
+        let mut options = self.inner.options.clone();
+        options.tools = ToolSelection {
+            only: Some(names),
+            ..ToolSelection::default()
+        };
+        let instructions = format!("{BRIEF}\n\n{}", instructions.unwrap_or_default());
+        let tree = SessionTree::new(Header::new(&runtime.dirs.workspace), None);
+        let role = Some(Role { kit, instructions });
+        let child = Self::assemble(
+            options,
+            self.inner.ui.clone(),
+            self.registry(),
+            runtime,
+            tree,
+            role,
+        );
+        *child.inner.choices.lock() = Choices {
+            tools: Default::default(),
+            ..self.inner.choices.lock().clone()
+        };
+        child.select(Some(model), None);
+        child.ready_model()?;
+        Ok(Child(child))
+    }
+}
+
+/// Checks out the current commit on a new branch, in a folder that outlives the session.
+async fn add_worktree(runtime: &Runtime) -> Result<PathBuf, Problem> {
+    let failed = |cause: String| {
+        Problem::new(
+            format!("cannot make a git worktree: {}", cause.trim()),
+            "use a repository that has a commit",
+        )
+    };
+    let name = format!("pinfold-worktree-{:08x}", fastrand::u32(..));
+    let folder = std::env::temp_dir().join(&name);
+    // Git must write its own pointers, which confinement forbids, so what could run code is switched off.
+    let words = [
+        "-c",
+        "core.hooksPath=/dev/null",
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        "submodule.recurse=false",
+    ];
+    let words = words.into_iter().chain([
+        "-c",
+        "safe.bareRepository=explicit",
+        "worktree",
+        "add",
+        "--quiet",
+        "-b",
+        &name,
+    ]);
+    let args = words
+        .map(Into::into)
+        .chain([folder.clone().into()])
+        .collect();
+    let command = Command {
+        program: "git".into(),
+        args,
+        merge_output: true,
+        ..Command::default()
+    };
+    let mut git = runtime.confinement.spawn_unconfined(command).await?;
+    let mut said = String::new();
+    if let Some(mut output) = git.stdout.take() {
+        output
+            .read_to_string(&mut said)
+            .await
+            .map_err(|error| failed(error.to_string()))?;
+    }
+    if git.wait().await.code == 0 {
+        Ok(folder)
+    } else {
+        Err(failed(said))
+    }
+}
+
+#[async_trait]
+impl ChildSession for Child {
+    fn folder(&self) -> PathBuf {
+        self.0.dirs().workspace
+    }
+
+    async fn run(
+        &self,
+        task: String,
+        progress: Arc<dyn Fn(ChildProgress) + Send + Sync>,
+        cancel: CancellationToken,
+    ) -> Result<String, String> {
+        let session = &self.0;
+        let claim = session
+            .claim(Work::Run)
+            .map_err(|error| error.to_string())?;
+        // Also stops the run if this future is dropped.
+        let stop = claim.cancel.clone();
+        let _stop_on_drop = stop.clone().drop_guard();
+        let mut events = session.subscribe();
+        session.spawn_run(claim, Some(Message::user(task)));
+        let mut last = None;
+        loop {
+            let event = tokio::select! {
+                event = events.recv() => event,
+                () = cancel.cancelled(), if !stop.is_cancelled() => {
+                    stop.cancel();
+                    continue;
+                }
+            };
+            match event {
+                Some(SessionEvent::AgentSettled { aborted: true }) => {
+                    return Err("the subagent was aborted".into());
+                }
+                Some(SessionEvent::AgentSettled { .. }) | None => break,
+                Some(SessionEvent::Agent(AgentEvent::MessageEnd { message })) => {
+                    if let Some(reply) = message.as_assistant() {
+                        progress(ChildProgress::Usage(reply.usage.clone()));
+                        last = Some(reply.clone());
+                    }
+                }
+                Some(SessionEvent::Agent(AgentEvent::ToolExecutionStart { tool_name, .. })) => {
+                    progress(ChildProgress::Activity(format!("calling {tool_name}")));
+                }
+                Some(SessionEvent::CompactionEnd {
+                    result: Some(result),
+                    ..
+                }) => {
+                    progress(ChildProgress::Usage(result.usage.unwrap_or_default()));
+                }
+                Some(_) => {}
+            }
+        }
+        let reply = last.unwrap_or_default();
+        match reply.stop_reason {
+            StopReason::Error | StopReason::Aborted => Err(reply.error_message.unwrap_or_default()),
+            StopReason::Length => Ok(format!(
+                "{}\n\n[The answer was cut off at the model's token limit.]",
+                reply.text()
+            )),
+            _ => Ok(reply.text()),
+        }
+    }
+
+    fn steer(&self, text: String) {
+        self.0.enqueue(Message::user(text), Queue::Steer);
+    }
+}

@@ -1,0 +1,137 @@
+//! The tools, hooks and system prompt of a turn. They are built again only when something changed.
+
+use std::sync::Arc;
+
+use pinfold_agent::{Hooks, Tool, ToolSet};
+use pinfold_tools::{DEFAULT_TOOL_NAMES, TOOL_NAMES};
+
+use super::AgentSession;
+use crate::runtime::Runtime;
+use crate::system_prompt::{Ingredients, SystemPrompt};
+
+pub(super) struct Loadout {
+    /// What it was built from.
+    runtime: Arc<Runtime>,
+    revision: u64,
+    /// Every tool that the user left available.
+    pub available: Vec<Arc<dyn Tool>>,
+    /// Those that the model is offered.
+    pub tools: ToolSet,
+    pub hooks: Arc<dyn Hooks>,
+    pub prompt: SystemPrompt,
+}
+
+impl AgentSession {
+    /// The system prompt, before any extension changes it for a run.
+    pub fn system_prompt(&self) -> Arc<str> {
+        self.loadout().prompt.text.clone()
+    }
+
+    /// The tools that the model is offered.
+    pub fn tools(&self) -> ToolSet {
+        self.loadout().tools.clone()
+    }
+
+    /// Offers the model just these, of the tools that [`ToolSelection`](crate::ToolSelection) left available.
+    pub fn set_tools(&self, names: Vec<String>) {
+        let before = self.loadout();
+        let known = before.available.iter().map(|tool| tool.spec().name.clone());
+        let switches = known
+            .map(|name| (name.clone(), false))
+            .chain(names.into_iter().map(|name| (name, true)));
+        self.inner.choices.lock().tools = switches.collect();
+        self.inner.loadout.lock().take();
+    }
+
+    pub(super) fn loadout(&self) -> Arc<Loadout> {
+        let mut kept = self.inner.loadout.lock();
+        let runtime = self.runtime();
+        let revision = runtime.extensions.revision();
+        // Halfway through a reload, the old one is the only whole one.
+        let is_current = |loadout: &&Arc<Loadout>| {
+            (Arc::ptr_eq(&loadout.runtime, &runtime) && loadout.revision == revision)
+                || self.inner.reloading.try_lock().is_err()
+        };
+        match kept.as_ref().filter(is_current) {
+            Some(loadout) => loadout.clone(),
+            None => kept
+                .insert(Arc::new(self.build_loadout(runtime, revision)))
+                .clone(),
+        }
+    }
+
+    /// The built-in tools, then the extensions' and the embedder's. A later one replaces its namesake.
+    pub(super) fn all_tools(&self, runtime: &Runtime) -> Vec<(Arc<dyn Tool>, bool)> {
+        let builtin = TOOL_NAMES
+            .iter()
+            .filter_map(|name| runtime.toolbox.tool(name));
+        let mut tools: Vec<_> = builtin.map(|tool| (tool, true)).collect();
+        let builtin = tools.len();
+        let extensions = self.inner.child.as_ref().map_or_else(
+            || runtime.extensions.tools(),
+            |child| child.kit.tools.clone(),
+        );
+        for tool in extensions
+            .into_iter()
+            .chain(self.inner.options.custom_tools.iter().cloned())
+        {
+            let name = &tool.spec().name;
+            match tools[..builtin]
+                .iter_mut()
+                .find(|(known, _)| known.spec().name == *name)
+            {
+                Some((known, _)) => *known = tool,
+                None => tools.push((tool, false)),
+            }
+        }
+        tools
+    }
+
+    fn build_loadout(&self, runtime: Arc<Runtime>, revision: u64) -> Loadout {
+        let (options, child) = (&self.inner.options, self.inner.child.as_ref());
+        let mut available = self.all_tools(&runtime);
+        available.retain(|(tool, _)| options.tools.allows(&tool.spec().name));
+        let settings = &runtime.resources.settings;
+        let defaults = settings.default_tools(&DEFAULT_TOOL_NAMES);
+        // Plain names in the setting choose among the built-in tools only.
+        let changes: Vec<String> = settings.get("defaultTools").unwrap_or_default();
+        let by_default = |name: &String, builtin| {
+            if builtin {
+                defaults.contains(name)
+            } else {
+                !changes.contains(&format!("-{name}"))
+            }
+        };
+        let switches = self.inner.choices.lock().tools.clone();
+        let offered = available.iter().filter(|(tool, builtin)| {
+            let name = &tool.spec().name;
+            switches.get(name).copied().unwrap_or_else(|| {
+                options
+                    .tools
+                    .offers(name, *builtin, by_default(name, *builtin))
+            })
+        });
+        let tools = ToolSet::new(offered.map(|(tool, _)| tool.clone()));
+        let prompt = SystemPrompt::new(Ingredients {
+            resources: &runtime.resources,
+            workspace: &runtime.dirs.workspace,
+            tools: &tools,
+            guidelines: runtime.extensions.prompt_guidelines(),
+            confined: options.confine,
+            instructions: child.map(|child| child.instructions.as_str()),
+        });
+        let hooks = child.map_or_else(
+            || runtime.extensions.hooks(),
+            |child| child.kit.hooks.clone(),
+        );
+        let available = available.into_iter().map(|(tool, _)| tool).collect();
+        Loadout {
+            runtime,
+            revision,
+            available,
+            tools,
+            hooks,
+            prompt,
+        }
+    }
+}
