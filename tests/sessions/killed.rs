@@ -60,7 +60,7 @@ fn killed_at_100_random_points_it_resumes_with_every_finished_message() {
             if let Some(first) = seen.first() {
                 assert_eq!(first[..first.len() - 1], on_disk, "{prompt} resumed with another history");
             }
-            let file = session_files(&home.agent).into_iter().find(|file| file.to_string_lossy().contains(&id));
+            let file = session_files(&home.agent).into_iter().rfind(|file| file.to_string_lossy().contains(&id));
             let now = file.map(|file| of_file(&entries(&file))).unwrap_or_default();
             assert!(now.starts_with(&on_disk), "{prompt} damaged the file");
             assert!(seen.last().is_none_or(|last| now.starts_with(last)), "{prompt} lost a finished message");

@@ -91,7 +91,10 @@ pub enum SessionEvent {
     /// What an extension's command answered, where no user is there to be notified.
     CommandOutput { package: String, text: String },
     /// Another session or branch is current: draw the conversation anew.
-    Replaced,
+    Replaced {
+        #[serde(skip)]
+        branch: Vec<Arc<Entry>>,
+    },
     /// Another model is selected.
     ModelChanged,
     /// Packages, skills, prompts, settings and models were read again.
@@ -109,7 +112,7 @@ impl SessionEvent {
         !matches!(
             self,
             Self::CommandOutput { .. }
-                | Self::Replaced
+                | Self::Replaced { .. }
                 | Self::ModelChanged
                 | Self::Reloaded
                 | Self::ShutdownRequested

@@ -48,7 +48,7 @@ impl Shelf {
             (Start::Fork(wanted), None) => self.copy_of(&self.locate(wanted, true)?, header),
             (Start::Open(wanted), _) => {
                 let path = self.locate(wanted, false)?;
-                if path.exists() {
+                if path.metadata().is_ok_and(|file| file.len() > 0) {
                     self.open(&path)
                 } else {
                     self.create_at(header, path)
@@ -97,7 +97,11 @@ impl Shelf {
         if self.belongs_to_pi(&path) {
             return Err(SessionError::NoSuchSession(path.display().to_string()));
         }
-        Ok(SessionTree::new(header, self.save.then_some(path)))
+        Ok(if self.save && path.exists() {
+            SessionTree::in_empty_file(header, &path)?
+        } else {
+            SessionTree::new(header, self.save.then_some(path))
+        })
     }
 
     fn copy_of(&self, original: &Path, mut header: Header) -> Result<SessionTree, SessionError> {

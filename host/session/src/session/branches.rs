@@ -240,7 +240,9 @@ impl AgentSession {
                 summary: Box::new(summary),
             })
         });
-        self.publish(SessionEvent::Replaced);
+        self.publish(SessionEvent::Replaced {
+            branch: self.tree(SessionTree::branch),
+        });
         let leaf_id = self.tree(|tree| tree.leaf_id().map(str::to_owned));
         Ok((
             text,
@@ -296,7 +298,9 @@ impl AgentSession {
             .install(runtime, self.inner.reloading.lock().await)
             .await;
         self.restore_choices();
-        self.publish(SessionEvent::Replaced);
+        self.publish(SessionEvent::Replaced {
+            branch: self.tree(SessionTree::branch),
+        });
         let warnings = self.tree_warnings();
         self.warn(
             warnings

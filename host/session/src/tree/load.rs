@@ -22,6 +22,15 @@ impl SessionTree {
         Ok(tree)
     }
 
+    /// Starts a session in a file that was made for it, as by `mktemp`.
+    pub(crate) fn in_empty_file(header: Header, path: &Path) -> Result<Self, TreeError> {
+        let (writer, bytes) = Writer::open(path)?;
+        if !bytes.is_empty() {
+            return Err(TreeError::InUse { path: path.into() });
+        }
+        Ok(Self::with_writer(header, Some(writer)))
+    }
+
     /// Reads a session into memory, even one in use. Nothing done to the result reaches the file.
     pub fn read(path: &Path) -> Result<Self, TreeError> {
         let bytes = std::fs::read(path).map_err(|source| TreeError::Read {

@@ -73,7 +73,10 @@ fn now() -> String {
 impl SessionTree {
     /// An empty session. With a `path`, the file appears there once someone has spoken.
     pub fn new(header: Header, path: Option<PathBuf>) -> Self {
-        let mut writer = path.map(Writer::later);
+        Self::with_writer(header, path.map(Writer::later))
+    }
+
+    fn with_writer(header: Header, mut writer: Option<Writer>) -> Self {
         if let Some(writer) = &mut writer {
             writer.queue(&serde_json::to_vec(&header).unwrap_or_default());
         }
