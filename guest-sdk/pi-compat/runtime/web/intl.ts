@@ -80,10 +80,12 @@ function DateTimeFormat(): object {
 
 const LACKING = ["DisplayNames", "ListFormat", "Locale", "PluralRules", "RelativeTimeFormat"];
 
-export const Intl = {
+const intl = {
   ...Object.fromEntries(LACKING.map((name) => [name, lackingFunction(`Intl.${name}`)])),
   Segmenter,
   NumberFormat,
   Collator,
   DateTimeFormat,
 };
+
+export { intl as Intl };
