@@ -3,6 +3,7 @@
 mod audit;
 mod auth;
 mod authoring;
+mod demo;
 mod grants;
 mod import;
 mod packages;
@@ -33,6 +34,8 @@ pub enum Command {
     New(authoring::New),
     /// Build and check a package's component
     Build(authoring::Build),
+    /// Watch a real component be allowed one read and refused another, with no key and no network
+    Demo,
     /// Show what packages and the agent were allowed and refused
     Audit(audit::Audit),
     /// Store, remove and check model providers' keys
@@ -54,6 +57,7 @@ impl Command {
             Self::Revoke(command) => command.run(&dirs),
             Self::New(command) => command.run(&dirs),
             Self::Build(command) => command.run(&dirs).await,
+            Self::Demo => demo::run().await,
             Self::Audit(command) => command.run(&dirs),
             Self::Auth(command) => command.run(&dirs).await,
             Self::Import(command) => command.run(&dirs),
