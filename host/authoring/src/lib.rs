@@ -3,11 +3,13 @@
 //! No SDK is published: each is unpacked into the package's `.pinfold-sdk` folder, at every build.
 
 mod language;
+mod manual;
 mod project;
 mod scaffold;
 mod sdk;
 mod toolchain;
 
 pub use language::Language;
+pub use manual::unpack_manual;
 pub use project::Project;
 pub use scaffold::{Scaffolded, scaffold};
