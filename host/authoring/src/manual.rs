@@ -18,7 +18,11 @@ static SKILL: &str = include_str!("../skill/SKILL.md");
 pub fn unpack_manual(dirs: &Dirs) -> Result<PathBuf, FileError> {
     let folder = dirs.agent.join("manual/extending-pinfold");
     let program = std::env::current_exe().unwrap_or_else(|_| "pinfold".into());
-    let pages = || MANUAL.files().filter(|page| page.path().extension().is_some_and(|ending| ending == "md"));
+    let pages = || {
+        MANUAL
+            .files()
+            .filter(|page| page.path().extension().is_some_and(|ending| ending == "md"))
+    };
     let mut hasher = DefaultHasher::new();
     pages().for_each(|page| page.contents().hash(&mut hasher));
     // One read then tells whether all of it is current, since the skill is written last.

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod flags;
+mod install_tool;
 mod print;
 mod words;
 
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::CommandFactory;
-use pinfold_base::{Dirs, Problem};
+use pinfold_base::{Diagnostic, Dirs, Problem};
 use pinfold_extensions::{Ui, UiMode};
 use pinfold_session::tree::TreeError;
 use pinfold_session::{
@@ -22,6 +23,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::arguments::Arguments;
 use crate::{Outcome, report};
 pub use flags::{AgentArgs, Mode};
+use install_tool::InstallTool;
 pub use print::Unattended;
 pub use words::normalize;
 
@@ -74,7 +76,22 @@ pub async fn launch(
         attachments::piped()?
     };
 
+    // With nobody to consent to an install, the agent cannot extend itself.
+    let installer = mode.has_user().then(|| InstallTool::new(ui.clone()));
+    if let Some(installer) = &installer {
+        options.custom_tools.push(installer.clone());
+        if !options.resources.no_skills {
+            match pinfold_authoring::unpack_manual(&dirs) {
+                Ok(skill) => options.resources.skills.push(skill),
+                Err(error) => report::warning(&Diagnostic::from_error(error)),
+            }
+        }
+    }
+
     let session = open(options, ui).await?;
+    if let Some(installer) = installer {
+        installer.session.get_or_init(|| session.clone());
+    }
     let words = words::take_extension_flags(&arguments.words, &session.extensions())?;
     if mode == UiMode::Rpc && words.iter().any(|word| word.starts_with('@')) {
         return Err(Problem::new(

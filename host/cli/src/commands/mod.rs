@@ -6,7 +6,8 @@ mod authoring;
 mod demo;
 mod grants;
 mod import;
-mod packages;
+mod mcp;
+pub mod packages;
 
 use clap::Subcommand;
 use pinfold_base::Dirs;
@@ -34,6 +35,9 @@ pub enum Command {
     New(authoring::New),
     /// Build and check a package's component
     Build(authoring::Build),
+    /// Serve sandboxed tools to other programs over the Model Context Protocol
+    #[command(subcommand)]
+    Mcp(mcp::Mcp),
     /// Watch a real component be allowed one read and refused another, with no key and no network
     Demo,
     /// Show what packages and the agent were allowed and refused
@@ -57,6 +61,7 @@ impl Command {
             Self::Revoke(command) => command.run(&dirs),
             Self::New(command) => command.run(&dirs),
             Self::Build(command) => command.run(&dirs).await,
+            Self::Mcp(command) => command.run(dirs).await,
             Self::Demo => demo::run().await,
             Self::Audit(command) => command.run(&dirs),
             Self::Auth(command) => command.run(&dirs).await,
