@@ -24,6 +24,9 @@ pub struct AgentArgs {
     /// Write a session as one HTML page, to the path that follows or to the workspace
     #[arg(long, value_name = "SESSION")]
     pub export: Option<PathBuf>,
+    /// List the models that are set up, or those that match some words
+    #[arg(long, value_name = "WORDS", num_args = 0..=1, default_missing_value = "")]
+    pub list_models: Option<String>,
     /// Let the agent's own tools do all that you can; packages stay confined
     #[arg(long)]
     pub no_confine: bool,

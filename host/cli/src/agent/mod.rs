@@ -3,7 +3,11 @@
 mod attachments;
 mod flags;
 mod install_tool;
+mod json;
+mod list_models;
 mod print;
+mod records;
+mod rpc;
 mod words;
 
 use std::io::{self, IsTerminal};
@@ -37,12 +41,19 @@ pub async fn run(arguments: AgentArgs, dirs: Dirs) -> Outcome {
     if let Some(session) = &arguments.export {
         return export(&dirs, session, arguments.words.first());
     }
+    if let Some(search) = &arguments.list_models {
+        return list_models::run(&arguments, dirs, search).await;
+    }
     match arguments.mode {
         Mode::Text => {
             print::run(launch(&arguments, dirs, Arc::new(Unattended(UiMode::Print)), &[]).await?)
                 .await
         }
-        Mode::Json | Mode::Rpc => Err(Problem::plain("this mode is not available")),
+        Mode::Json => {
+            json::run(launch(&arguments, dirs, Arc::new(Unattended(UiMode::Json)), &[]).await?)
+                .await
+        }
+        Mode::Rpc => rpc::run(&arguments, dirs).await,
     }
 }
 

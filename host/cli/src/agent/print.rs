@@ -44,29 +44,44 @@ pub async fn run(Launch { session, prompts }: Launch) -> Outcome {
 }
 
 async fn answer(session: &AgentSession, prompts: Vec<Prompt>) -> Outcome {
-    let mut events = session.subscribe();
     let mut transcript = Transcript::default();
-    let work = async {
-        session.start().await;
-        for prompt in prompts {
-            session.wait_idle().await;
-            session.prompt(prompt).await?;
-        }
+    following(session, send(session, prompts), |event| {
+        transcript.follow(event)
+    })
+    .await?;
+    transcript.conclude()
+}
+
+/// Starts the session, and runs each prompt to its end.
+pub(super) async fn send(session: &AgentSession, prompts: Vec<Prompt>) -> Result<(), Problem> {
+    session.start().await;
+    for prompt in prompts {
         session.wait_idle().await;
-        Ok::<_, Problem>(())
-    };
+        session.prompt(prompt).await?;
+    }
+    session.wait_idle().await;
+    Ok(())
+}
+
+/// Does `work`, and gives `follow` every event until its end.
+pub(super) async fn following<T>(
+    session: &AgentSession,
+    work: impl Future<Output = T>,
+    mut follow: impl FnMut(SessionEvent),
+) -> T {
+    let mut events = session.subscribe();
     tokio::pin!(work);
-    loop {
+    let done = loop {
         tokio::select! {
             biased;
-            Some(event) = events.recv() => transcript.follow(event),
-            done = &mut work => break done?,
+            Some(event) = events.recv() => follow(event),
+            done = &mut work => break done,
         }
-    }
+    };
     while let Ok(event) = events.try_recv() {
-        transcript.follow(event);
+        follow(event);
     }
-    transcript.conclude()
+    done
 }
 
 /// What this process has seen, so that a resumed session's old answer is never printed as new.
