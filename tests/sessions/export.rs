@@ -9,7 +9,8 @@ use crate::{assistant, entry, header, session_files, user};
 /// A session in which every text that reaches the page tries to be markup.
 fn hostile_page(home: &Home) -> String {
     let markup = "\"'></pre></title></style><script>document.title='RAN'</script><img src=x onerror=\"document.title='RAN'\">";
-    let links = "\n\n[link](javascript:alert(1)) ![picture](https://example.invalid/leak.png) **bold**";
+    let links =
+        "\n\n[link](javascript:alert(1)) ![picture](https://example.invalid/leak.png) **bold**";
     let reply = assistant(json!([
         {"type": "thinking", "thinking": markup},
         {"type": "text", "text": format!("{markup}{links}")},
@@ -22,11 +23,14 @@ fn hostile_page(home: &Home) -> String {
         entry(markup, None, user(markup)),
         entry("b", Some(markup), reply),
         entry("c", Some("b"), result),
-        json!({"type": "label", "id": "d", "parentId": "c", "targetId": "b", "label": markup}).to_string(),
+        json!({"type": "label", "id": "d", "parentId": "c", "targetId": "b", "label": markup})
+            .to_string(),
         json!({"type": "session_info", "id": "e", "parentId": "d", "name": markup}).to_string(),
     ];
     home.write("s.jsonl", lines.join("\n"));
-    home.run(["--export", "s.jsonl", "page.html"]).success().says("page.html");
+    home.run(["--export", "s.jsonl", "page.html"])
+        .success()
+        .says("page.html");
     home.read("page.html")
 }
 
@@ -34,9 +38,23 @@ fn hostile_page(home: &Home) -> String {
 fn the_page_holds_every_branch_and_summary() {
     let (home, _server) = crate::pi::our_session();
     let session = session_files(&home.agent).remove(0);
-    let page = home.read(home.run(["--export", session.to_str().unwrap()]).success().stdout.trim());
-    let marks = ["FORGOTTEN</div>", "COMPACTION-SUMMARY", "Another branch", "BRANCH-SUMMARY", "FILE-CONTENT"];
-    assert!(marks.map(|mark| page.find(mark).unwrap()).is_sorted(), "{page}");
+    let page = home.read(
+        home.run(["--export", session.to_str().unwrap()])
+            .success()
+            .stdout
+            .trim(),
+    );
+    let marks = [
+        "FORGOTTEN</div>",
+        "COMPACTION-SUMMARY",
+        "Another branch",
+        "BRANCH-SUMMARY",
+        "FILE-CONTENT",
+    ];
+    assert!(
+        marks.map(|mark| page.find(mark).unwrap()).is_sorted(),
+        "{page}"
+    );
 }
 
 #[test]
@@ -52,8 +70,12 @@ fn text_in_a_session_stays_text() {
 fn a_session_is_never_replaced_by_its_page() {
     let home = Home::new();
     home.write("s.jsonl", header(&home));
-    home.run(["--export", "s.jsonl", "./s.jsonl"]).failure().says("would replace");
-    home.run(["--export", "none.jsonl"]).failure().says("none.jsonl");
+    home.run(["--export", "s.jsonl", "./s.jsonl"])
+        .failure()
+        .says("would replace");
+    home.run(["--export", "none.jsonl"])
+        .failure()
+        .says("none.jsonl");
     assert_eq!(home.read("s.jsonl"), header(&home));
 }
 
@@ -63,8 +85,15 @@ fn a_browser_shows_the_page_and_runs_nothing() {
     let home = Home::new();
     hostile_page(&home);
     let mut browser = home.program("chromium");
-    browser.args(["--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"]);
-    let document = finish(browser.arg(home.path("page.html")), None).success().stdout;
+    browser.args([
+        "--headless",
+        "--no-sandbox",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--dump-dom",
+    ]);
+    let document = finish(browser.arg(home.path("page.html")), None)
+        .success()
+        .stdout;
     assert!(document.contains("<strong>bold</strong>") && document.contains(PIXEL));
     assert!(!document.contains("<title>RAN") && !document.contains("<script"));
 }

@@ -18,7 +18,10 @@ use serde_json::{Value, json};
 fn chatty() -> (Home, ModelServer) {
     let count = std::sync::atomic::AtomicUsize::new(1);
     with_model(ModelServer::from_fn(move |_| {
-        Reply::text(format!("reply {}", count.fetch_add(1, std::sync::atomic::Ordering::SeqCst)))
+        Reply::text(format!(
+            "reply {}",
+            count.fetch_add(1, std::sync::atomic::Ordering::SeqCst)
+        ))
     }))
 }
 
@@ -30,8 +33,16 @@ fn with_model(server: ModelServer) -> (Home, ModelServer) {
 
 /// The session files under an agent directory, oldest first.
 fn session_files(agent: &Path) -> Vec<PathBuf> {
-    let children = |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|child| child.unwrap().path());
-    let mut files: Vec<_> = children(agent.join("sessions")).flat_map(children).collect();
+    let children = |folder: PathBuf| {
+        folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .map(|child| child.unwrap().path())
+    };
+    let mut files: Vec<_> = children(agent.join("sessions"))
+        .flat_map(children)
+        .collect();
     files.sort_by_key(|file| file.file_name().map(ToOwned::to_owned));
     files
 }
@@ -39,17 +50,25 @@ fn session_files(agent: &Path) -> Vec<PathBuf> {
 /// The lines of a session file that are JSON.
 fn entries(file: &Path) -> Vec<Value> {
     let text = String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned();
-    text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    text.lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .collect()
 }
 
 /// The text of each message in a request, less the system prompt.
 fn texts(request: &Value) -> Vec<String> {
     let text = |message: &Value| match &message["content"] {
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+        Value::Array(parts) => parts
+            .iter()
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
         content => content.as_str().unwrap_or_default().to_owned(),
     };
     let messages = request["messages"].as_array().unwrap().iter();
-    messages.filter(|message| message["role"] != "system" && message["role"] != "developer").map(text).collect()
+    messages
+        .filter(|message| message["role"] != "system" && message["role"] != "developer")
+        .map(text)
+        .collect()
 }
 
 fn last_texts(server: &ModelServer) -> Vec<String> {

@@ -21,7 +21,9 @@ fn model() -> (Home, ModelServer) {
         match request["tools"].as_array().is_none_or(Vec::is_empty) {
             true if last.contains("ABANDONED") => Reply::text("BRANCH-SUMMARY"),
             true => Reply::text("COMPACTION-SUMMARY"),
-            false if last == "TOOL" && last_tool_results(request).is_empty() => Reply::call("read", json!({"path": "file.txt"})),
+            false if last == "TOOL" && last_tool_results(request).is_empty() => {
+                Reply::call("read", json!({"path": "file.txt"}))
+            }
             false => Reply::Thought("a thought".into(), "fine".into()),
         }
     }));
@@ -31,30 +33,71 @@ fn model() -> (Home, ModelServer) {
 
 /// Both programs, resuming `file`, must send the same conversation: each words only its summaries' frames its own way.
 fn resumes_alike_in_both(home: &Home, server: &ModelServer, file: &Path) {
-    let kinds: Vec<_> = entries(file).iter().map(|entry| entry["type"].clone()).collect();
-    assert!(kinds.contains(&json!("compaction")) && kinds.contains(&json!("branch_summary")), "{kinds:?}");
+    let kinds: Vec<_> = entries(file)
+        .iter()
+        .map(|entry| entry["type"].clone())
+        .collect();
+    assert!(
+        kinds.contains(&json!("compaction")) && kinds.contains(&json!("branch_summary")),
+        "{kinds:?}"
+    );
     let sent = || -> Vec<String> {
-        let unframed = |text: String| ["COMPACTION-SUMMARY", "BRANCH-SUMMARY"].into_iter().find(|mark| text.contains(mark)).map_or(text, str::to_owned);
+        let unframed = |text: String| {
+            ["COMPACTION-SUMMARY", "BRANCH-SUMMARY"]
+                .into_iter()
+                .find(|mark| text.contains(mark))
+                .map_or(text, str::to_owned)
+        };
         last_texts(server).into_iter().map(unframed).collect()
     };
-    let expected = ["COMPACTION-SUMMARY", KEPT, "fine", "BRANCH-SUMMARY", "TOOL", "", "FILE-CONTENT", "fine", "LAST"];
+    let expected = [
+        "COMPACTION-SUMMARY",
+        KEPT,
+        "fine",
+        "BRANCH-SUMMARY",
+        "TOOL",
+        "",
+        "FILE-CONTENT",
+        "fine",
+        "LAST",
+    ];
     for copy in ["ours.jsonl", "theirs.jsonl"] {
         std::fs::copy(file, home.path(copy)).unwrap();
     }
-    assert_eq!(home.run(["--session", "ours.jsonl", "-p", "LAST"]).success().stderr, "");
+    assert_eq!(
+        home.run(["--session", "ours.jsonl", "-p", "LAST"])
+            .success()
+            .stderr,
+        ""
+    );
     assert_eq!(sent(), expected);
-    finish(home.pi(server).args(["--session", "theirs.jsonl", "-p", "LAST"]), None).success();
+    finish(
+        home.pi(server)
+            .args(["--session", "theirs.jsonl", "-p", "LAST"]),
+        None,
+    )
+    .success();
     assert_eq!(sent(), expected);
 }
 
 #[test]
 fn a_session_that_pi_wrote_resumes_here() {
     let (home, server) = model();
-    home.write("~/.pi/agent/settings.json", json!({"compaction": compacting()}).to_string());
+    home.write(
+        "~/.pi/agent/settings.json",
+        json!({"compaction": compacting()}).to_string(),
+    );
     finish(home.pi(&server).args(["-p", "FORGOTTEN", KEPT]), None).success();
     home.write("~/.pi/agent/settings.json", "{}");
     let back = repository().join("tests/sessions/pi-back.ts");
-    finish(home.pi(&server).arg("-e").arg(back).args(["-c", "-p", "ABANDONED", "/back", "TOOL"]), None).success();
+    finish(
+        home.pi(&server)
+            .arg("-e")
+            .arg(back)
+            .args(["-c", "-p", "ABANDONED", "/back", "TOOL"]),
+        None,
+    )
+    .success();
     resumes_alike_in_both(&home, &server, &session_files(&home.path("~/.pi/agent"))[0]);
 }
 
@@ -66,10 +109,17 @@ pub fn our_session() -> (Home, ModelServer) {
     home.set("compaction", json!({}));
     home.run(["-c", "-p", "ABANDONED"]).success();
     let written = entries(&session_files(&home.agent)[0]);
-    let prompt = written.iter().rfind(|entry| entry["message"]["role"] == "user").unwrap();
-    let back = format!("/request session.navigate {}", json!({"targetId": prompt["id"], "summarize": true}));
+    let prompt = written
+        .iter()
+        .rfind(|entry| entry["message"]["role"] == "user")
+        .unwrap();
+    let back = format!(
+        "/request session.navigate {}",
+        json!({"targetId": prompt["id"], "summarize": true})
+    );
     let puppet = home.package("puppet", "puppet", &["steer"]);
-    home.run(["-e", &puppet, "--yes", "-c", "-p", &back, "TOOL"]).success();
+    home.run(["-e", &puppet, "--yes", "-c", "-p", &back, "TOOL"])
+        .success();
     (home, server)
 }
 
@@ -82,10 +132,19 @@ fn our_session_resumes_in_pi() {
 #[test]
 fn pi_transcript_renders_our_session() {
     let (home, _server) = our_session();
-    let mut transcript = home.program(node::install("@psg2/pi-transcript@2.2.1").join(".bin/pi-transcript"));
-    transcript.env("PATH", node::path()).arg(&session_files(&home.agent)[0]).args(["-o", "pages", "--no-open"]);
+    let mut transcript =
+        home.program(node::install("@psg2/pi-transcript@2.2.1").join(".bin/pi-transcript"));
+    transcript
+        .env("PATH", node::path())
+        .arg(&session_files(&home.agent)[0])
+        .args(["-o", "pages", "--no-open"]);
     finish(&mut transcript, None).success();
-    let pages: String = home.path("pages").read_dir().unwrap().map(|page| home.read(page.unwrap().path())).collect();
+    let pages: String = home
+        .path("pages")
+        .read_dir()
+        .unwrap()
+        .map(|page| home.read(page.unwrap().path()))
+        .collect();
     for text in [KEPT, "a thought", "file.txt", "FILE-CONTENT", "fine"] {
         assert!(pages.contains(text), "{text} is not in the transcript");
     }
