@@ -1,13 +1,15 @@
 //! One package in one session: who it is, what it has used, and its way to the user.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
 use pinfold_base::Problem;
 use pinfold_base::text::printable;
-use pinfold_policy::{Act, Capability, Denial, Limit, LimitExceeded, Limits, Permit, Principal};
+use pinfold_policy::{
+    Act, Capability, Denial, Grants, Limit, LimitExceeded, Limits, Permit, Principal,
+};
 use pinfold_sandbox::wit::{self, Error};
 use serde_json::Value;
 use tokio::sync::Semaphore;
@@ -136,6 +138,29 @@ impl Account {
         });
         self.declined.store(permit.is_none(), Ordering::Relaxed);
         permit
+    }
+
+    /// Keeps an answer of "once". One of "always" is stored, and must end when it is revoked.
+    pub fn keep(&self, permit: Permit, capability: &Capability, permits: &Mutex<Vec<Permit>>) {
+        if !self
+            .stored(&self.host.options.policy.grants())
+            .contains(capability)
+        {
+            permits.lock().push(permit);
+        }
+    }
+
+    /// The package's lasting grants in this workspace.
+    pub fn stored(&self, grants: &Grants) -> BTreeSet<Capability> {
+        let (record, dirs) = (
+            grants.get(self.principal().id()),
+            self.host.options.policy.dirs(),
+        );
+        record
+            .into_iter()
+            .flat_map(|record| record.in_force(&dirs.workspace))
+            .cloned()
+            .collect()
     }
 
     /// Refuses a size or count past its limit, and tells the user.

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
+use pinfold_policy::Permit;
 use pinfold_sandbox::{Request, Services};
 use serde_json::Value;
 use tokio::sync::mpsc;
@@ -25,6 +27,8 @@ pub(crate) struct Occasion {
     /// Whether it is a resident's `activate`.
     pub is_starting: bool,
     pub on_update: Option<OnUpdate>,
+    /// What the user has allowed for this call alone.
+    pub permits: Arc<Mutex<Vec<Permit>>>,
 }
 
 /// The services of one call on a fresh instance, or of one request of a resident.

@@ -119,10 +119,12 @@ impl Host {
             ..Catalog::default()
         };
         if let Some(grants) = &catalog.grants {
-            catalog
-                .extensions
-                .iter()
-                .for_each(|extension| extension.follow_grants(grants));
+            for extension in &catalog.extensions {
+                extension.follow_grants(grants);
+                if !extension.account.holds(&Capability::Subagent) {
+                    extension.account.children.abort_all();
+                }
+            }
         }
         let mut builder = Builder {
             host: self,

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use pinfold_base::Problem;
 use pinfold_base::text::printable;
-use pinfold_packages::Package;
+use pinfold_packages::{Package, Scope};
 use pinfold_sandbox::wit::{Call, FlagKind, Reply};
 use pinfold_sandbox::{Failure, Guest, GuestSpec, Handler, Outcome, Refusal, Registration, World};
 use serde_json::Value;
@@ -81,8 +81,8 @@ impl Extension {
     ) -> Result<(), Problem> {
         let limits = self.account.limits();
         let offer = Offer::new(registration, &limits)?;
-        // Install has checked all but these, and one bad schema would fail every request.
-        if place > 0 {
+        // Compiling a schema is too slow for every start, and install has done it for the rest.
+        if place > 0 || self.package.origin.scope == Scope::Run {
             offer.check_fully()?;
         }
         if let Some(handler) =
@@ -136,13 +136,11 @@ impl Extension {
         cancel: &CancellationToken,
     ) -> Outcome {
         let account = &self.account;
-        let may_ask = occasion.may_ask;
-        let permits = if may_ask {
+        let permits = occasion.permits.clone();
+        if occasion.may_ask {
             account.forget_reports();
-            std::mem::take(&mut *account.permits.lock())
-        } else {
-            Vec::new()
-        };
+            permits.lock().append(&mut account.permits.lock());
+        }
         let outcome = if self.is_resident() {
             self.call_resident(call, occasion, cancel).await
         } else {
@@ -156,7 +154,7 @@ impl Extension {
             };
             self.guest.call(call, Arc::new(caller), cancel).await
         };
-        drop(permits);
+        permits.lock().clear();
         if !outcome.output.is_empty() {
             account
                 .host
@@ -204,7 +202,7 @@ impl Extension {
         let permit = cancel
             .run_until_cancelled(self.account.ask(denial))
             .await??;
-        self.account.permits.lock().push(permit);
+        self.account.keep(permit, capability, &self.account.permits);
         Some(format!("`{capability}` has now been allowed, so try again"))
     }
 }

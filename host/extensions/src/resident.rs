@@ -52,9 +52,11 @@ impl Residence {
     /// A resident does not say which call a request is for, so it counts as for all that are open.
     fn occasion(&self) -> Occasion {
         let open = self.open.lock();
+        let asking = open.iter().rfind(|call| call.may_ask);
         Occasion {
             depth: open.iter().map(|call| call.depth).max().unwrap_or(0),
-            may_ask: open.iter().any(|call| call.may_ask),
+            may_ask: asking.is_some(),
+            permits: asking.map(|call| call.permits.clone()).unwrap_or_default(),
             is_command: open.iter().any(|call| call.is_command),
             is_starting: self.draft.lock().is_some(),
             on_update: None,
@@ -122,18 +124,13 @@ impl Extension {
         let Some(residence) = &self.residence else {
             return;
         };
-        let workspace = &self.account.host.options.policy.dirs().workspace;
-        let granted = grants
-            .get(&self.package.id)
-            .into_iter()
-            .flat_map(|record| record.in_force(workspace));
-        let lasts = |capability: &&Capability| {
+        let mut now = self.account.stored(grants);
+        now.retain(|capability| {
             matches!(
                 capability,
                 Read(_) | Write(_) | Net(_) | Exec(_) | Env(_) | Secret { .. }
             )
-        };
-        let now: BTreeSet<_> = granted.filter(lasts).cloned().collect();
+        });
         let before = std::mem::replace(&mut *residence.held.lock(), now.clone());
         if !before.is_subset(&now) {
             residence.has_lost_grant.store(true, Ordering::Relaxed);

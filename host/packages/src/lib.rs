@@ -4,6 +4,7 @@
 //! reads everything back at each start and reload, with no network. Nothing here knows
 //! WebAssembly: checking code is left to a [`Checker`].
 
+mod agent;
 mod arguments;
 mod builtin;
 mod consent;
@@ -24,6 +25,7 @@ mod source;
 mod store;
 mod theme;
 
+pub use agent::AgentDefinition;
 pub use builtin::builtin_names;
 pub use digest::Digest;
 pub use fetch::Libraries;

@@ -8,6 +8,7 @@ mod guests;
 mod home;
 mod model;
 pub mod node;
+mod rpc;
 mod server;
 pub mod vendors;
 
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 pub use guests::guest;
 pub use home::{Home, Outcome, finish};
 pub use model::{ModelServer, Reply, last_tool_results, system_prompt, tool_names};
+pub use rpc::Rpc;
 pub use server::{Request, Response, Server};
 
 /// Long enough for anything on a loaded machine; it only turns a hang into a failure.

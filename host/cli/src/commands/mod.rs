@@ -3,6 +3,7 @@
 mod audit;
 mod auth;
 mod authoring;
+mod call;
 mod demo;
 mod grants;
 mod import;
@@ -40,6 +41,8 @@ pub enum Command {
     Mcp(mcp::Mcp),
     /// Watch a real component be allowed one read and refused another, with no key and no network
     Demo,
+    /// Run one tool, with no model
+    Call(call::Call),
     /// Show what packages and the agent were allowed and refused
     Audit(audit::Audit),
     /// Store, remove and check model providers' keys
@@ -63,6 +66,7 @@ impl Command {
             Self::Build(command) => command.run(&dirs).await,
             Self::Mcp(command) => command.run(dirs).await,
             Self::Demo => demo::run().await,
+            Self::Call(command) => command.run(dirs).await,
             Self::Audit(command) => command.run(&dirs),
             Self::Auth(command) => command.run(&dirs).await,
             Self::Import(command) => command.run(&dirs),

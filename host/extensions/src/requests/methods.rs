@@ -110,6 +110,7 @@ pub(super) fn find(name: &str, parameters: &Value, caller: &Caller) -> Option<Me
         "session.navigate" => waiting(needs(Steer, "move in the session"), session::navigate),
         "session.switch" => waiting(needs(Steer, "switch the session"), session::switch),
 
+        "subagent.definitions" => method(needs(Subagent, "list the agents"), subagent::definitions),
         "subagent.start" => method(needs(Subagent, "start a subagent"), subagent::start),
         "subagent.resume" => method(needs(Subagent, "resume a subagent"), subagent::resume),
         "subagent.steer" => method(needs(Subagent, "steer a subagent"), subagent::steer),

@@ -16,7 +16,7 @@ use std::future::ready;
 use std::sync::Arc;
 
 use futures::{FutureExt, StreamExt, stream};
-use pinfold_policy::{Act, Capability, Permit};
+use pinfold_policy::{Act, Capability};
 use pinfold_sandbox::wit::Error;
 use pinfold_sandbox::{Request, Step};
 use serde_json::Value;
@@ -93,26 +93,27 @@ impl Gate {
             .is_some_and(|act| !policy.allows(&account.principal(), act))
     }
 
-    /// Decides, asking the user if `may_ask`. A permit must be kept until the request ends.
-    async fn pass(&self, account: &Account, may_ask: bool) -> Answer<Option<Permit>> {
-        let Some(act) = self.act() else {
-            return Ok(None);
+    /// Decides, first asking the user if `may_ask`.
+    async fn pass(&self, caller: &Caller, may_ask: bool) -> Answer<()> {
+        let (Some(act), account) = (self.act(), &caller.account) else {
+            return Ok(());
         };
-        let mut permit = None;
         if may_ask
             && let Err(denial) = account
                 .host
                 .options
                 .policy
                 .foresee(&account.principal(), act)
+            && let Some(capability) = &denial.capability
+            && let Some(permit) = account.ask(&denial).await
         {
-            permit = account.ask(&denial).await;
+            account.keep(permit, capability, &caller.occasion.permits);
         }
         // Starting a program checks and records this act itself.
         if !matches!(self, Self::Program(_)) || self.is_shut(account) {
             account.check(act).map_err(denied)?;
         }
-        Ok(permit)
+        Ok(())
     }
 }
 
@@ -148,13 +149,13 @@ pub(crate) fn start(
     let (steps, mut yielded) = mpsc::channel(4);
     let exchange = Exchange {
         caller: caller.clone(),
-        account: account.clone(),
+        account,
         steps: steps.clone(),
         input,
     };
     let work = async move {
-        let result = match method.gate.pass(&account, will_ask).await {
-            Ok(_permit) => (method.serve)(exchange, parameters).await,
+        let result = match method.gate.pass(&exchange.caller, will_ask).await {
+            Ok(()) => (method.serve)(exchange, parameters).await,
             Err(error) => Err(error),
         };
         let _ = steps.send(Step::Done(result)).await;

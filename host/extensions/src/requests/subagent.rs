@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pinfold_ai::Model;
+use pinfold_packages::AgentDefinition;
 use pinfold_policy::Limit;
 use pinfold_sandbox::wit::Error;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::sync::watch;
@@ -260,4 +262,17 @@ pub(super) async fn abort(exchange: Exchange, order: Order) -> Answer<()> {
         .lock()
         .cancel();
     Ok(())
+}
+
+pub(super) async fn definitions(exchange: Exchange, _: IgnoredAny) -> Answer<Vec<AgentDefinition>> {
+    let (account, is_trusted) = (
+        &exchange.account,
+        exchange.session()?.info().project_trusted,
+    );
+    let (agents, skipped) =
+        AgentDefinition::load_all(account.host.options.policy.dirs(), is_trusted);
+    skipped
+        .into_iter()
+        .for_each(|diagnostic| account.complain(diagnostic));
+    Ok(agents)
 }

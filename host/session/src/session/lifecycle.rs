@@ -36,7 +36,9 @@ impl AgentSession {
             .install(runtime, session.inner.reloading.lock().await)
             .await;
         // After the extensions, since one of them may provide the model.
-        diagnostics.extend(session.choose_first_model()?);
+        // If there is no such model, why a package was left out may be the reason.
+        let chosen = session.choose_first_model();
+        diagnostics.extend(chosen.inspect_err(|_| session.warn(&diagnostics))?);
         diagnostics.extend(session.tree_warnings());
         diagnostics.extend(session.unknown_tools());
         let dirs = session.dirs();
