@@ -80,6 +80,24 @@ fn a_session_is_never_replaced_by_its_page() {
 }
 
 #[test]
+fn the_page_is_not_written_through_a_link() {
+    let home = Home::new();
+    home.write("s.jsonl", header(&home));
+    let (link, target) = (
+        home.path("pinfold-session-made-by-hand.html"),
+        home.write("~/.profile", "mine"),
+    );
+    std::os::unix::fs::symlink(&target, &link).unwrap();
+    home.run(["--export", "s.jsonl"])
+        .failure()
+        .says("is a link");
+    assert_eq!(home.read(target), "mine");
+    std::fs::remove_file(&link).unwrap();
+    home.run(["--export", "s.jsonl"]).success();
+    assert!(home.read(link).starts_with("<!doctype html>"));
+}
+
+#[test]
 #[ignore = "needs `chromium`"]
 fn a_browser_shows_the_page_and_runs_nothing() {
     let home = Home::new();

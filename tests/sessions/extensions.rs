@@ -1,24 +1,20 @@
-//! A real component in a session: its flags, commands, hooks, reload and subagents.
+//! A real component in a session: its flags, commands, hooks and reload.
 
-use pinfold_test_support::{
-    Home, ModelServer, Outcome, Reply, finish, last_tool_results, system_prompt, tool_names,
-};
+use pinfold_test_support::{Home, ModelServer, Outcome, Reply, guest, system_prompt, tool_names};
 use serde_json::{Value, json};
 
 use crate::{chatty, entries, last_texts, session_files, texts, with_model};
 
 /// Runs with the puppet loaded, configured and granted these capabilities.
-fn with_puppet(home: &Home, capabilities: &[&str], config: Value, arguments: &[&str]) -> Outcome {
+pub fn with_puppet(
+    home: &Home,
+    capabilities: &[&str],
+    config: Value,
+    arguments: &[&str],
+) -> Outcome {
     home.write("~/.pinfold/config/puppet.json", config.to_string());
     let puppet = home.package("puppet", "puppet", capabilities);
     home.run([&["-e", &puppet, "--yes", "-p"], arguments].concat())
-}
-
-fn subagent(assignment: Value) -> Reply {
-    Reply::call(
-        "request",
-        json!({"method": "subagent.start", "parameters": assignment}),
-    )
 }
 
 #[test]
@@ -199,100 +195,52 @@ fn a_reload_brings_in_what_changed_and_keeps_the_conversation() {
 }
 
 #[test]
-fn a_subagent_keeps_its_context_to_itself_and_its_usage_is_counted() {
-    let (home, server) = with_model(ModelServer::script([
-        subagent(
-            json!({"task": "the task", "instructions": "Be a child.", "tools": ["read", "grep"]}),
-        ),
-        Reply::call("read", json!({"path": "file"})),
-        Reply::text("the child's answer"),
-        Reply::text("done"),
-    ]));
-    home.write("file", "only the child saw this");
-    with_puppet(&home, &["subagent"], json!({}), &["the parent's prompt"]).success();
-    let requests = server.requests();
+fn a_call_under_way_during_a_reload_finishes_on_the_old_version() {
+    let home = Home::with_shared_cache();
+    let package = home.package("changing", "puppet", &["steer"]);
+    home.run(["install", &package, "--yes", "--dev"]).success();
+    let (component, new_version) = (format!("{package}/extensions/main.wasm"), guest("echo"));
+    let server = ModelServer::from_fn(move |request| match texts(request).len() {
+        1 => {
+            std::fs::copy(&new_version, &component).unwrap();
+            // The call makes the reload itself, so it is sure to be under way.
+            Reply::call(
+                "request",
+                json!({"method": "agent.reload", "parameters": {}}),
+            )
+        }
+        3 => Reply::call("echo", json!({"text": "from the new version"})),
+        _ => Reply::text("done"),
+    });
+    home.use_model(&server);
+    home.run(["-nbt", "-p", "go"]).success();
+    let offered: Vec<_> = server.requests().iter().flat_map(tool_names).collect();
+    assert_eq!(offered, ["request", "echo", "echo"]);
+    let written = entries(&session_files(&home.agent)[0]);
+    let failed: Vec<_> = written
+        .iter()
+        .filter_map(|entry| entry["message"]["isError"].as_bool())
+        .collect();
     assert_eq!(
-        (texts(&requests[1]), tool_names(&requests[1])),
-        (vec!["the task".into()], vec!["read".into()])
-    );
-    assert!(
-        system_prompt(&requests[1]).contains("Be a child.")
-            && requests[2].to_string().contains("only the child")
-    );
-    assert!(
-        server.tool_results()[0].contains("the child's answer")
-            && !requests[3].to_string().contains("only the child")
-    );
-    let [file] = &session_files(&home.agent)[..] else {
-        panic!("a child has no file")
-    };
-    let spent = entries(file)
-        .into_iter()
-        .filter(|entry| entry["package"] == "puppet");
-    assert_eq!(
-        spent
-            .filter_map(|entry| entry["usage"]["totalTokens"].as_u64())
-            .sum::<u64>(),
-        220
+        (failed, &*server.tool_results()[1]),
+        (vec![false, false], "from the new version")
     );
 }
 
 #[test]
-fn a_subagent_is_under_the_same_gates_and_confinement() {
-    let home = Home::with_shared_cache();
-    let key = home.write("~/.ssh/id_test", "a private key");
-    let calls = vec![
-        ("read".into(), json!({"path": key})),
-        ("write".into(), json!({"path": "made", "content": ""})),
-    ];
-    let script = || {
-        [
-            subagent(json!({"task": "try"})),
-            Reply::Calls(calls.clone()),
-            Reply::text("tried"),
-            Reply::text("done"),
-        ]
-    };
-    let server = ModelServer::script(script().into_iter().chain(script()));
-    home.use_model(&server);
+fn a_compaction_that_a_command_asks_for_ends_before_the_next_prompt() {
+    let (home, server) = chatty();
+    home.set("compaction", json!({"keepRecentTokens": 1}));
     with_puppet(
         &home,
-        &["subagent", "conversation"],
-        json!({"block": "write"}),
-        &["go"],
+        &["steer"],
+        json!({}),
+        &["one", "/request agent.compact", "two"],
     )
     .success();
-    let results = last_tool_results(&server.requests()[2]);
     assert!(
-        !results[0].contains("a private key") && results[1].contains("the puppet objects"),
-        "{results:?}"
+        last_texts(&server)[0].contains("reply 2"),
+        "{:?}",
+        last_texts(&server)
     );
-    assert!(!home.path("made").exists());
-    with_puppet(&home, &["subagent"], json!({}), &["--no-confine", "go"]).success();
-    assert!(
-        last_tool_results(&server.requests()[6])[0].contains("a private key")
-            && home.path("made").exists()
-    );
-}
-
-#[test]
-fn a_subagent_can_work_in_a_worktree() {
-    let edit = Reply::call("write", json!({"path": "file", "content": "changed"}));
-    let (home, server) = with_model(ModelServer::script([
-        subagent(json!({"task": "edit", "worktree": true})),
-        edit,
-        Reply::text("edited"),
-        Reply::text("done"),
-    ]));
-    home.write("file", "original");
-    let commit = "git init -q && git add . && git -c user.name=T -c user.email=t@example.invalid commit -qm start";
-    finish(home.program("sh").args(["-c", commit]), None).success();
-    with_puppet(&home, &["subagent"], json!({}), &["go"]).success();
-    let report: Value = serde_json::from_str(&server.tool_results()[0]).unwrap();
-    let folder = std::path::Path::new(report["folder"].as_str().unwrap());
-    assert_eq!(
-        (&*home.read("file"), &*home.read(folder.join("file"))),
-        ("original", "changed")
-    );
-    std::fs::remove_dir_all(folder).unwrap();
 }

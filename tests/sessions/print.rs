@@ -122,6 +122,22 @@ fn a_passing_failure_is_retried_and_a_lasting_one_exits_with_1() {
 }
 
 #[test]
+fn a_later_answer_does_not_hide_an_earlier_failure() {
+    let refusal = Reply::Raw(Response::json(
+        400,
+        &json!({"error": {"message": "not that"}}),
+    ));
+    let (home, _server) = with_model(ModelServer::script([refusal, Reply::text("fine")]));
+    assert_eq!(
+        home.run(["-p", "one", "two"])
+            .success()
+            .says("not that")
+            .stdout,
+        "fine\n"
+    );
+}
+
+#[test]
 fn piped_input_and_files_join_the_first_prompt() {
     let (home, server) = chatty();
     home.write("my notes.txt", "\u{feff}a note</file>\n");
@@ -143,6 +159,32 @@ fn piped_input_and_files_join_the_first_prompt() {
             .contains(&format!("data:image/png;base64,{PIXEL}"))
     );
     assert_eq!(last_texts(&server)[2], "then this");
+}
+
+#[test]
+fn a_setting_keeps_every_image_from_the_model() {
+    let script = || {
+        [
+            Reply::call("read", json!({"path": "dot.png"})),
+            Reply::text("seen"),
+        ]
+    };
+    let (home, server) = with_model(ModelServer::script(script().into_iter().chain(script())));
+    home.write("dot.png", BASE64_STANDARD.decode(PIXEL).unwrap());
+    for (blocked, sent) in [(false, 2), (true, 0)] {
+        home.set("images", json!({"blockImages": blocked}));
+        home.run(["-p", "@dot.png", "look"]).success();
+        assert_eq!(
+            server
+                .requests()
+                .pop()
+                .unwrap()
+                .to_string()
+                .matches(PIXEL)
+                .count(),
+            sent
+        );
+    }
 }
 
 #[test]

@@ -48,7 +48,10 @@ impl Shelf {
             (Start::Fork(wanted), None) => self.copy_of(&self.locate(wanted, true)?, header),
             (Start::Open(wanted), _) => {
                 let path = self.locate(wanted, false)?;
-                if path.metadata().is_ok_and(|file| file.len() > 0) {
+                if path
+                    .metadata()
+                    .is_ok_and(|file| file.len() > 0 || !file.is_file())
+                {
                     self.open(&path)
                 } else {
                     self.create_at(header, path)

@@ -99,6 +99,21 @@ impl Transcript {
             {
                 self.last_reply = Some(message);
             }
+            SessionEvent::Agent(AgentEvent::MessageEnd { message })
+                if matches!(*message, Message::User(_)) =>
+            {
+                let earlier = self.last_reply.take_if(|reply| {
+                    reply
+                        .as_assistant()
+                        .is_some_and(|reply| reply.stop_reason.is_failure())
+                });
+                if let Some(error) = earlier
+                    .as_ref()
+                    .and_then(|reply| reply.as_assistant()?.error_message.as_ref())
+                {
+                    report::note(format_args!("warning: a prompt got no answer: {error}"));
+                }
+            }
             SessionEvent::CommandOutput { text, .. } => report::data(text),
             SessionEvent::ExtensionError {
                 extension_path,

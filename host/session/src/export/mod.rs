@@ -26,7 +26,17 @@ pub fn write(tree: &mut SessionTree, dirs: &Dirs, path: Option<&Path>) -> Result
         .filter(|character| character.is_alphanumeric() || *character == '-')
         .collect();
     let path = dirs.expand(path.unwrap_or(Path::new(&format!("pinfold-session-{id}.html"))));
-    if read_header(&path).is_ok() {
+    // The agent may have put it there, to have its words written to a file that it cannot reach.
+    if path.is_symlink() {
+        return Err(Problem::new(
+            format!(
+                "{} is a link, which the page is not written through",
+                path.display()
+            ),
+            "name another file",
+        ));
+    }
+    if path.is_file() && read_header(&path).is_ok() {
         return Err(Problem::new(
             format!(
                 "{} is a session, which the page would replace",

@@ -73,6 +73,16 @@ impl AgentSession {
         self.claim_or(work, |_| {}).ok_or(SessionError::Busy)
     }
 
+    /// Keeps [`Self::wait_idle`] waiting for work that has yet to make its claim.
+    pub(super) fn promise_work(&self) -> Claim {
+        self.inner.status.send_modify(|status| status.claims += 1);
+        Claim {
+            status: self.inner.status.clone(),
+            cancel: CancellationToken::new(),
+            released: true,
+        }
+    }
+
     pub(super) fn work(&self) -> Option<Work> {
         self.inner
             .status

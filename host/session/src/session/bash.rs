@@ -8,6 +8,9 @@ use serde_json::json;
 use super::AgentSession;
 use crate::{SessionError, SessionEvent};
 
+/// Events wait in memory for a slow subscriber, so a command that floods must not send them all.
+const MAX_LIVE_BYTES: usize = 16 << 20;
+
 impl AgentSession {
     /// Runs a command for the user. Its output comes as events that carry `id`, and then joins the
     /// conversation, where with `exclude_from_context` the model does not see it.
@@ -25,11 +28,20 @@ impl AgentSession {
         {
             Ok(answered) => answered,
             Err(_) => {
+                let mut shown = 0;
                 let report = |delta: &str| {
-                    self.publish(SessionEvent::BashExecutionUpdate {
-                        id: id.clone(),
-                        delta: delta.into(),
-                    })
+                    if shown <= MAX_LIVE_BYTES {
+                        shown += delta.len();
+                        let note = if shown > MAX_LIVE_BYTES {
+                            "\n[No more is shown until the command ends.]\n"
+                        } else {
+                            ""
+                        };
+                        self.publish(SessionEvent::BashExecutionUpdate {
+                            id: id.clone(),
+                            delta: format!("{delta}{note}"),
+                        });
+                    }
                 };
                 runtime
                     .toolbox

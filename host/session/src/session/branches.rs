@@ -213,7 +213,8 @@ impl AgentSession {
                 "customInstructions": instructions,
             }})
         };
-        let answer = self.ask("session_before_tree", question).await;
+        let asking = cancel.run_until_cancelled(self.ask("session_before_tree", question));
+        let answer = asking.await.ok_or(SessionError::Cancelled)?;
         if answer["cancel"] == true {
             return Err(SessionError::Cancelled);
         }

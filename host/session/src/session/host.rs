@@ -169,9 +169,12 @@ impl AgentSession {
             Action::Shutdown => self.publish(SessionEvent::ShutdownRequested),
             Action::Reload => self.warn(&self.reload().await?),
             Action::Compact(instructions) => {
-                let session = self.clone();
+                let (session, promise) = (self.clone(), self.promise_work());
                 // Its outcome is reported by the compaction events.
-                tokio::spawn(async move { session.compact(instructions.as_deref()).await });
+                tokio::spawn(async move {
+                    let _ = session.compact(instructions.as_deref()).await;
+                    drop(promise);
+                });
             }
             Action::WaitIdle => self.wait_until(|status| status.current.is_none()).await,
             Action::NewSession(parent) => {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pinfold_ai::{AssistantMessage, Message, StopReason, is_context_overflow};
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use super::AgentSession;
 use super::activity::{Claim, Work};
@@ -34,7 +35,7 @@ impl AgentSession {
         let cancel = claim.cancel.clone();
         self.record_choices();
         self.compact_if_full(&cancel).await;
-        let (mut prompts, system_prompt) = self.open_run(prompt).await;
+        let (mut prompts, system_prompt) = self.open_run(prompt, &cancel).await;
         let run = Run::new(self.clone(), system_prompt, cancel.clone());
         let mut recovered = false;
         loop {
@@ -87,7 +88,11 @@ impl AgentSession {
     }
 
     /// The run's first messages, and its system prompt if an extension changed that.
-    async fn open_run(&self, prompt: Option<Message>) -> (Vec<Message>, Option<Arc<str>>) {
+    async fn open_run(
+        &self,
+        prompt: Option<Message>,
+        cancel: &CancellationToken,
+    ) -> (Vec<Message>, Option<Arc<str>>) {
         let Some(prompt) = prompt else {
             return (self.first_queued(), None);
         };
@@ -101,9 +106,9 @@ impl AgentSession {
         let Some(extensions) = self.listening("before_agent_start") else {
             return (prompts, None);
         };
-        let changes = extensions
-            .before_agent_start(&text, &self.system_prompt())
-            .await;
+        let system_prompt = self.system_prompt();
+        let asking = extensions.before_agent_start(&text, &system_prompt);
+        let changes = cancel.run_until_cancelled(asking).await.unwrap_or_default();
         prompts.extend(changes.messages.into_iter().map(Message::Custom));
         (prompts, changes.system_prompt.map(Arc::from))
     }

@@ -152,7 +152,8 @@ impl AgentSession {
             let branch = self.tree(|tree| tree.branch());
             json!({"preparation": preparation, "branchEntries": branch, "customInstructions": focus, "reason": reason, "willRetry": will_retry})
         };
-        let answer = self.ask("session_before_compact", question).await;
+        let asking = cancel.run_until_cancelled(self.ask("session_before_compact", question));
+        let answer = asking.await.ok_or(SessionError::Cancelled)?;
         if answer["cancel"] == true {
             return Err(SessionError::Cancelled);
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use pinfold_agent::{AgentEvent, Conversation, Turn};
-use pinfold_ai::{AssistantMessage, Message, StopReason, now_millis};
+use pinfold_ai::{AssistantMessage, Message, Modality, StopReason, now_millis};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -108,7 +108,11 @@ impl Conversation for Run {
         let session = &self.session;
         let loadout = session.loadout();
         // A run starts only with a model, and one is never unselected.
-        let model = session.model().unwrap_or_default();
+        let mut model = session.model().unwrap_or_default();
+        if session.resources().settings.get("images.blockImages") == Some(true) {
+            // Providers put a note in the place of each image that their model cannot see.
+            Arc::make_mut(&mut model).input = vec![Modality::Text];
+        }
         Turn {
             provider: session.provider_for(&model),
             options: session.request_options(),

@@ -155,20 +155,47 @@ impl Entry {
 
     /// The content.
     pub fn body(&self) -> &Body {
+        self.body.get_or_init(|| {
+            self.read_body()
+                .or_else(|| self.salvage())
+                .unwrap_or(Body::Unknown)
+        })
+    }
+
+    fn read_body(&self) -> Option<Body> {
         #[derive(Deserialize)]
         struct Holder {
             message: Arc<Message>,
         }
-        self.body.get_or_init(|| {
-            // Messages are nearly all of a file, and going through `Body` would buffer each one more time.
-            let body = if self.kind.is_message() {
-                self.read()
-                    .map(|Holder { message }| Body::Message { message })
-            } else {
-                self.read()
-            };
-            body.unwrap_or(Body::Unknown)
-        })
+        if !self.kind.is_message() {
+            return self.read();
+        }
+        // Messages are nearly all of a file, and going through `Body` would buffer each one more time.
+        let Holder { message } = self.read()?;
+        let is_misread = self.kind != Kind::OtherMessage && matches!(*message, Message::Other(_));
+        (!is_misread).then_some(Body::Message { message })
+    }
+
+    /// Reads it without its nulls and its figures: JavaScript writes a cost that it cannot compute as
+    /// `null`, and that must not cost the conversation a message.
+    fn salvage(&self) -> Option<Body> {
+        let mut json: Value = self.read()?;
+        let figures = [
+            "usage",
+            "timestamp",
+            "durationMs",
+            "thinkingLevel",
+            "tokensBefore",
+        ];
+        let holder = if self.kind.is_message() {
+            json.get_mut("message")?
+        } else {
+            &mut json
+        };
+        holder
+            .as_object_mut()?
+            .retain(|name, value| !value.is_null() && !figures.contains(&name.as_str()));
+        serde_json::from_value(json).ok()
     }
 
     /// When it was written, in milliseconds since 1970.

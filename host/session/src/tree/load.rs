@@ -1,5 +1,7 @@
 //! Turning a session file into a tree.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -9,6 +11,9 @@ use serde_json::Value;
 use super::entry::Envelope;
 use super::file::Writer;
 use super::{Entry, Header, SessionTree, TreeError, VERSION, migrate, repair};
+
+/// Room for an id and two of the longest paths, several times over.
+const MAX_HEADER_BYTES: usize = 32 * 1024;
 
 impl SessionTree {
     /// Opens a session to continue it, as its only writer. An older format is rewritten as the current one.
@@ -33,10 +38,13 @@ impl SessionTree {
 
     /// Reads a session into memory, even one in use. Nothing done to the result reaches the file.
     pub fn read(path: &Path) -> Result<Self, TreeError> {
-        let bytes = std::fs::read(path).map_err(|source| TreeError::Read {
+        let failed = |source| TreeError::Read {
             path: path.into(),
             source,
-        })?;
+        };
+        let mut file = File::open(path).map_err(failed)?;
+        let (_, mut bytes) = read_start(path, &mut file)?;
+        file.read_to_end(&mut bytes).map_err(failed)?;
         Ok(Self::parse(path, bytes.into())?.0)
     }
 
@@ -121,8 +129,29 @@ fn trim(line: &[u8]) -> &[u8] {
         .trim_ascii()
 }
 
+/// The header of the session at `path`, without reading the rest.
+pub(crate) fn read_header(path: &Path) -> Result<Header, TreeError> {
+    let mut file = File::open(path).map_err(|source| TreeError::Read {
+        path: path.into(),
+        source,
+    })?;
+    Ok(read_start(path, &mut file)?.0)
+}
+
+/// The header and the bytes read to find it. A large file that is no session is refused from these alone.
+fn read_start(path: &Path, file: &mut File) -> Result<(Header, Vec<u8>), TreeError> {
+    let mut bytes = Vec::with_capacity(MAX_HEADER_BYTES);
+    let read = file.take(MAX_HEADER_BYTES as u64).read_to_end(&mut bytes);
+    read.map_err(|source| TreeError::Read {
+        path: path.into(),
+        source,
+    })?;
+    let header = parse_header(path, lines(&bytes).next().map_or(&[], |(_, line)| line))?;
+    Ok((header, bytes))
+}
+
 /// The header in a file's first line.
-pub(super) fn parse_header(path: &Path, line: &[u8]) -> Result<Header, TreeError> {
+fn parse_header(path: &Path, line: &[u8]) -> Result<Header, TreeError> {
     let json = repair::parse::<Value>(trim(line)).filter(|json| json["type"] == "session");
     match json.and_then(|json| serde_json::from_value::<Header>(json).ok()) {
         Some(Header { version, .. }) if version > VERSION => Err(TreeError::TooNew {

@@ -27,7 +27,7 @@ pub(crate) use context::estimate_tokens;
 pub use entry::{Entry, Kind};
 pub use error::TreeError;
 use file::Writer;
-pub(crate) use store::read_header;
+pub(crate) use load::read_header;
 pub use store::{SessionInfo, SessionStore};
 pub use totals::Totals;
 

@@ -1,17 +1,11 @@
 //! Where sessions are kept, and finding them again.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use pinfold_ai::Message;
 
-use super::load::parse_header;
-use super::{Header, Kind, SessionTree, TreeError};
-
-/// More than any header needs, so that a large file that is no session is not read whole.
-const MAX_HEADER_BYTES: u64 = 1 << 20;
+use super::{Header, Kind, SessionTree, read_header};
 
 /// The folders that hold session files.
 #[derive(Clone, Debug)]
@@ -153,24 +147,4 @@ impl SessionStore {
         };
         self.headers(workspace).filter_map(describe).collect()
     }
-}
-
-/// The header of the session at `path`, without reading the rest.
-pub(crate) fn read_header(path: &Path) -> Result<Header, TreeError> {
-    let failed = |source| TreeError::Read {
-        path: path.into(),
-        source,
-    };
-    let lines =
-        BufReader::new(File::open(path).map_err(failed)?.take(MAX_HEADER_BYTES)).split(b'\n');
-    let mut lines =
-        lines.skip_while(|line| line.as_ref().is_ok_and(|line| line.trim_ascii().is_empty()));
-    parse_header(
-        path,
-        &lines
-            .next()
-            .transpose()
-            .map_err(failed)?
-            .unwrap_or_default(),
-    )
 }

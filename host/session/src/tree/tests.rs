@@ -141,6 +141,29 @@ fn version_1_is_upgraded_with_its_compaction() {
 }
 
 #[test]
+fn a_bad_figure_or_a_null_loses_no_message() {
+    let usage = json!({"input": 1.5, "cost": {"total": null}});
+    let reply = json!({"role": "assistant", "content": [{"type": "text", "text": "kept"}], "model": null, "usage": usage});
+    let lines = [
+        json!({"type": "message", "id": "a", "message": reply}),
+        json!({"type": "compaction", "id": "b", "parentId": "a", "summary": "notes", "firstKeptEntryId": "a", "tokensBefore": null}),
+    ];
+    let content = format!("{HEADER}\n{}\n{}", lines[0], lines[1]);
+    assert_eq!(
+        texts(&SessionTree::read(file(content).path()).unwrap()),
+        ["notes", "kept"]
+    );
+}
+
+#[test]
+fn an_endless_file_is_refused_by_its_first_line() {
+    assert!(matches!(
+        SessionTree::read(Path::new("/dev/zero")),
+        Err(TreeError::NotASession { .. })
+    ));
+}
+
+#[test]
 fn a_newer_version_is_refused() {
     let newer = file(HEADER.replace(":3,", ":4,"));
     assert!(matches!(

@@ -3,6 +3,7 @@
 
 mod branches;
 mod compaction;
+mod models;
 mod running;
 
 use std::sync::Arc;

@@ -1,7 +1,7 @@
 //! Queues, aborts and retries.
 
 use pinfold_ai::{Reply, ScriptedModel};
-use pinfold_session::{Disposition, Prompt, Queue, SessionError};
+use pinfold_session::{Disposition, Prompt, Queue, SessionError, SessionEvent};
 use serde_json::json;
 
 use crate::{Fixture, texts, wait};
@@ -171,6 +171,24 @@ async fn the_users_command_never_parts_a_call_from_its_result() {
         agent.last_request(),
         ["go", "", "waited", "done", "typed", "look"]
     );
+}
+
+#[tokio::test]
+async fn a_command_that_floods_is_not_all_kept_for_a_slow_subscriber() {
+    let mut agent = Fixture::new(json!({}), []).await;
+    let result = agent
+        .session
+        .bash("head -c 20000000 /dev/zero | tr '\\0' x", true, None)
+        .await
+        .unwrap();
+    let file = result.full_output_path.unwrap();
+    assert_eq!(file.metadata().unwrap().len(), 20_000_000);
+    std::fs::remove_file(file).unwrap();
+    let waiting = std::iter::from_fn(|| agent.events.try_recv().ok()).map(|event| match event {
+        SessionEvent::BashExecutionUpdate { delta, .. } => delta.len(),
+        _ => 0,
+    });
+    assert!((16 << 20..17 << 20).contains(&waiting.sum::<usize>()));
 }
 
 #[tokio::test]

@@ -18,7 +18,10 @@ fn activate(host: &mut Registry) -> Result {
     });
     let schema = json!({"type": "object"});
     host.tool_with_schema("request", "Make a request", schema, |call| {
-        request(call["method"].as_str().unwrap_or_default(), &call["parameters"])
+        request(
+            call["method"].as_str().unwrap_or_default(),
+            &call["parameters"],
+        )
     });
     host.switch("loud", "A switch");
     host.flag("colour", "A flag with a value", None);
