@@ -2,10 +2,12 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use pinfold_base::files::create_private_folder;
+use pinfold_base::files::{create_private_folder, read_text, real_path};
 use pinfold_policy::{Act, Capability, Policy, Principal};
+use rustix::fs::OFlags;
 
 use crate::launch::Environment;
 use crate::{exact, program};
@@ -81,6 +83,9 @@ pub(crate) fn for_agent(policy: &Policy, temporary: &Path) -> Environment {
         variables.insert(name.into(), caches.join(folder).into());
     }
     variables.extend(cargo_home(policy, &caches).map(|home| ("CARGO_HOME".into(), home)));
+    if let Some(settings) = npm_registries(policy, temporary) {
+        variables.insert("npm_config_userconfig".into(), settings.into());
+    }
     variables.insert("TMPDIR".into(), temporary.into());
     variables
 }
@@ -135,6 +140,27 @@ fn is_private(name: &str, value: &str) -> bool {
             .any(|word| CREDENTIAL_WORDS.contains(&word))
         || DESKTOP.contains(&name.as_str());
     is_named && !is_ordinary || has_login || value.contains("PRIVATE KEY-----")
+}
+
+/// `~/.npmrc` is hidden for its tokens, so npm gets a copy of the lines that name registries.
+fn npm_registries(policy: &Policy, temporary: &Path) -> Option<PathBuf> {
+    let original = policy.dirs().home.join(".npmrc");
+    let text = read_text(&original).ok()?;
+    if policy.allows(&Principal::Agent, Act::Read(&real_path(&original))) {
+        return None;
+    }
+    let names_registry = |line: &&str| {
+        line.split_once('=').is_some_and(|(key, address)| {
+            key.trim().rsplit(':').next() == Some("registry") && !address.contains(['@', '?'])
+        })
+    };
+    let kept: Vec<_> = text.lines().filter(names_registry).collect();
+    let copy = temporary.join("npmrc");
+    // It is there already from the second command on.
+    if let Ok(mut file) = exact::open(&copy, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL) {
+        file.write_all(kept.join("\n").as_bytes()).ok()?;
+    }
+    Some(copy)
 }
 
 /// Cargo builds from the user's registry, read-only, until it may fetch: another home means other

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
@@ -53,10 +53,12 @@ pub fn parent(path: &Path, may_create: impl Fn(&Path) -> bool) -> io::Result<(Ow
 pub(crate) fn unlock(folder: &Path) -> io::Result<()> {
     let (folder, _) = parent(&folder.join("entry"), |_| false)?;
     let mode = Mode::from_raw_mode(rustix::fs::fstat(&folder)?.st_mode) | Mode::RWXU;
-    Ok(rustix::fs::chmodat(
-        &folder,
-        ".",
-        mode,
-        rustix::fs::AtFlags::empty(),
-    )?)
+    if cfg!(target_os = "linux") {
+        // A descriptor that only names a place takes no `fchmod`.
+        return Ok(rustix::fs::chmod(
+            format!("/proc/self/fd/{}", folder.as_raw_fd()),
+            mode,
+        )?);
+    }
+    Ok(rustix::fs::fchmod(folder, mode)?)
 }

@@ -134,12 +134,37 @@ impl Guard {
                 Some(Content::File(old, _)) => git_settings::adds_only_harmless(old, new),
                 _ => git_settings::adds_only_harmless(b"", new),
             },
+            (None, Content::File(text, _)) if is_worktree_link(survey, path, text) => true,
             (_, Content::File(..)) => is_sample(path),
             (None, Content::Folder) if path.ends_with("hooks") => {
                 entries(path).is_ok_and(|hooks| hooks.iter().all(|hook| is_sample(hook)))
             }
             _ => false,
         }
+    }
+}
+
+/// Whether a file is as `git worktree add` writes it, and so leads only to guarded settings.
+fn is_worktree_link(survey: &Survey<'_>, path: &Path, text: &[u8]) -> bool {
+    let is_record = |folder: &Path| {
+        folder
+            .parent()
+            .is_some_and(|up| up.ends_with(".git/worktrees"))
+    };
+    let text = str::from_utf8(text)
+        .unwrap_or_default()
+        .trim_end_matches('\n');
+    let folder = path.parent().unwrap_or(path);
+    match path.file_name().and_then(|name| name.to_str()) {
+        Some("commondir") => is_record(folder) && text == "../..",
+        Some("gitdir") => is_record(folder),
+        Some(".git") => text
+            .strip_prefix("gitdir: ")
+            .map(Path::new)
+            .is_some_and(|record| {
+                is_record(record) && survey.guarded().contains(&record.join("commondir"))
+            }),
+        _ => false,
     }
 }
 

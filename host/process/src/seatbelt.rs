@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::net::{SocketAddr, TcpListener};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rustix::process::Pid;
@@ -19,6 +19,24 @@ pub(crate) fn probe() -> Mechanisms {
     Mechanisms {
         seatbelt: Path::new(SANDBOX_EXEC).exists(),
         ..Mechanisms::default()
+    }
+}
+
+/// Nothing reports changed folders here, so each is looked at every time.
+#[derive(Debug)]
+pub(crate) enum Changes {}
+
+impl Changes {
+    pub(crate) fn new() -> Option<Self> {
+        None
+    }
+
+    pub(crate) fn watch(&mut self, _: &Path) -> bool {
+        match *self {}
+    }
+
+    pub(crate) fn take(&mut self) -> Option<Vec<PathBuf>> {
+        match *self {}
     }
 }
 

@@ -74,6 +74,7 @@ impl<'a> Survey<'a> {
         principal: &'a Principal,
         listings: &mut Listings,
     ) -> Self {
+        listings.refresh();
         let judge = policy.file_judge(principal);
         let shared = judge.roots().iter().filter(|root| !root.is_private);
         let writable = shared.filter(|root| root.access == policy::Access::Write);

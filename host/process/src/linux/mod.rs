@@ -1,6 +1,7 @@
 //! Confinement on Linux: Landlock and seccomp always, namespaces where they can be had.
 
 mod calls;
+mod changes;
 mod files;
 mod mounts;
 mod namespaces;
@@ -13,6 +14,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use rustix::process::Pid;
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
+pub(crate) use self::changes::Changes;
 pub(crate) use self::namespaces::Namespaces;
 use self::vfork::{Failure, Image, Stack, Step, c_string, last_errno, reap};
 use crate::launch::Launch;

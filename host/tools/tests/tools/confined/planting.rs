@@ -35,10 +35,15 @@ async fn new_protected_paths_are_set_aside_whole_and_reported() {
 #[tokio::test]
 async fn locking_the_folder_does_not_keep_a_plant_in_place() {
     let agent = Agent::in_repository();
-    agent
-        .runs("echo .. >.git/commondir && chmod 111 .git")
-        .await;
-    assert!(!agent.home.path(".git/commondir").exists());
+    for mode in ["111", "444", "555", "000"] {
+        agent
+            .runs(&format!("echo .. >.git/commondir && chmod {mode} .git"))
+            .await;
+        assert!(
+            !agent.home.path(".git/commondir").try_exists().unwrap(),
+            "{mode}"
+        );
+    }
 }
 
 #[tokio::test]
@@ -51,6 +56,23 @@ async fn a_new_repository_stays_but_not_its_hooks_or_programs() {
     assert!(!agent.home.path("inner/.git/config").exists());
     assert!(!agent.home.path("inner/.git/hooks/pre-commit").exists());
     assert_has(&agent.home.read(".git/config"), "origin");
+}
+
+#[tokio::test]
+async fn a_new_worktree_stays_unless_it_leads_somewhere_else() {
+    let agent = Agent::in_repository();
+    assert_eq!(agent.runs("git worktree add -q tree").await, "(no output)");
+    agent
+        .runs("cd tree && git commit -qm second --allow-empty")
+        .await;
+    agent
+        .runs("git worktree add -q bent && echo ../../../tree >.git/worktrees/bent/commondir")
+        .await;
+    assert!(!agent.home.path(".git/worktrees/bent/commondir").exists());
+    agent
+        .runs("mkdir fake && echo 'gitdir: ../tree' >fake/.git")
+        .await;
+    assert!(!agent.home.path("fake/.git").exists());
 }
 
 #[tokio::test(flavor = "multi_thread")]
