@@ -5,6 +5,7 @@ mod auth;
 mod authoring;
 mod call;
 mod demo;
+mod doctor;
 mod grants;
 mod import;
 mod mcp;
@@ -48,6 +49,8 @@ pub enum Command {
     /// Store, remove and check model providers' keys
     #[command(subcommand)]
     Auth(auth::Auth),
+    /// Show which protections are in force on this machine, and try them
+    Doctor(doctor::Doctor),
     /// Bring over Pi's models, keys, settings and sessions, changing nothing of Pi's
     Import(import::Import),
 }
@@ -69,6 +72,7 @@ impl Command {
             Self::Call(command) => command.run(dirs).await,
             Self::Audit(command) => command.run(&dirs),
             Self::Auth(command) => command.run(&dirs).await,
+            Self::Doctor(command) => command.run().await,
             Self::Import(command) => command.run(&dirs),
         }
     }
