@@ -1,0 +1,25 @@
+use pinfold_test_support::Home;
+use serde_json::json;
+
+#[test]
+fn it_names_the_protections_tries_them_and_leaves_nothing() {
+    let home = Home::new();
+    home.run(["doctor"])
+        .success()
+        .says("this machine: confined")
+        .says("Landlock");
+    let findings = home.run(["doctor", "--json"]).success().json();
+    assert_eq!(
+        (&findings["level"], &findings["namespaces"]),
+        (&json!("full"), &json!(true))
+    );
+    let trials = findings["trials"].as_array().unwrap();
+    assert_eq!(
+        trials
+            .iter()
+            .map(|trial| &trial["allowed"])
+            .collect::<Vec<_>>(),
+        [true, false, false]
+    );
+    assert!(!home.agent.exists());
+}
