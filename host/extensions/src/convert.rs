@@ -1,7 +1,9 @@
 //! Between the interface's types and the agent's.
 
+use std::sync::Arc;
+
 use pinfold_agent::ToolResult;
-use pinfold_ai::{Content, Model, ToolCall};
+use pinfold_ai::{Content, Context, Message, Model, ToolCall};
 use pinfold_sandbox::wit;
 use serde_json::{Value, json};
 
@@ -88,6 +90,15 @@ pub(crate) fn check_content(content: &[Content]) -> Result<(), String> {
             .map_err(|error| format!("an image's data is not base64: {error}")),
         _ => Err("content holds only text and images".into()),
     })
+}
+
+/// The conversation without the session's records of its system prompt, which guests get apart.
+pub(crate) fn messages_for_guest(context: &Context) -> Vec<Arc<Message>> {
+    let messages = context.messages.iter();
+    messages
+        .filter(|message| !matches!(***message, Message::System(_)))
+        .cloned()
+        .collect()
 }
 
 /// A model without its address, which can hold a credential.

@@ -18,7 +18,7 @@ use url::Url;
 use crate::account::{Account, with_hint};
 use crate::caller::Occasion;
 use crate::catalog::Offered;
-use crate::convert::parse;
+use crate::convert::{messages_for_guest, parse};
 use crate::extension::{Extension, wrong_reply};
 use crate::offers::Kind;
 
@@ -152,7 +152,7 @@ fn ask_guest(
         } = request;
         let payload = json!({
             "model": model,
-            "context": {"systemPrompt": context.system_prompt, "messages": context.messages, "tools": context.tools},
+            "context": {"systemPrompt": context.system_prompt, "messages": messages_for_guest(&context), "tools": context.tools},
             "options": {"reasoning": options.thinking, "maxTokens": options.max_tokens, "temperature": options.temperature},
         });
         let call = Call::Provider((model.provider.clone(), payload.to_string()));

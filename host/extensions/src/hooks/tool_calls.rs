@@ -13,7 +13,9 @@ use tokio_util::sync::CancellationToken;
 use super::{Listener, bad_answer};
 use crate::Level;
 use crate::caller::Occasion;
-use crate::convert::{call_for_guest, clip, output_for_guest, parse, result_from_guest};
+use crate::convert::{
+    call_for_guest, clip, messages_for_guest, output_for_guest, parse, result_from_guest,
+};
 use crate::extension::wrong_reply;
 use crate::runner::Host;
 use crate::tool::limit_output;
@@ -61,13 +63,12 @@ impl Hooks for ToolHooks {
         }
         let catalog = self.host.catalog();
         for hook in catalog.listeners("context", "") {
-            let answer = hook
-                .send(json!({"messages": context.messages}), cancel)
-                .await;
+            let before = messages_for_guest(context);
+            let answer = hook.send(json!({"messages": before}), cancel).await;
             if let Some(Answer {
                 messages: Some(messages),
             }) = answer
-                && messages != context.messages
+                && messages != before
                 && hook.may_steer("change the context")
             {
                 context.messages = messages;
