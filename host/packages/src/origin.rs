@@ -32,12 +32,17 @@ impl Scope {
 
     /// Makes a path that this scope named absolute.
     pub(crate) fn resolve(self, dirs: &Dirs, path: impl AsRef<Path>) -> PathBuf {
-        let path = path.as_ref();
+        let (mut path, mut folder) = (path.as_ref(), self.folder(dirs));
         if path.starts_with("~") {
-            dirs.expand(path)
-        } else {
-            self.folder(dirs).join(path)
+            return dirs.expand(path);
         }
+        // The system cannot climb out of a folder that does not exist yet.
+        while let Ok(rest) = path.strip_prefix("..") {
+            folder.pop();
+            path = rest;
+        }
+        folder.extend(path);
+        folder
     }
 }
 

@@ -30,11 +30,7 @@ pub(super) fn check_writable(dirs: &Dirs, scope: Scope) -> Result<(), Problem> {
         ));
     }
     let path = Settings::path(dirs, scope);
-    for file in [
-        &path,
-        &Lock::path(dirs, scope),
-        &path.with_file_name(".settings.json.lock"),
-    ] {
+    for file in [&path, &Lock::path(dirs, scope)] {
         project::confine(dirs, scope, file)?;
     }
     entries(&mut json::read(&path)?.unwrap_or_default(), dirs, scope)?;
@@ -96,7 +92,10 @@ fn change_declarations(
     let before: Object = json::read(&path)?.unwrap_or_default();
     let mut after = before.clone();
     let mut sources = apply(&mut after)?;
-    if after != before {
+    if after != before && scope == Scope::Project {
+        // Only installs write it, one at a time, so no lock need lie about in the repository.
+        json::write(&path, &after)?;
+    } else if after != before {
         sources = json::update(&path, apply)?;
     }
     Ok(Lock::change(dirs, scope, |lock| {
