@@ -39,6 +39,6 @@ pub use package::{Component, Package};
 pub use project::Trust;
 pub use prompt::PromptTemplate;
 pub use resources::{ContextFile, ResourceOptions, Resources};
-pub use settings::{CompactionSettings, RetrySettings, Settings};
+pub use settings::{CompactionSettings, Settings};
 pub use skill::{Skill, skills_prompt};
 pub use theme::Theme;

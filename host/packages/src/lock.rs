@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use pinfold_base::{Dirs, FileError, json};
 use pinfold_policy::Capability;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::{Digest, Scope};
@@ -13,9 +14,9 @@ const VERSION: u32 = 1;
 
 /// The packages of one scope, by their source as settings spell it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Lock {
+pub(crate) struct Lock<Entry = LockedPackage> {
     version: u32,
-    pub packages: BTreeMap<String, LockedPackage>,
+    pub packages: BTreeMap<String, Entry>,
 }
 
 /// It holds no download address: a project's lock must not choose where a trusted name comes from.
@@ -30,6 +31,15 @@ pub(crate) struct LockedPackage {
     pub code: Digest,
     /// What it asks for, for the people who review the lock. Consent is not taken from here.
     pub capabilities: Vec<Capability>,
+}
+
+/// As much of a [`LockedPackage`] as a start needs. Parsing the dependencies would slow it.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Pointer {
+    pub name: String,
+    pub registry: Option<String>,
+    pub digest: Option<Digest>,
+    pub code: Digest,
 }
 
 /// What fetching a source settled. Packages that are used in place have none of it.
@@ -55,7 +65,7 @@ pub(crate) struct LockedDependency {
     pub integrity: String,
 }
 
-impl Default for Lock {
+impl<Entry> Default for Lock<Entry> {
     fn default() -> Self {
         Self {
             version: VERSION,
@@ -73,8 +83,15 @@ impl Lock {
     }
 
     pub fn read(dirs: &Dirs, scope: Scope) -> Result<Self, FileError> {
+        Self::read_as(dirs, scope)
+    }
+
+    pub fn read_as<Entry: DeserializeOwned>(
+        dirs: &Dirs,
+        scope: Scope,
+    ) -> Result<Lock<Entry>, FileError> {
         let path = Self::path(dirs, scope);
-        let lock: Self = json::read(&path)?.unwrap_or_default();
+        let lock: Lock<Entry> = json::read(&path)?.unwrap_or_default();
         json::check_version(&path, lock.version, VERSION)?;
         Ok(lock)
     }

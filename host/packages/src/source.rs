@@ -106,6 +106,12 @@ impl Source {
     }
 }
 
+/// An identity without its registry.
+pub(crate) fn key_of_id(id: &str) -> &str {
+    let parts = id.split_once('#').filter(|_| id.starts_with("npm:"));
+    parts.map_or(id, |(key, _)| key)
+}
+
 /// The identity of a package that is used in place at a real path.
 pub(crate) fn path_id(real: &Path) -> String {
     format!("path:{}", real.display())

@@ -8,7 +8,7 @@ use std::time::Duration;
 use pinfold_base::files::create_private_folder;
 use pinfold_base::{FileError, http};
 use reqwest::header::HeaderMap;
-use reqwest::{Client, StatusCode};
+use reqwest::{Client, ClientBuilder, Proxy, StatusCode};
 use tempfile::NamedTempFile;
 use url::{Position, Url};
 
@@ -24,6 +24,8 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// An HTTP client that is made when it is first needed.
 pub(crate) struct Downloader {
     pub offline: bool,
+    /// In place of the proxy variables.
+    proxy: Option<Proxy>,
     client: OnceLock<Result<Client, String>>,
 }
 
@@ -37,9 +39,10 @@ pub(crate) fn address(url: &Url) -> String {
 }
 
 impl Downloader {
-    pub fn new(offline: bool) -> Self {
+    pub fn new(offline: bool, proxy: Option<Proxy>) -> Self {
         Self {
             offline,
+            proxy,
             client: OnceLock::new(),
         }
     }
@@ -79,9 +82,13 @@ impl Downloader {
         };
         // reqwest drops the Authorization header when a redirect leaves the origin.
         let build = || {
-            http::client_builder()
+            let builder = http::client_builder()
                 .read_timeout(IDLE_TIMEOUT)
-                .referer(false)
+                .referer(false);
+            self.proxy
+                .iter()
+                .cloned()
+                .fold(builder, ClientBuilder::proxy)
                 .build()
         };
         let client = self

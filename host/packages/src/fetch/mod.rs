@@ -2,17 +2,17 @@
 
 pub(crate) mod archive;
 mod download;
+mod draft;
 mod error;
 mod git;
 mod integrity;
 mod libraries;
 mod npm;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use pinfold_base::{Dirs, FileError, Problem};
+use pinfold_base::{Dirs, Problem};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
@@ -22,11 +22,10 @@ pub(crate) use npm::clean_cache;
 
 use crate::discover::{Contents, Scan, read_bounded};
 use crate::lock::{LockedPackage, Pin};
-use crate::source::{GitSource, Source};
+use crate::source::Source;
 use crate::store::Store;
 use crate::{Digest, Frontend, Progress, Scope, project};
-use archive::Budget;
-use integrity::Integrity;
+use draft::Draft;
 use npm::{Npm, Tree};
 
 /// Which version of a source to fetch.
@@ -61,15 +60,6 @@ pub(crate) struct Fetcher<'a> {
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let finished = tokio::task::spawn_blocking(work).await;
     finished.unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
-}
-
-/// A package that is being put together.
-struct Draft {
-    scratch: PathBuf,
-    root: PathBuf,
-    budget: Arc<Budget>,
-    pin: Pin,
-    version: Option<String>,
 }
 
 impl Fetcher<'_> {
@@ -108,21 +98,7 @@ impl Fetcher<'_> {
         }
 
         self.frontend.progress(Progress::Fetching(text));
-        let (scratch_path, pin) = (
-            scratch.path().to_owned(),
-            Pin {
-                registry,
-                ..Pin::default()
-            },
-        );
-        let root = scratch_path.join("package");
-        let mut draft = Draft {
-            scratch: scratch_path,
-            root,
-            budget: Arc::default(),
-            pin,
-            version: None,
-        };
+        let mut draft = Draft::new(scratch.path(), registry);
         self.unpack(&npm, source, goal, &mut draft).await?;
 
         let preferred = locked
@@ -155,6 +131,13 @@ impl Fetcher<'_> {
         draft: &Draft,
         entry: &Path,
     ) -> Result<(), Problem> {
+        let is_stored = || {
+            read(entry)
+                .is_ok_and(|stored| read(&draft.root).is_ok_and(|new| new.code == stored.code))
+        };
+        if is_stored() {
+            return Ok(());
+        }
         let (done, total) = (AtomicUsize::new(0), tree.len());
         let count = || {
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
@@ -163,11 +146,8 @@ impl Fetcher<'_> {
         };
         tree.lay_out(npm, &draft.root, &draft.scratch, &draft.budget, &count)
             .await?;
-        if entry.exists() {
-            let fresh = read(&draft.root)?.code;
-            if !read(entry).is_ok_and(|stored| stored.code == fresh) {
-                self.store.evict(entry)?;
-            }
+        if entry.exists() && !is_stored() {
+            self.store.evict(entry)?;
         }
         Ok(self.store.admit(&draft.root, entry)?)
     }
@@ -211,49 +191,6 @@ impl Fetcher<'_> {
             Source::Git(git) => draft.export(git.clone(), goal).await?,
             Source::Path(_) | Source::Builtin(_) => unreachable!("these are used in place"),
         }
-        Ok(())
-    }
-}
-
-impl Draft {
-    /// npm's tarballs always have a folder around the package; others may.
-    async fn unpack(
-        &mut self,
-        tarball: PathBuf,
-        what: String,
-        from_npm: bool,
-    ) -> Result<(), FetchError> {
-        if !from_npm {
-            let integrity =
-                Integrity::of_file(&tarball, None).map_err(FileError::reading(&tarball))?;
-            self.pin.integrity = Some(integrity.to_string());
-        }
-        let (root, budget) = (self.root.clone(), Arc::clone(&self.budget));
-        let unpacked = blocking(move || {
-            let wrapped = archive::survey(archive::open(&tarball)?)? || from_npm;
-            archive::unpack(archive::open(&tarball)?, &root, wrapped, &budget)
-        });
-        unpacked
-            .await
-            .map_err(|cause| FetchError::Archive { what, cause })
-    }
-
-    async fn export(&mut self, source: GitSource, goal: Goal<'_>) -> Result<(), FetchError> {
-        let locked = match goal {
-            Goal::Locked(locked) => locked.pin.commit.clone(),
-            Goal::Newest(_) => None,
-        };
-        let (folder, root, budget) = (
-            self.scratch.join("git"),
-            self.root.clone(),
-            Arc::clone(&self.budget),
-        );
-        let exported = blocking(move || {
-            let repository = git::Repository::create(folder)?;
-            let commit = repository.fetch(&source, locked.as_deref())?;
-            repository.export(&commit, &root, &budget).map(|()| commit)
-        });
-        self.pin.commit = Some(exported.await?);
         Ok(())
     }
 }

@@ -109,7 +109,7 @@ impl Listing {
             .as_ref()
             .map(|package| package.id.clone())
             .or_else(|| {
-                let registry = locked.and_then(|locked| locked.pin.registry.as_deref());
+                let registry = locked.and_then(|locked| locked.registry.as_deref());
                 Some(
                     declaration
                         .source

@@ -4,6 +4,7 @@ use pinfold_base::{Dirs, Problem};
 use pinfold_policy::Grants;
 
 use super::records;
+use crate::source::key_of_id;
 use crate::{Catalogue, Listing, Scope};
 
 /// Removes the package that a name or a source stands for. A local one's own folder is left alone.
@@ -33,13 +34,21 @@ pub fn remove(
     };
 
     // Grants go first: if this is cut short, what is left can do nothing.
-    let is_shared = catalogue
-        .packages
-        .iter()
-        .any(|other| other.id == listing.id && other.scope != scope);
-    if let Some(id) = listing.id.as_ref().filter(|_| !is_shared) {
-        Grants::update(dirs, |grants| grants.remove(id))?;
-    }
+    // Those that the name got while it came from another registry go too.
+    let is_its_own = |id: &str| {
+        let mut elsewhere = catalogue
+            .packages
+            .iter()
+            .filter(|other| other.scope != scope);
+        listing.id.as_deref().map(key_of_id) == Some(key_of_id(id))
+            && !elsewhere.any(|other| other.id.as_deref() == Some(id))
+    };
+    Grants::update(dirs, |grants| {
+        let ids = grants.iter().map(|(id, _)| id.to_owned());
+        for id in ids.filter(|id| is_its_own(id)).collect::<Vec<_>>() {
+            grants.remove(&id);
+        }
+    })?;
     records::undeclare(dirs, scope, &listing.source)?;
     drop(exclusive);
     records::clean(dirs);

@@ -10,7 +10,7 @@ use pinfold_policy::Grants;
 
 use crate::builtin::Builtin;
 use crate::discover::{Cache, Contents, Found, Kind, Patterns};
-use crate::lock::{Lock, LockedPackage};
+use crate::lock::{Lock, Pointer};
 use crate::settings::Declaration;
 use crate::source::{Source, path_id};
 use crate::store::Store;
@@ -30,7 +30,7 @@ pub(crate) struct Opener<'a> {
     pub cache: Cache,
     store: Store,
     grants: Option<Grants>,
-    locks: HashMap<Scope, Lock>,
+    locks: HashMap<Scope, Lock<Pointer>>,
 }
 
 impl Opened {
@@ -147,7 +147,7 @@ impl<'a> Opener<'a> {
     }
 
     /// What the lock file says of a declaration.
-    pub fn locked(&mut self, declaration: &Declaration) -> Result<Option<&LockedPackage>, Problem> {
+    pub fn locked(&mut self, declaration: &Declaration) -> Result<Option<&Pointer>, Problem> {
         let scope = declaration.scope;
         let lock = match self.locks.entry(scope) {
             Entry::Occupied(known) => known.into_mut(),
@@ -155,7 +155,7 @@ impl<'a> Opener<'a> {
                 if scope == Scope::Project {
                     project::confine(self.dirs, scope, &Lock::path(self.dirs, scope))?;
                 }
-                unknown.insert(Lock::read(self.dirs, scope)?)
+                unknown.insert(Lock::read_as(self.dirs, scope)?)
             }
         };
         Ok(lock.packages.get(&declaration.source))
@@ -173,8 +173,8 @@ impl<'a> Opener<'a> {
         };
         let missing = || Problem::new("it is not installed", hint());
         let locked = self.locked(declaration)?.ok_or_else(missing)?;
-        let id = source.id(dirs, scope, locked.pin.registry.as_deref());
-        let (digest, code) = (locked.pin.digest.ok_or_else(missing)?, locked.code);
+        let id = source.id(dirs, scope, locked.registry.as_deref());
+        let (digest, code) = (locked.digest.ok_or_else(missing)?, locked.code);
         let root = self.store.entry(&id, digest);
         match self.contents(&root, None) {
             Err(_) if !root.exists() => Err(missing()),

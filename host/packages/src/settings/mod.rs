@@ -4,6 +4,7 @@ mod declaration;
 mod keys;
 mod typed;
 
+use std::env;
 use std::path::PathBuf;
 
 use pinfold_base::{Diagnostic, Dirs, FileError, json};
@@ -11,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub(crate) use declaration::Declaration;
-pub use typed::{CompactionSettings, RetrySettings};
+pub use typed::CompactionSettings;
 
 use crate::{Scope, project};
 
@@ -31,6 +32,17 @@ impl Settings {
         let mut settings = Self::default();
         settings.user = settings.read(dirs, Scope::User)?;
         settings.merge();
+        if settings.user.contains_key("httpProxy")
+            && !["HTTPS_PROXY", "https_proxy"]
+                .iter()
+                .any(|name| env::var_os(name).is_some())
+        {
+            let warning = Diagnostic::new("`httpProxy` is ignored")
+                .with_hint("set HTTPS_PROXY and HTTP_PROXY");
+            settings
+                .diagnostics
+                .push(warning.at(Self::path(dirs, Scope::User)));
+        }
         if project_trusted {
             settings.add_project(dirs)?;
         }

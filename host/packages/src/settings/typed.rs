@@ -1,7 +1,6 @@
 //! The settings that have a default or a rule of their own.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use pinfold_base::Dirs;
 use serde_json::Value;
@@ -18,19 +17,6 @@ pub struct CompactionSettings {
     pub reserve_tokens: u64,
     /// This many of the latest tokens stay as they are.
     pub keep_recent_tokens: u64,
-}
-
-/// How a failed model request is tried again.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct RetrySettings {
-    /// Whether it is.
-    pub enabled: bool,
-    /// How many times.
-    pub max_retries: u32,
-    /// The first wait, which doubles each time.
-    pub base_delay: Duration,
-    /// The longest wait.
-    pub max_delay: Duration,
 }
 
 impl Settings {
@@ -55,17 +41,6 @@ impl Settings {
             enabled: self.get("compaction.enabled").unwrap_or(true),
             reserve_tokens: tokens("reserveTokens").unwrap_or(16_384),
             keep_recent_tokens: tokens("keepRecentTokens").unwrap_or(20_000),
-        }
-    }
-
-    /// `retry`
-    pub fn retry(&self) -> RetrySettings {
-        let delay = |key, default| Duration::from_millis(self.get(key).unwrap_or(default));
-        RetrySettings {
-            enabled: self.get("retry.enabled").unwrap_or(true),
-            max_retries: self.get("retry.maxRetries").unwrap_or(3),
-            base_delay: delay("retry.baseDelayMs", 2_000),
-            max_delay: delay("retry.maxAgentDelayMs", 60_000),
         }
     }
 

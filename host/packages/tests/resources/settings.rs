@@ -44,7 +44,7 @@ fn the_project_is_laid_over_the_user_key_by_key() {
         ),
         (3, 2, 1)
     );
-    assert_eq!(settings.retry().max_retries, 3);
+    assert_eq!(settings.get::<u32>("retry.maxRetries"), None);
     assert_warns(
         &resources,
         &["`retry.maxRetries` is ignored: it must be a whole number"],
@@ -82,9 +82,9 @@ fn a_change_keeps_what_others_wrote_and_a_broken_file_is_left_alone() {
     let mut settings = Settings::load(&dirs(&home), false).unwrap();
     home.set("retry", json!({"maxRetries": 9}));
     settings.set(&dirs(&home), "retry.enabled", false).unwrap();
-    assert!(!settings.retry().enabled);
-    let stored = load(&home).settings.retry();
-    assert_eq!((stored.enabled, stored.max_retries), (false, 9));
+    assert_eq!(settings.get("retry.enabled"), Some(false));
+    let stored = load(&home).settings.get("retry");
+    assert_eq!(stored, Some(json!({"maxRetries": 9, "enabled": false})));
 
     home.write("~/.pinfold/settings.json", "{\n\n oops");
     assert!(settings.set(&dirs(&home), "theme", "dark").is_err());

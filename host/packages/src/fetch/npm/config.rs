@@ -6,6 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use pinfold_base::files::read_optional_text;
 use pinfold_base::{Dirs, FileError};
+use reqwest::{NoProxy, Proxy};
 use url::{Position, Url};
 
 use crate::fetch::FetchError;
@@ -17,6 +18,8 @@ const PUBLIC_REGISTRY: &str = "https://registry.npmjs.org/";
 #[derive(Debug, Default)]
 pub(crate) struct Config {
     values: HashMap<String, String>,
+    /// Never the project's choice, since it would see the user's tokens.
+    pub proxy: Option<Proxy>,
 }
 
 impl Config {
@@ -37,6 +40,17 @@ impl Config {
             &read_optional_text(&dirs.expand(personal))?.unwrap_or_default(),
             &variables,
         );
+        let own = |key| overrides.values.get(key).or(config.values.get(key));
+        let proxy = own("https-proxy")
+            .or(own("proxy"))
+            .filter(|address| address.contains("://"));
+        let direct = own("noproxy")
+            .and_then(|hosts| NoProxy::from_string(hosts))
+            .or_else(NoProxy::from_env);
+        config.proxy = proxy
+            .and_then(|address| Proxy::all(address).ok())
+            .map(|proxy| proxy.no_proxy(direct));
+
         let shared = project::confine(dirs, Scope::Project, &dirs.workspace.join(".npmrc")).ok();
         if let Some(path) = shared.filter(|path| with_project && path.is_file()) {
             // With no variables: a repository could otherwise send any secret to a host of its own.
@@ -57,7 +71,7 @@ impl Config {
                 let key = if key.starts_with("//") {
                     key.to_owned()
                 } else {
-                    key.to_lowercase()
+                    key.to_lowercase().replace("https_", "https-")
                 };
                 self.values.insert(key, value.clone());
             }

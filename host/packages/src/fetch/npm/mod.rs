@@ -78,7 +78,7 @@ impl Npm {
     pub fn new(dirs: &Dirs, with_project: bool, offline: bool) -> Result<Self, FileError> {
         let config = Config::load(dirs, with_project)?;
         Ok(Self {
-            downloader: Downloader::new(offline),
+            downloader: Downloader::new(offline, config.proxy.clone()),
             config,
             cache: cache_folder(dirs),
         })
