@@ -35,6 +35,9 @@ impl Arguments {
         };
         if !first.is_some_and(|word| word == "help" || command.find_subcommand(word).is_some()) {
             words = agent::normalize(&command, words.into_iter());
+        } else if let Some(word) = words.iter_mut().find(|word| *word == "-na") {
+            // clap has no short flag of two letters.
+            *word = "--no-approve".into();
         }
         let mut matches = command
             .try_get_matches_from_mut(words)

@@ -1,0 +1,16 @@
+//! Installing, updating and removing packages, through the built binary.
+#![expect(
+    clippy::unwrap_used,
+    reason = "a fixture that cannot be set up fails its test"
+)]
+
+mod archives;
+mod consent;
+mod crashes;
+mod fixtures;
+mod git;
+mod local;
+mod npm;
+mod project;
+mod real_registries;
+mod starting;
