@@ -116,6 +116,7 @@ fn has_resources(dirs: &Dirs) -> bool {
         "settings.json",
         "SYSTEM.md",
         "APPEND_SYSTEM.md",
+        "agents",
         "extensions",
         "themes",
     ];
