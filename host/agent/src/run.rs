@@ -204,17 +204,27 @@ impl Run<'_> {
 
     async fn stream(&self, provider: &dyn Provider, request: Request) -> AssistantMessage {
         let model = request.model.clone();
-        let pending = AssistantMessage::pending(&model);
-        let usage = pending.usage.clone();
+        let thinking = model.clamp_thinking(request.options.thinking);
+        let mut events = if self.cancel.is_cancelled() {
+            let aborted = AssistantMessage::failed(&model, StopReason::Aborted, ABORTED);
+            futures::stream::iter([StreamEvent::end(aborted)]).boxed()
+        } else {
+            provider.stream(request, self.cancel.clone())
+        };
+        // As in Pi, the message starts when the server answers, and a refused request starts as its failure.
+        let first = events.next().await;
+        let mut begun = match &first {
+            Some(StreamEvent::Error { error, .. }) => (**error).clone(),
+            _ => AssistantMessage::pending(&model),
+        };
+        begun.thinking_level = Some(thinking);
+        let usage = begun.usage.clone();
         self.conversation
             .emit(AgentEvent::MessageStart {
-                message: Arc::new(Message::Assistant(pending)),
+                message: Arc::new(Message::Assistant(begun)),
             })
             .await;
-        if self.cancel.is_cancelled() {
-            return AssistantMessage::failed(&model, StopReason::Aborted, ABORTED);
-        }
-        let mut events = provider.stream(request, self.cancel.clone());
+        let mut events = futures::stream::iter(first).chain(events);
         while let Some(event) = events.next().await {
             match event.into_message() {
                 Ok(reply) => return reply,

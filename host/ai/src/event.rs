@@ -8,6 +8,7 @@ use crate::{AssistantMessage, Content, StopReason, ToolCall};
 /// One step of a reply, in the shape of Pi's `assistantMessageEvent`.
 ///
 /// A stream is `Start`, then block events, then exactly one `Done` or `Error`. Blocks may overlap.
+/// A request that fails before the server accepts it is an `Error` alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(
     tag = "type",

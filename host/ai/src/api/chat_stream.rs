@@ -235,7 +235,9 @@ fn read_usage(usage: &Value) -> Usage {
         output: count(&usage["completion_tokens"]),
         cache_read,
         cache_write,
-        reasoning: usage["completion_tokens_details"]["reasoning_tokens"].as_u64(),
+        reasoning: Some(count(
+            &usage["completion_tokens_details"]["reasoning_tokens"],
+        )),
         ..Usage::default()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
@@ -20,6 +21,7 @@ pub(crate) struct Draft {
     open: BTreeMap<usize, String>,
     /// The call closed last, if its arguments were not a whole object.
     unfinished_call: Option<usize>,
+    started: Instant,
 }
 
 impl Draft {
@@ -31,6 +33,7 @@ impl Draft {
             tools: request.context.tools.clone(),
             open: BTreeMap::new(),
             unfinished_call: None,
+            started: Instant::now(),
         }
     }
 
@@ -255,6 +258,7 @@ impl Draft {
     fn end(&mut self) {
         let mut message = std::mem::take(&mut self.message);
         message.usage.price(&self.model.cost);
+        message.duration_ms = self.started.elapsed().as_millis().try_into().ok();
         self.events.push_back(StreamEvent::end(message));
     }
 }

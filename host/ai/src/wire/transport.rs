@@ -58,8 +58,7 @@ pub(crate) fn stream(
     cancel: CancellationToken,
     prepare: impl FnOnce(Request) -> BoxFuture<'static, Result<Outgoing, Failure>>,
 ) -> EventStream {
-    let mut draft = Draft::new(&request);
-    draft.events.push_back(StreamEvent::Start);
+    let draft = Draft::new(&request);
     let idle = request.options.idle_timeout.unwrap_or(IDLE_TIMEOUT);
     let run = Run {
         outgoing: Some(prepare(request)),
@@ -99,6 +98,8 @@ impl Run {
             let mut outgoing = outgoing.await?;
             self.key = outgoing.key.take();
             self.incoming = Some(send(outgoing, self.idle).await?);
+            self.draft.events.push_back(StreamEvent::Start);
+            return Ok(Flow::More);
         }
         let Some(incoming) = &mut self.incoming else {
             return Ok(Flow::Done);

@@ -92,7 +92,10 @@ impl Fixture {
             .collect()
             .await;
         let reply = events.pop().unwrap().into_message().unwrap();
-        assert_eq!(events[0], StreamEvent::Start);
+        assert_eq!(
+            events.first().unwrap_or(&StreamEvent::Start),
+            &StreamEvent::Start
+        );
         let mut partial = AssistantMessage::default();
         events.iter().for_each(|event| event.apply(&mut partial));
         assert_eq!(

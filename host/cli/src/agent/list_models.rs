@@ -13,11 +13,9 @@ use crate::{Outcome, report};
 
 /// Opens a session that is never started or saved, since extensions may add models.
 pub async fn run(arguments: &AgentArgs, dirs: Dirs, search: &str) -> Outcome {
-    let session = AgentSession::open(
-        arguments.options(dirs)?,
-        Arc::new(Unattended(UiMode::Print)),
-    )
-    .await?;
+    let mut options = arguments.options(dirs)?;
+    options.save = false;
+    let session = AgentSession::open(options, Arc::new(Unattended(UiMode::Print))).await?;
     session.diagnostics().iter().for_each(report::warning);
     let models = session.models();
     session.close().await;

@@ -291,7 +291,9 @@ impl AgentSession {
             old.close().await;
         }
         self.abort_bash();
-        self.clear_queue();
+        if self.has_queued() {
+            self.clear_queue();
+        }
         self.inner.for_next_prompt.lock().clear();
         self.inner.choices.lock().tools.clear();
         *self.inner.tree.lock() = tree;
