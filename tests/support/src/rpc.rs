@@ -11,7 +11,8 @@ use crate::PATIENCE;
 
 /// A program in RPC mode, which is ended when this is dropped.
 pub struct Rpc {
-    child: Child,
+    /// The program itself.
+    pub child: Child,
     lines: Receiver<Value>,
     /// A string, a boolean, or null to cancel. A dialog beyond these stays open.
     answers: VecDeque<Value>,
@@ -22,8 +23,15 @@ pub struct Rpc {
 impl Rpc {
     /// Starts `command` in RPC mode. Its dialogs get `answers`, in order.
     pub fn start(mut command: Command, answers: impl IntoIterator<Item = Value>) -> Self {
+        command.args(["--mode", "rpc"]);
+        let mut client = Self::attach(&mut command);
+        client.answers.extend(answers);
+        client
+    }
+
+    /// Starts any program that speaks in JSON lines, with its arguments as they are.
+    pub fn attach(command: &mut Command) -> Self {
         let mut child = command
-            .args(["--mode", "rpc"])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -42,7 +50,7 @@ impl Rpc {
         Self {
             child,
             lines,
-            answers: answers.into_iter().collect(),
+            answers: VecDeque::new(),
             heard: Vec::new(),
         }
     }
@@ -105,6 +113,26 @@ impl Rpc {
         }
     }
 
+    /// Reads on to the next record that passes `test`.
+    #[track_caller]
+    pub fn next_where(&mut self, test: impl Fn(&Value) -> bool) -> Value {
+        self.until(self.heard.len(), test)
+    }
+
+    /// Reads on to the next record of this type.
+    #[track_caller]
+    pub fn next(&mut self, kind: &str) -> Value {
+        self.next_where(|record| record["type"] == kind)
+    }
+
+    /// Sends a command that must succeed, and gives its data.
+    #[track_caller]
+    pub fn data(&mut self, command: Value) -> Value {
+        let mut response = self.call(command);
+        assert_eq!(response["success"], true, "{response}");
+        response["data"].take()
+    }
+
     /// The first record, past or to come, that holds `text`.
     #[track_caller]
     pub fn hears(&mut self, text: &str) -> Value {
@@ -125,8 +153,7 @@ impl Rpc {
     /// Sends a prompt that starts no run, such as a command.
     #[track_caller]
     pub fn command(&mut self, text: &str) {
-        let response = self.call(json!({"type": "prompt", "message": text}));
-        assert_eq!(response["success"], true, "{response}");
+        self.data(json!({"type": "prompt", "message": text}));
     }
 
     /// Sends a prompt, and waits until the run that follows has settled.
