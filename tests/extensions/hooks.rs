@@ -196,3 +196,11 @@ fn a_failing_event_hook_is_reported_and_the_run_goes_on() {
         .says("told to")
         .says("the answer");
 }
+
+#[test]
+fn a_package_hears_the_sessions_new_name() {
+    let user = User::with_probe(json!({"events": {"session_info_changed": {}}}), &[]);
+    let mut agent = user.agent([]);
+    agent.call(json!({"type": "set_session_name", "name": "Tuesday"}));
+    agent.hears(r#"\"name\":\"Tuesday\""#);
+}

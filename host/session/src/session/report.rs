@@ -259,10 +259,18 @@ impl AgentSession {
     /// Names the session; a blank name clears it.
     pub fn set_name(&self, name: &str) {
         let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+        let current = || self.tree(|tree| tree.name().map(str::to_owned));
+        let before = current();
         self.append(Body::SessionInfo { name: Some(name) });
-        self.publish(SessionEvent::SessionInfoChanged {
-            name: self.tree(|tree| tree.name().map(str::to_owned)),
-        });
+        let name = current();
+        // Only a change is told, or a hook that sets the name would call itself for ever.
+        if name != before
+            && let Some(extensions) = self.listening("session_info_changed")
+        {
+            let payload = json!({"name": name});
+            tokio::spawn(async move { extensions.emit("session_info_changed", payload).await });
+        }
+        self.publish(SessionEvent::SessionInfoChanged { name });
     }
 
     /// Bookmarks an entry, or clears its bookmark.
