@@ -2,9 +2,11 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail by panicking")]
 
+mod asking;
 mod daily_work;
 mod doctor;
 mod hostile_skill;
+mod memory;
 
 use std::process::Command;
 

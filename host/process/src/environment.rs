@@ -86,6 +86,9 @@ pub(crate) fn for_agent(policy: &Policy, temporary: &Path) -> Environment {
     if let Some(settings) = npm_registries(policy, temporary) {
         variables.insert("npm_config_userconfig".into(), settings.into());
     }
+    // Java alone takes no notice of TMPDIR.
+    let java = variables.entry("JAVA_TOOL_OPTIONS".into()).or_default();
+    java.push(format!(" -Djava.io.tmpdir='{}'", temporary.display()));
     variables.insert("TMPDIR".into(), temporary.into());
     variables
 }

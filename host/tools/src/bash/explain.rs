@@ -18,6 +18,7 @@ const WRITE_ERRORS: [&str; 6] = [
     "erofs",
     "eacces",
 ];
+const MOVE_ERRORS: [&str; 3] = ["cannot remove", "cannot move", "renaming"];
 const NETWORK_ERRORS: [&str; 9] = [
     "network is unreachable",
     "could not resolve",
@@ -67,7 +68,10 @@ pub(super) fn explain(
         None => denial.to_string(),
     }));
     if exit.code != 0 && denials.is_empty() && !complaints.is_empty() {
-        notes.push("Only the workspace and $TMPDIR can be written, and a folder that holds a protected path cannot be moved or removed.".into());
+        notes.push("Only the workspace and $TMPDIR can be written.".into());
+    }
+    if complaints.iter().any(|line| mentions(line, &MOVE_ERRORS)) {
+        notes.push("A folder that holds a protected path, such as a repository, can be moved or removed only unconfined.".into());
     }
     if exit.code != 0 && exit.refusals.is_empty() && mentions(output, &NETWORK_ERRORS) {
         notes.push("Commands have a loopback of their own. A server on the user's needs net:localhost:<port>, and any other host needs net:<host> and a client that obeys HTTP_PROXY.".into());

@@ -133,7 +133,7 @@ async fn everyday_git_works_and_its_settings_take_a_grant() {
     agent
         .runs("git checkout -qb config && echo 1 >a && git add a && git commit -qm a && echo 2 >a && git stash -q && git gc -q")
         .await;
-    agent.fails("mv .git moved").await;
+    assert_has(&agent.fails("mv .git moved").await, "only unconfined");
     assert_has(
         &agent.fails("git config core.editor vi").await,
         "write:.git/config",
