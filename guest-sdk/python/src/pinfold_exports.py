@@ -1,10 +1,5 @@
 """The component's exports, which pass each call to the author's code. The build starts here."""
 
-# Only what is imported at build time is in the component, and `open` looks these up late.
-import encodings.cp1252
-import encodings.latin_1
-import encodings.utf_8_sig
-import encodings.utf_16  # noqa: F401
 import importlib
 import json
 import os
@@ -19,11 +14,29 @@ from wit_world.imports import registry as imports
 
 from pinfold import Call, Output, host, registry
 
-importlib.import_module("main")
+# Only what is imported at build time is in the component, and the standard library imports these
+# inside its functions.
+_IMPORTED_LATE = """_strptime copy decimal encodings.ascii encodings.cp1252 encodings.idna
+    encodings.latin_1 encodings.unicode_escape encodings.utf_8_sig encodings.utf_16 fnmatch
+    fractions glob heapq locale pprint shutil textwrap unicodedata warnings"""
+
+for _name in [*_IMPORTED_LATE.split(), "main"]:
+    importlib.import_module(_name)
+
+# These folders exist only at build time. Searching them would be reported as a refusal.
+sys.path.clear()
 
 
 Parameters = ParamSpec("Parameters")
 Answer = TypeVar("Answer")
+
+
+def _print_stack(error: Exception) -> None:
+    """Without source lines, since looking for the files would be reported as a refusal too."""
+    for frame, line in list(traceback.walk_tb(error.__traceback__))[1:]:
+        code = frame.f_code
+        file = code.co_filename.split("/", 2)[-1]
+        print(f"{file}:{line} in {code.co_name}", file=sys.stderr)
 
 
 def _exported(run: Callable[Parameters, Answer]) -> Callable[Parameters, Answer]:
@@ -34,7 +47,7 @@ def _exported(run: Callable[Parameters, Answer]) -> Callable[Parameters, Answer]
             os.chdir(host.workspace)
             return run(*args, **keywords)
         except Exception as error:
-            traceback.print_exc()
+            _print_stack(error)
             raise Err(f"{type(error).__name__}: {error}") from None
         finally:
             sys.stdout.flush()
