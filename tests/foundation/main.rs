@@ -46,7 +46,7 @@ fn a_model_counts_workspace_files_and_no_others() {
     let home = with_word_count();
     let (inside, outside) = (
         home.write("a.txt", "one two three"),
-        home.write("../x", "four five"),
+        home.write(home.root.join("x"), "four five"),
     );
     symlink(&outside, home.path("link")).unwrap();
     let paths = [

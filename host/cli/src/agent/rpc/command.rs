@@ -82,6 +82,8 @@ pub enum Command {
         name: String,
     },
     GetCommands,
+    /// Pinfold's own.
+    Reload,
     #[serde(other)]
     Unknown,
 }
@@ -193,6 +195,7 @@ impl Command {
             Self::GetForkMessages => data(json!({"messages": session.fork_points()})),
             Self::GetLastAssistantText => data(json!({"text": session.last_answer()})),
             Self::GetCommands => data(json!({"commands": session.commands()})),
+            Self::Reload => data(json!({"warnings": session.reload().await?})),
             Self::GetEntries { since } => session.tree(|tree| {
                 let entries = since.map_or(Ok(tree.entries()), |id| tree.entries_since(&id))?;
                 data(json!({"entries": entries, "leafId": tree.leaf_id()}))
