@@ -113,6 +113,14 @@ impl ModelServer {
         }))
     }
 
+    /// Replies without parsing or keeping the request, so that a benchmark measures the client.
+    pub fn heedless(script: impl Fn() -> Reply + Send + Sync + 'static) -> Self {
+        let count = AtomicUsize::new(0);
+        Self(Server::forgetful(move |_| {
+            script().into_response(count.fetch_add(1, Ordering::SeqCst))
+        }))
+    }
+
     /// Its entry for `models.json`, with one model called `model`.
     pub fn provider(&self) -> Value {
         json!({

@@ -79,8 +79,11 @@ impl Response {
     }
 }
 
+type Handler = Box<dyn Fn(&Request) -> Response + Send + Sync>;
+
 struct Shared {
-    handle: Box<dyn Fn(&Request) -> Response + Send + Sync>,
+    handle: Handler,
+    keeps_requests: bool,
     requests: Mutex<Vec<Request>>,
     stopped: AtomicBool,
 }
@@ -94,10 +97,20 @@ pub struct Server {
 impl Server {
     /// Listens on a free port of 127.0.0.1.
     pub fn start(handle: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
+        Self::listen(Box::new(handle), true)
+    }
+
+    /// Like [`Self::start`], but it keeps no request.
+    pub(crate) fn forgetful(handle: impl Fn(&Request) -> Response + Send + Sync + 'static) -> Self {
+        Self::listen(Box::new(handle), false)
+    }
+
+    fn listen(handle: Handler, keeps_requests: bool) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
         let shared = Arc::new(Shared {
-            handle: Box::new(handle),
+            handle,
+            keeps_requests,
             requests: Mutex::default(),
             stopped: false.into(),
         });
@@ -148,7 +161,9 @@ fn serve(mut connection: TcpStream, shared: &Shared) -> io::Result<()> {
     let mut reader = BufReader::new(connection.try_clone()?);
     loop {
         let request = read_request(&mut reader)?;
-        shared.requests.lock().unwrap().push(request.clone());
+        if shared.keeps_requests {
+            shared.requests.lock().unwrap().push(request.clone());
+        }
         let response = (shared.handle)(&request);
         let mut head = format!("HTTP/1.1 {} Status\r\n", response.status);
         head.extend(
