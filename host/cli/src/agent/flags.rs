@@ -259,7 +259,7 @@ impl ToolArgs {
 }
 
 impl ResourceArgs {
-    fn options(&self) -> ResourceOptions {
+    pub fn options(&self) -> ResourceOptions {
         ResourceOptions {
             extensions: self.extensions.clone(),
             skills: self.skills.clone(),

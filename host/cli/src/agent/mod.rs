@@ -3,6 +3,7 @@
 mod attachments;
 mod flags;
 mod install_tool;
+mod interactive;
 mod json;
 mod list_models;
 mod print;
@@ -45,6 +46,9 @@ pub async fn run(arguments: AgentArgs, dirs: Dirs) -> Outcome {
         return list_models::run(&arguments, dirs, search).await;
     }
     match arguments.mode {
+        Mode::Text if interactive::is_wanted(&arguments) => {
+            interactive::run(&arguments, dirs).await
+        }
         Mode::Text => {
             print::run(launch(&arguments, dirs, Arc::new(Unattended(UiMode::Print)), &[]).await?)
                 .await

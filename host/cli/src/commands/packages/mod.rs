@@ -51,7 +51,7 @@ pub fn checker(dirs: &Dirs) -> ComponentChecker {
             .iter()
             .map(ToString::to_string)
             .collect(),
-        commands: Vec::new(),
+        commands: pinfold_tui::command_names().map(str::to_owned).collect(),
         flags: flags.map(str::to_owned).collect(),
     };
     ComponentChecker {

@@ -1,0 +1,216 @@
+//! The state of the screen. One task owns it; the others post changes through a [`Handle`].
+
+mod complete;
+mod draw;
+mod events;
+mod input;
+mod packages;
+mod preferences;
+mod submit;
+
+use std::collections::VecDeque;
+
+use crossterm::event::KeyEvent;
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
+use pinfold_base::text::shell_word;
+use pinfold_session::AgentSession;
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+
+use crate::Options;
+use crate::activity::{self, Activity};
+use crate::commands::{self, Context};
+use crate::decorations::Decorations;
+use crate::dialog::Dialog;
+use crate::dialog::permission::{Prompt, STILLNESS};
+use crate::editor::Editor;
+use crate::footer::Footer;
+use crate::handle::Handle;
+use crate::look::Look;
+use crate::markdown::Highlighter;
+use crate::theme::{Appearance, Theme};
+use crate::transcript::{Feed, Transcript};
+use complete::Completer;
+
+/// Why the terminal is to be given back.
+pub enum Departure {
+    Exit(u8),
+    Suspend,
+    /// Run this editor on the text.
+    Edit(String),
+}
+
+/// Everything on the screen, and the session behind it.
+pub struct App {
+    pub handle: Handle,
+    session: AgentSession,
+    look: Look,
+    appearance: Appearance,
+    /// A theme named by a flag or by `/theme`, which the setting does not override.
+    pub chosen_theme: Option<String>,
+    pub transcript: Transcript,
+    feed: Feed,
+    pub editor: Editor,
+    completer: Completer,
+    /// The query, while the conversation is being searched.
+    search: Option<Editor>,
+    /// The first is shown, and has the keyboard unless there is a prompt.
+    dialogs: VecDeque<Dialog>,
+    /// Packages' dialogs, held back while another is open or the user is typing.
+    held: VecDeque<Dialog>,
+    pub prompts: VecDeque<Prompt>,
+    pub decorations: Decorations,
+    pub activity: Activity,
+    footer: Footer,
+    footer_stale: bool,
+    /// Each queued message, after the name of its queue.
+    queued: Vec<(&'static str, String)>,
+    /// The transcript entry of the `!command` that is running.
+    shell: Option<usize>,
+    /// A few words in the editor's border, until the next key.
+    flash: Option<String>,
+    last_key: Option<(KeyEvent, Instant)>,
+    /// No package's dialog opens before this time.
+    quiet_until: Instant,
+    /// Ends once everything submitted so far has been taken, so that lines keep their order.
+    submitted: Shared<BoxFuture<'static, ()>>,
+    /// Keys on their way through the hooks of packages that were granted `terminal`.
+    hooked_keys: Option<mpsc::UnboundedSender<KeyEvent>>,
+    pub departure: Option<Departure>,
+}
+
+impl App {
+    /// Shows the session, and starts it in the background.
+    pub fn start(
+        handle: Handle,
+        session: AgentSession,
+        appearance: Appearance,
+        options: Options,
+    ) -> Self {
+        let waker = handle.clone();
+        let highlighter = Highlighter::new(move || waker.post(|app| app.transcript.recolour()));
+        let mut app = Self {
+            handle,
+            session,
+            look: Look::new(Theme::builtin(appearance), highlighter),
+            appearance,
+            chosen_theme: options.theme.clone(),
+            transcript: Transcript::default(),
+            feed: Feed::default(),
+            editor: Editor::default(),
+            completer: Completer::default(),
+            search: None,
+            dialogs: VecDeque::new(),
+            held: VecDeque::new(),
+            prompts: VecDeque::new(),
+            decorations: Decorations::default(),
+            activity: Activity::default(),
+            footer: Footer::default(),
+            footer_stale: true,
+            queued: Vec::new(),
+            shell: None,
+            flash: None,
+            last_key: None,
+            quiet_until: Instant::now(),
+            submitted: async {}.boxed().shared(),
+            hooked_keys: None,
+            departure: None,
+        };
+        app.look.thinking_hidden = app.setting("hideThinkingBlock").unwrap_or(false);
+        app.read_preferences();
+        app.show_branch(&app.session.tree(|tree| tree.branch()));
+        app.in_turn(commands::start(app.context(), options));
+        app
+    }
+
+    fn context(&self) -> Context {
+        Context {
+            screen: self.handle.clone(),
+            session: self.session.clone(),
+        }
+    }
+
+    /// Shows a dialog. The host's go first, since the user asked for them.
+    pub fn open(&mut self, dialog: Dialog) {
+        self.completer.close();
+        match dialog.question.package {
+            Some(_) => self.held.push_back(dialog),
+            None => self.dialogs.push_front(dialog),
+        }
+    }
+
+    /// When the next of the packages' dialogs may open, if one is waiting for nothing but time.
+    fn release_at(&self) -> Option<Instant> {
+        let typing = self.last_key.filter(|_| !self.editor.is_empty());
+        let time = typing.map_or(self.quiet_until, |(_, time)| {
+            self.quiet_until.max(time + STILLNESS)
+        });
+        (self.dialogs.is_empty() && !self.held.is_empty()).then_some(time)
+    }
+
+    /// Does what waits for the keyboard to be still. Call it only when no input is unread.
+    pub fn tick(&mut self) {
+        self.close_finished();
+        if self.release_at().is_some_and(|time| time <= Instant::now()) {
+            self.dialogs.extend(self.held.pop_front());
+        }
+        self.prompts.front_mut().map(Prompt::arm);
+    }
+
+    /// When the screen will next change by itself.
+    pub fn next_tick(&self) -> Option<Instant> {
+        let waiting = !self.prompts.is_empty() || !self.dialogs.is_empty();
+        let spinner =
+            (self.activity.is_busy() && !waiting).then(|| Instant::now() + activity::STEP);
+        [
+            spinner,
+            self.release_at(),
+            self.prompts.front().and_then(Prompt::arms_at),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
+    }
+
+    /// Makes the prompt on screen wait again, as after another program had the terminal.
+    pub fn disarm_prompt(&mut self) {
+        self.prompts.front_mut().map(Prompt::disarm);
+    }
+
+    fn close_finished(&mut self) {
+        self.dialogs.retain(|dialog| !dialog.is_over());
+        self.held.retain(|dialog| !dialog.is_over());
+        self.prompts.retain(|prompt| !prompt.is_over());
+    }
+
+    /// Brings up to date what is read once a frame rather than at each change.
+    fn catch_up(&mut self, size: (u16, u16)) {
+        self.close_finished();
+        if std::mem::take(&mut self.footer_stale) {
+            self.footer = Footer::of(&self.session);
+        }
+        self.handle.snapshot.lock().size = size;
+        self.share_editor_text();
+    }
+
+    fn share_editor_text(&self) {
+        self.handle.snapshot.lock().editor_text = self.editor.text();
+    }
+
+    /// What to print once the screen is gone: any unsent text, and the way back.
+    pub fn into_farewell(mut self) -> String {
+        self.dequeue();
+        let (state, mut farewell) = (self.session.state(), String::new());
+        if !self.editor.is_empty() {
+            farewell += &format!("Not sent:\n{}\n", self.editor.text());
+        }
+        if state.session_file.is_some_and(|file| file.exists()) {
+            farewell += &format!(
+                "Continue with `pinfold --session {}`\n",
+                shell_word(&state.session_id)
+            );
+        }
+        farewell
+    }
+}

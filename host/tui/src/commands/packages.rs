@@ -1,0 +1,243 @@
+//! `/packages`, `/reload` and `/trust`.
+
+use std::collections::BTreeSet;
+
+use pinfold_base::Problem;
+use pinfold_packages::Trust;
+use pinfold_policy::audit::{self, Record};
+use pinfold_policy::{Capability, Grants, Principal};
+
+use super::{Context, Outcome};
+use crate::dialog::Question;
+use crate::footer::home_relative;
+use crate::list::Item;
+use crate::text;
+
+const RECENT_USES: usize = 5;
+
+/// Reads everything again, keeping the conversation.
+pub async fn reload(context: &Context) -> Outcome {
+    let Context { session, screen } = context;
+    let work = async {
+        session
+            .reload()
+            .await?
+            .into_iter()
+            .for_each(|diagnostic| screen.warn(diagnostic));
+        let resources = session.resources();
+        let counts = [
+            ("package", resources.packages.len()),
+            ("skill", resources.skills.len()),
+            ("prompt", resources.prompts.len()),
+        ];
+        screen.say(format!(
+            "Reloaded {}",
+            counts
+                .map(|(noun, count)| text::count(count, noun))
+                .join(", ")
+        ));
+        Ok(())
+    };
+    screen.busy("Reloading", work).await
+}
+
+/// Asks whether the project is trusted, and remembers the answer.
+pub async fn trust(context: &Context) -> Outcome {
+    let dirs = context.session.dirs();
+    let message = format!(
+        "Trusting {} loads its own settings, skills and prompts, which steer the model. \
+         Its packages still get only what you grant them.",
+        home_relative(&dirs.workspace, &dirs)
+    );
+    let question = Question::options("Trust this project?", ["No", "Yes"]).explained(message);
+    let Some(trusted) = context
+        .screen
+        .choose(question)
+        .await
+        .map(|choice| choice == 1)
+    else {
+        return Ok(());
+    };
+    Trust::save(&dirs, &dirs.workspace, trusted)?;
+    if trusted == context.session.resources().project_trusted {
+        Ok(())
+    } else {
+        reload(context).await
+    }
+}
+
+/// Lists the packages and the agent, and opens the one chosen.
+pub async fn manage(context: &Context) -> Outcome {
+    let Context { session, screen } = context;
+    let (mut selected, mut changed) = (0, false);
+    loop {
+        let (resources, policy) = (session.resources(), session.policy());
+        let packages = resources.packages.iter().map(|package| package.principal());
+        let principals: Vec<_> = packages.chain([Principal::Agent]).collect();
+        let item = |principal: &Principal| {
+            let granted: Vec<_> = policy
+                .capabilities(principal)
+                .iter()
+                .map(ToString::to_string)
+                .collect();
+            let detail = match (granted.is_empty(), principal) {
+                (true, Principal::Agent) => "its defaults".into(),
+                (true, _) => "no grants".into(),
+                (false, _) => granted.join(", "),
+            };
+            Item::new(principal.name(), detail)
+        };
+        let question = Question::choice(
+            "Packages and their grants",
+            principals.iter().map(item).collect(),
+            selected,
+        );
+        let Some(chosen) = screen.choose(question).await else {
+            break;
+        };
+        selected = chosen;
+        loop {
+            match change_one_grant(context, &principals[chosen]).await {
+                Ok(true) => changed |= principals[chosen] != Principal::Agent,
+                Ok(false) => break,
+                Err(problem) => screen.fail(problem),
+            }
+        }
+    }
+    // A hook is only loaded while its package holds the grant that it needs.
+    if changed {
+        reload(context).await
+    } else {
+        Ok(())
+    }
+}
+
+/// Shows what `principal` holds, wants and has used. Returns false once the user leaves.
+async fn change_one_grant(context: &Context, principal: &Principal) -> Result<bool, Problem> {
+    let Context { session, screen } = context;
+    let (policy, dirs, name) = (session.policy(), session.dirs(), principal.name());
+    let records = audit::read(&dirs, Some(name)).unwrap_or_else(|error| {
+        screen.fail(error.into());
+        Vec::new()
+    });
+    let recent = &records[records.len().saturating_sub(RECENT_USES)..];
+    let granted: BTreeSet<_> = policy.capabilities(principal).into_iter().collect();
+    let mut listed = granted.clone();
+    let consent = policy
+        .grants()
+        .get(principal.id())
+        .and_then(|record| record.consent.clone());
+    listed.extend(consent.into_iter().flat_map(|consent| consent.asked));
+    let refused = recent
+        .iter()
+        .filter(|record| record.outcome == audit::Outcome::Refused);
+    listed.extend(
+        refused.filter_map(|record| record.capability.as_ref()?.parse::<Capability>().ok()),
+    );
+
+    let item = |capability: &Capability| {
+        let mark = if granted.contains(capability) {
+            'x'
+        } else {
+            ' '
+        };
+        Item::new(format!("[{mark}] {capability}"), capability.describe())
+    };
+    let items = listed
+        .iter()
+        .map(item)
+        .chain([Item::new("Grant something else…", "")])
+        .collect();
+    let question =
+        Question::choice(format!("What {name} may do"), items, 0).explained(uses(recent));
+    let Some(chosen) = screen.choose(question).await else {
+        return Ok(false);
+    };
+    let capability = match listed.into_iter().nth(chosen) {
+        Some(capability) if granted.contains(&capability) => {
+            return revoke(context, principal, &capability).map(|()| true);
+        }
+        Some(capability) => capability,
+        None => match screen
+            .read(Question::text(
+                "Capability",
+                "",
+                "such as read:~/notes or net:example.com",
+            ))
+            .await
+        {
+            Some(text) => text.trim().parse()?,
+            None => return Ok(true),
+        },
+    };
+    grant(context, principal, capability).await.map(|()| true)
+}
+
+async fn grant(context: &Context, principal: &Principal, capability: Capability) -> Outcome {
+    let (dirs, name) = (context.session.dirs(), principal.name());
+    let options = ["No", "In this workspace", "Everywhere"];
+    let question = Question::options(format!("Grant {capability} to {name}?"), options);
+    let question = question.explained(format!("It may {}.", capability.describe()));
+    let workspace = match context.screen.choose(question).await {
+        Some(1) => Some(dirs.workspace.as_path()),
+        Some(2) => None,
+        _ => return Ok(()),
+    };
+    let resources = context.session.resources();
+    let package = resources
+        .packages
+        .iter()
+        .find(|package| package.id == principal.id());
+    Grants::update(&dirs, |grants| {
+        let record = grants.entry(principal.id(), name);
+        let prepared = package.map_or(Ok(()), |package| package.prepare_grant(record));
+        prepared.map(|()| record.grant(capability.clone(), workspace))
+    })??;
+    context
+        .screen
+        .say(format!("Granted {capability} to {name}"));
+    Ok(())
+}
+
+fn revoke(context: &Context, principal: &Principal, capability: &Capability) -> Outcome {
+    let name = principal.name();
+    Grants::update(&context.session.dirs(), |grants| {
+        grants.entry(principal.id(), name).revoke(capability)
+    })?;
+    if context
+        .session
+        .policy()
+        .capabilities(principal)
+        .contains(capability)
+    {
+        let message =
+            format!("{name} holds {capability} for this run, from the command line or a prompt");
+        return Err(Problem::new(message, "start Pinfold again without it"));
+    }
+    context
+        .screen
+        .say(format!("Revoked {capability} from {name}"));
+    Ok(())
+}
+
+fn uses(records: &[Record]) -> String {
+    let line = |record: &Record| {
+        let outcome = if record.outcome == audit::Outcome::Allowed {
+            "allowed"
+        } else {
+            "refused"
+        };
+        let time = record.time.get(..16).unwrap_or_default().replace('T', " ");
+        format!(
+            "\n{time} UTC  {outcome}  {}",
+            super::sessions::excerpt(&record.act)
+        )
+    };
+    match records {
+        [] => "No use is on record.".into(),
+        _ => format!(
+            "Recent use:{}",
+            records.iter().map(line).collect::<String>()
+        ),
+    }
+}

@@ -1,0 +1,72 @@
+//! Finds paths for completion. These calls block, so they run off the drawing thread.
+
+use std::path::Path;
+
+use crate::list::rank;
+
+/// A workspace with more entries than this is searched only in part.
+const MOST_INDEXED: usize = 200_000;
+const MOST_OFFERED: usize = 100;
+
+/// The workspace's files and folders that git does not ignore, shallowest first.
+pub fn index(workspace: &Path) -> Vec<String> {
+    let mut walk = ignore::WalkBuilder::new(workspace);
+    walk.hidden(false)
+        .require_git(false)
+        .filter_entry(|entry| entry.file_name() != ".git");
+    let relative = |entry: ignore::DirEntry| {
+        let path = entry.path().strip_prefix(workspace).ok()?.to_str()?;
+        Some(marked(path, entry.file_type()?.is_dir()))
+    };
+    let mut paths: Vec<_> = walk
+        .build()
+        .flatten()
+        .skip(1)
+        .take(MOST_INDEXED)
+        .filter_map(relative)
+        .collect();
+    paths.sort_by_cached_key(|path| {
+        (
+            path.trim_end_matches('/').matches('/').count(),
+            path.clone(),
+        )
+    });
+    paths
+}
+
+/// The best matches for `query` in an index.
+pub fn search(index: &[String], query: &str) -> Vec<String> {
+    let ranked = rank(query, index.iter().map(String::as_str)).into_iter();
+    let paths = ranked
+        .map(|at| &index[at])
+        .filter(|path| !path.ends_with('/') || *path != query);
+    paths.take(MOST_OFFERED).cloned().collect()
+}
+
+/// The paths that start with `typed`, as a shell would complete it.
+pub fn starting_with(typed: &str, workspace: &Path) -> Vec<String> {
+    let (folder, start) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
+    let on_disk = match folder.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => workspace.join(folder),
+    };
+    let offer = |entry: std::fs::DirEntry| {
+        let name = entry.file_name().into_string().ok()?;
+        let wanted = name.starts_with(start) && (!start.is_empty() || !name.starts_with('.'));
+        wanted.then(|| marked(&format!("{folder}{name}"), entry.path().is_dir()))
+    };
+    let mut paths: Vec<_> = on_disk
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(offer)
+        .collect();
+    paths.sort();
+    paths.truncate(MOST_OFFERED);
+    paths
+}
+
+fn marked(path: &str, is_folder: bool) -> String {
+    format!("{path}{}", if is_folder { "/" } else { "" })
+}
