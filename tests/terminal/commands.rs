@@ -121,7 +121,7 @@ fn login_stores_a_key_without_showing_it() {
     );
     let terminal = open(&home, &[]);
     terminal.enter("/login test");
-    terminal.shows("API key");
+    terminal.shows("API key for test");
     terminal.send("\x1b[200~sk-12345\x1b[201~");
     assert!(!terminal.shows("••••••••").contains("12345"));
     terminal.send("\r");

@@ -66,7 +66,7 @@ fn completes_commands_arguments_and_files() {
     let terminal = open(&home, &[]);
     terminal.send("/mod\t");
     terminal.shows("→ test/model");
-    terminal.send(&format!("{CONTROL_U}look at @pars"));
+    terminal.send(&format!("{CONTROL_U}\x1b[200~look at @par\x1b[201~s"));
     assert!(
         !terminal
             .shows("→ src/deep/my parser.rs")

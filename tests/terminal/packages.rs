@@ -41,7 +41,7 @@ fn dialogs_and_notices_name_their_package() {
         "ui.select",
         json!({"title": "Which colour?", "options": ["red", "green"]}),
     );
-    let screen = steady(&terminal.shows("Which colour?"));
+    let screen = steady(&terminal.shows("│ Which colour?"));
     assert_snapshot!(screen[screen.find('╭').unwrap()..]);
     terminal.enter(DOWN);
     terminal.settles_on("[demo-ui] answer \"green\"");
