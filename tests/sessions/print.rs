@@ -94,6 +94,15 @@ fn a_missing_key_or_model_is_reported_before_any_request() {
 }
 
 #[test]
+fn an_unknown_default_model_is_reported() {
+    let (home, _server) = chatty();
+    home.set("defaultProvider", json!("tset"));
+    home.run(["-p", "hi"])
+        .success()
+        .says("tset/model, is unknown");
+}
+
+#[test]
 fn a_passing_failure_is_retried_and_a_lasting_one_exits_with_1() {
     let fail = |status, message| {
         Reply::Raw(Response::json(
@@ -336,6 +345,9 @@ fn a_template_takes_arguments() {
     );
     home.run(["-p", "/review \"the parser\""]).success();
     assert_eq!(last_texts(&server), ["Review the parser for bugs."]);
+    home.run(["--verbose", "-p", "hi"])
+        .success()
+        .says("Prompts: review");
     home.run(["-np", "-p", "/review x"]).success();
     assert_eq!(last_texts(&server), ["/review x"]);
 }

@@ -16,6 +16,10 @@ use crate::{Compacted, CompactionReason, Queued};
     rename_all = "snake_case",
     rename_all_fields = "camelCase"
 )]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "nearly every event is the large one, so a box would only add an allocation"
+)]
 pub enum SessionEvent {
     /// A run of the loop ended. It stands in for [`AgentEvent::AgentEnd`].
     AgentEnd {

@@ -18,10 +18,10 @@ use std::sync::Arc;
 
 use clap::CommandFactory;
 use pinfold_base::{Diagnostic, Dirs, Problem};
-use pinfold_extensions::{Ui, UiMode};
+use pinfold_extensions::{Level, Ui, UiMode};
 use pinfold_session::tree::TreeError;
 use pinfold_session::{
-    AgentSession, Prompt, SessionError, SessionOptions, SessionTree, Start, export,
+    AgentSession, HOST_NAME, Prompt, SessionError, SessionOptions, SessionTree, Start, export,
 };
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -103,7 +103,10 @@ pub async fn launch(
         }
     }
 
-    let session = open(options, ui).await?;
+    let session = open(options, ui.clone()).await?;
+    if arguments.verbose {
+        ui.notify(HOST_NAME, &loaded(&session), Level::Info);
+    }
     if let Some(installer) = installer {
         installer.session.get_or_init(|| session.clone());
     }
@@ -124,6 +127,54 @@ pub async fn launch(
         session.set_name(name);
     }
     Ok(Launch { session, prompts })
+}
+
+/// What `--verbose` lists.
+fn loaded(session: &AgentSession) -> String {
+    let resources = session.resources();
+    let lists: [(_, Vec<String>); 5] = [
+        (
+            "Tools",
+            session.tools().names().map(str::to_owned).collect(),
+        ),
+        (
+            "Packages",
+            resources
+                .packages
+                .iter()
+                .map(|package| package.name.clone())
+                .collect(),
+        ),
+        (
+            "Skills",
+            resources
+                .skills
+                .iter()
+                .map(|skill| skill.name.clone())
+                .collect(),
+        ),
+        (
+            "Prompts",
+            resources
+                .prompts
+                .iter()
+                .map(|prompt| prompt.name.clone())
+                .collect(),
+        ),
+        (
+            "Context files",
+            resources
+                .context_files
+                .iter()
+                .map(|file| file.path.display().to_string())
+                .collect(),
+        ),
+    ];
+    let lists = lists.iter().filter(|(_, names)| !names.is_empty());
+    lists
+        .map(|(title, names)| format!("{title}: {}", names.join(", ")))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Opens the session. If it cannot be continued as it is, a user at a terminal is offered a copy.

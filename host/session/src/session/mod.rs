@@ -4,6 +4,7 @@ mod activity;
 mod bash;
 mod branches;
 mod child;
+mod first_model;
 mod host;
 mod input;
 mod lifecycle;

@@ -1,0 +1,146 @@
+//! The model and thinking level that a session starts with.
+
+use std::sync::Arc;
+
+use pinfold_ai::{Model, Selection, ThinkingLevel};
+use pinfold_base::Diagnostic;
+use serde_json::Value;
+
+use super::AgentSession;
+use crate::SessionError;
+
+impl AgentSession {
+    /// The flags' model, else the session's, the scope's, the settings', or the first with a key.
+    pub(super) fn choose_first_model(&self) -> Result<Option<Diagnostic>, SessionError> {
+        let (options, registry) = (&self.inner.options.model, &self.inner.registry);
+        let pattern = options
+            .pattern
+            .as_ref()
+            .map(|pattern| match &options.provider {
+                Some(provider) if !pattern.starts_with(&format!("{provider}/")) => {
+                    format!("{provider}/{pattern}")
+                }
+                _ => pattern.clone(),
+            });
+        let named = pattern
+            .map(|pattern| registry.resolve(&pattern))
+            .transpose()
+            .map_err(SessionError::setup)?;
+        let named = named.or_else(|| Some((options.custom.as_ref()?.0.clone(), None)));
+        let (recorded, mut lost) = if named.is_some() {
+            (None, None)
+        } else {
+            self.recorded_model()
+        };
+        let (model, level) = named
+            .or(recorded.map(|model| (model, None)))
+            .or_else(|| {
+                lost = lost.take().or_else(|| self.unknown_default());
+                self.default_selection()
+            })
+            .unzip();
+        if let (Some(model), Some(key)) = (&model, &options.api_key) {
+            registry.set_runtime_key(&model.provider, key);
+        }
+        let level = (options.thinking.or(level.flatten()))
+            .or_else(|| self.tree(|tree| tree.thinking_level()))
+            .or_else(|| self.level_for(model.as_ref()?))
+            .or_else(|| self.resources().settings.get("defaultThinkingLevel"));
+        self.select(model, Some(level.unwrap_or(ThinkingLevel::Medium)));
+        if self.tree(|tree| tree.entries().is_empty()) {
+            self.record_choices();
+        }
+        Ok(lost)
+    }
+
+    /// Takes over the model and the level that a session which was just opened last used.
+    pub(super) fn restore_choices(&self) {
+        let (recorded, lost) = self.recorded_model();
+        self.select(
+            recorded.or_else(|| self.model()),
+            self.tree(|tree| tree.thinking_level()),
+        );
+        self.warn(&lost);
+    }
+
+    /// The model that the branch last used, or a warning that it can no longer be.
+    fn recorded_model(&self) -> (Option<Arc<Model>>, Option<Diagnostic>) {
+        let recorded = self.tree(|tree| {
+            tree.model()
+                .map(|(provider, id)| (provider.to_owned(), id.to_owned()))
+        });
+        let Some((provider, id)) = recorded else {
+            return (None, None);
+        };
+        let custom = self
+            .inner
+            .options
+            .model
+            .custom
+            .iter()
+            .map(|(model, _)| model.clone());
+        let mut candidates = custom
+            .filter(|model| model.provider == provider)
+            .chain(self.inner.registry.find(&provider, &id));
+        let model = candidates.find(|model| self.check_key(model).is_ok());
+        let lost = || {
+            Diagnostic::new(format!(
+                "the session's model, {provider}/{id}, is unknown or has no key, so another is used"
+            ))
+        };
+        let lost = model.is_none().then(lost);
+        (model, lost)
+    }
+
+    /// A misspelt default must not send the conversation to another provider in silence.
+    fn unknown_default(&self) -> Option<Diagnostic> {
+        let settings = &self.resources().settings;
+        let named: Vec<_> = settings
+            .default_provider()
+            .into_iter()
+            .chain(settings.default_model())
+            .collect();
+        let warning = Diagnostic::new(format!(
+            "the settings' model, {}, is unknown, so another is used",
+            named.join("/")
+        ));
+        (!named.is_empty() && self.configured_model().is_none())
+            .then(|| warning.with_hint("see `pinfold --list-models`"))
+    }
+
+    fn default_selection(&self) -> Option<Selection> {
+        let (default, scoped) = (self.default_model(), self.scoped_models());
+        let in_scope = scoped
+            .iter()
+            .find(|(model, _)| Some(model) == default.as_ref())
+            .or(scoped.first());
+        in_scope.cloned().or(default.map(|model| (model, None)))
+    }
+
+    /// The settings' model even without its key: the user is then told, not sent to another provider.
+    pub(super) fn default_model(&self) -> Option<Arc<Model>> {
+        self.configured_model()
+            .or_else(|| self.inner.registry.default_model().ok())
+    }
+
+    fn configured_model(&self) -> Option<Arc<Model>> {
+        let (resources, registry) = (self.resources(), &self.inner.registry);
+        match (
+            resources.settings.default_provider(),
+            resources.settings.default_model(),
+        ) {
+            (Some(provider), Some(id)) => registry.find(&provider, &id),
+            (None, Some(pattern)) => registry.resolve(&pattern).ok().map(|(model, _)| model),
+            (Some(provider), None) => registry
+                .models()
+                .into_iter()
+                .find(|model| model.provider == provider),
+            (None, None) => None,
+        }
+    }
+
+    pub(super) fn level_for(&self, model: &Model) -> Option<ThinkingLevel> {
+        let levels: Value = self.resources().settings.get("modelThinkingLevels")?;
+        levels[model.reference()].as_str()?.parse().ok()
+    }
+}
