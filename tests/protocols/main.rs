@@ -4,6 +4,7 @@
 
 mod clients;
 mod dialogs;
+mod like_pi;
 mod rpc;
 
 use pinfold_test_support::{Home, ModelServer, Reply};

@@ -65,6 +65,14 @@ impl AddAssign<&Usage> for Usage {
         self.cache_read = self.cache_read.saturating_add(other.cache_read);
         self.cache_write = self.cache_write.saturating_add(other.cache_write);
         self.total_tokens = self.total_tokens.saturating_add(other.total_tokens);
+        for (sum, more) in [
+            (&mut self.reasoning, other.reasoning),
+            (&mut self.cache_write_hour, other.cache_write_hour),
+        ] {
+            *sum = more
+                .map(|more| more.saturating_add(sum.unwrap_or(0)))
+                .or(*sum);
+        }
         self.cost.input += other.cost.input;
         self.cost.output += other.cost.output;
         self.cost.cache_read += other.cost.cache_read;
