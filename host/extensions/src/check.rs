@@ -103,6 +103,7 @@ impl ComponentChecker {
             ui: Arc::new(Silence),
             reserved: self.reserved.clone(),
             limit_text: Arc::new(|text, _, _| text),
+            offline: true,
         };
         Ok(Extensions::with_cache(options, self.dirs.cache()))
     }

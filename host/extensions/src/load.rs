@@ -84,7 +84,7 @@ impl Host {
         let account = self.account(package, limits);
         let mut extensions = Vec::new();
         let dirs = self.options.policy.dirs();
-        let libraries = Libraries::new(dirs, false);
+        let libraries = Libraries::new(dirs, self.options.offline);
         for (source, arguments) in self.programs(package, dirs, &libraries).await? {
             let extension =
                 Extension::describe(package, &account, self.spec(&account, source, arguments))

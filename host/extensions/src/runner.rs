@@ -41,6 +41,8 @@ pub struct Options {
     pub reserved: Reserved,
     /// Bounds the text that a tool passes to the model.
     pub limit_text: LimitText,
+    /// Whether the libraries that scripts run on may come only from earlier downloads.
+    pub offline: bool,
 }
 
 /// The host's own names. A package can take a tool's with `tool:<name>`, and the others never.

@@ -84,6 +84,7 @@ async fn load(config: Value, grants: &[&str]) -> Loaded {
         ui: screen.clone(),
         reserved: Reserved::default(),
         limit_text: Arc::new(|text, _, _| text),
+        offline: true,
     });
     extensions.load(&resources).await;
     Loaded {

@@ -35,6 +35,8 @@ pub struct SessionOptions {
     pub confine: bool,
     /// Grants the packages in `resources.extensions` the ordinary part of what they ask for, for this session.
     pub accept_requests: bool,
+    /// Whether nothing may be downloaded for a package.
+    pub offline: bool,
     /// Grants them these as well.
     pub allow: Vec<Capability>,
     /// The front end's own commands, which no extension may take.
@@ -58,6 +60,7 @@ impl SessionOptions {
             resources: ResourceOptions::default(),
             confine: true,
             accept_requests: false,
+            offline: false,
             allow: Vec::new(),
             reserved_commands: Vec::new(),
             reserved_flags: Vec::new(),

@@ -78,6 +78,7 @@ impl Runtime {
                 flags: options.reserved_flags.clone(),
             },
             limit_text: Arc::new(move |text, lines, bytes| limiter.limit_text(text, lines, bytes)),
+            offline: options.offline,
         });
         let shelf = Shelf::new(options, &dirs, resources.settings.session_dir(&dirs));
         Ok(Self {
@@ -130,10 +131,14 @@ fn grant_for_run(
     policy: &Policy,
     package: &Package,
 ) -> Option<Diagnostic> {
-    let (principal, asked) = (
-        package.principal(),
-        package.capabilities.as_deref().unwrap_or_default(),
-    );
+    let (principal, declared) = (package.principal(), package.capabilities.clone());
+    // Reading a package's code for a proposal is too slow for every start, so it waits for `--yes`.
+    let proposal = || {
+        options
+            .accept_requests
+            .then(|| pinfold_extensions::proposal(package))
+    };
+    let asked = declared.or_else(proposal).unwrap_or_default();
     let accepted = asked
         .iter()
         .filter(|capability| options.accept_requests && capability.is_accepted_by_yes());

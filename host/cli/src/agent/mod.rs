@@ -76,6 +76,7 @@ pub async fn launch(
         ));
     }
     let mut options = arguments.options(dirs.clone())?;
+    options.offline = arguments.offline;
     options.reserved_commands = commands.iter().map(|name| (*name).to_owned()).collect();
     let command = Arguments::command();
     let flags = command
