@@ -41,7 +41,7 @@ export interface Native {
   write(descriptor: number, bytes: Uint8Array, position: number | undefined): void;
   truncate(descriptor: number, length: number): void;
   sync(descriptor: number): void;
-  setTimes(descriptor: number, accessed: number, modified: number): void;
+  setTimes(path: string, accessed: number, modified: number): void;
   statOpen(descriptor: number): Stat;
   stat(path: string, follow: boolean): Stat;
   list(path: string): [name: string, type: number][];

@@ -34,6 +34,7 @@ const NODE: Record<string, string> = {
   querystring: "#library/unenv/dist/runtime/node/querystring.mjs",
   readline: "./node/readline.ts",
   "readline/promises": "./node/readline.ts",
+  sea: "./node/sea.ts",
   stream: "./node/stream.ts",
   "stream/promises": "#library/readable-stream/lib/stream/promises.js",
   "stream/web": "./web/streams.ts",
@@ -92,7 +93,7 @@ export function nodeModule(name: string): object {
 
 /** The names of Node's modules, those we lack included. */
 export function nodeModuleNames(): string[] {
-  return [...Object.keys(NODE), ...lacking().modules.filter((name) => !PREFIXED.includes(name))];
+  return [...Object.keys(NODE), ...lacking().modules].filter((name) => !PREFIXED.includes(name));
 }
 
 function library(specifier: string, isImport: boolean): string {
@@ -108,7 +109,7 @@ hooks.locate = (specifier, folder, isImport) => {
   // readable-stream asks for its own stand-ins for parts of Node.
   if (inLibrary && specifier === "abort-controller") return globalThis;
   const name = (inLibrary ? specifier.replace(/\/$/, "") : specifier).replace(/^node:/, "");
-  if (Object.hasOwn(NODE, name)) return nodeModule(name);
+  if (Object.hasOwn(NODE, name) && !PREFIXED.includes(specifier)) return nodeModule(name);
   if (specifier.startsWith("node:")) return lackingModule(name);
   // It would open sockets of its own.
   if (specifier === "undici") return `${runtime}/web/undici.ts`;

@@ -9,8 +9,10 @@ import type {
 import { native } from "#boot";
 import { ask, Pending, request } from "../host.js";
 import { lackingError } from "../lacking.js";
+import { reportUncaught } from "../loop.js";
 import { api } from "./api.js";
 import type { SignalSource } from "./calls.js";
+import { on } from "./events.js";
 import { modelRegistry } from "./models.js";
 import { promptOptions } from "./prompt.js";
 import { screen } from "./screen.js";
@@ -21,12 +23,18 @@ import { ui } from "./ui.js";
 type Outcome = { cancelled: boolean };
 type Replacement = { withSession?(context: unknown): Promise<void>; setup?: unknown };
 
+/** The host only starts it; the outcome comes as an event. */
 function compact({ customInstructions, onComplete, onError }: CompactOptions = {}): void {
-  const work = ask("agent.compact", { customInstructions }).then(() => {
-    const entry = sessionManager.getBranch().findLast(({ type }) => type === "compaction");
-    onComplete?.(entry as never);
-  });
-  if (onError) work.catch(onError);
+  const finish = (report: () => void): undefined => {
+    for (const stop of listeners) stop();
+    report();
+  };
+  const fail = (error: Error): undefined => finish(() => (onError ?? reportUncaught)(error));
+  const listeners = [
+    on("session_compact", (event) => finish(() => onComplete?.((event.compactionEntry ?? {}) as never))),
+    on("session_compact_failed", (event) => fail(new Error(String(event.errorMessage ?? "The compaction failed")))),
+  ];
+  ask("agent.compact", { customInstructions }).catch(fail);
 }
 
 /** The fields are the object's own, because packages copy a context with `...`. */

@@ -54,10 +54,10 @@ export async function* answers(name: string, event: () => Fields, signal?: Signa
 export async function emit(name: string, payload: Fields, signal?: SignalSource): Promise<unknown> {
   const event: Fields = { ...payload, type: name };
   if (name === "before_agent_start") return beforeAgentStart(event, signal);
+  if (name === "context") return rewriteContext(event, signal);
   if (name === "user_bash") return userBash(event, signal);
   if (name === "session_before_compact" || name === "session_before_tree") event.signal = signal?.();
   if (name === "turn_end") Object.assign(event, { entries: [], continue: false });
-  const messages = name === "context" ? JSON.stringify(event.messages) : undefined;
 
   let joint: Fields | undefined;
   for await (const answer of answers(name, () => event, signal)) {
@@ -65,15 +65,22 @@ export async function emit(name: string, payload: Fields, signal?: SignalSource)
     if (name === "input" && answer.action === "transform") {
       joint = { ...answer, images: answer.images ?? event.images };
       Object.assign(event, { text: joint.text, images: joint.images });
-    } else if (name === "context" && answer.messages) event.messages = answer.messages;
-    else if (name === "message_end" && answer.message) {
+    } else if (name === "message_end" && answer.message) {
       event.message = answer.message;
       joint = answer;
     } else if (name.startsWith("session_before_")) joint = answer;
     else if (name === "turn_end") extendTurn(answer);
   }
-  // Handlers may change the messages in place. Only a change needs `steer`.
-  return name === "context" && JSON.stringify(event.messages) !== messages ? { messages: event.messages } : joint;
+  return joint;
+}
+
+/** Handlers see no system messages, and may change the others in place. Only a change needs `steer`. */
+async function rewriteContext(event: Fields, signal?: SignalSource): Promise<Fields | undefined> {
+  const { system = [], others = [] } = Object.groupBy(event.messages as Fields[], ({ role }) => (role === "system" ? "system" : "others"));
+  const before = JSON.stringify(others);
+  event.messages = others;
+  for await (const answer of answers("context", () => event, signal)) event.messages = answer.messages ?? event.messages;
+  return JSON.stringify(event.messages) === before ? undefined : { messages: [...system, ...(event.messages as Fields[])] };
 }
 
 /** A handler of `turn_end` may hand back entries for the session. */

@@ -2,18 +2,23 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fs::{self, File, FileTimes, FileType, Metadata};
+use std::fs::{self, File, FileType, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::fd::AsRawFd;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rquickjs::prelude::List;
 use rquickjs::{Ctx, Object, Result};
+use wasip2::clocks::wall_clock::Datetime;
+use wasip2::filesystem::preopens;
+use wasip2::filesystem::types::{ErrorCode, NewTimestamp, PathFlags};
 
 use super::{Bytes, failure};
 
+const ACCESS: i32 = 2;
 const BAD_DESCRIPTOR: i32 = 8;
 const INVALID: i32 = 28;
+const NO_ENTRY: i32 = 44;
 
 thread_local! {
     static OPEN: RefCell<HashMap<i32, File>> = RefCell::default();
@@ -120,12 +125,32 @@ fn write(ctx: Ctx<'_>, descriptor: i32, bytes: Bytes, position: Option<f64>) -> 
     })
 }
 
-fn set_times(ctx: Ctx<'_>, descriptor: i32, accessed: f64, modified: f64) -> Result<()> {
-    let time = |milliseconds: f64| UNIX_EPOCH + Duration::from_millis(milliseconds as u64);
-    let times = FileTimes::new()
-        .set_accessed(time(accessed))
-        .set_modified(time(modified));
-    with_file(&ctx, descriptor, |file| file.set_times(times))
+/// By path, which std cannot do: lock files are often folders, and a folder cannot be opened to write.
+fn set_times(ctx: Ctx<'_>, path: String, accessed: f64, modified: f64) -> Result<()> {
+    let time = |milliseconds: f64| {
+        let time = Duration::from_millis(milliseconds as u64);
+        NewTimestamp::Timestamp(Datetime {
+            seconds: time.as_secs(),
+            nanoseconds: time.subsec_nanos(),
+        })
+    };
+    let (root, _) = &preopens::get_directories()[0];
+    let relative = path.trim_start_matches('/');
+    let outcome = root.set_times_at(
+        PathFlags::SYMLINK_FOLLOW,
+        relative,
+        time(accessed),
+        time(modified),
+    );
+    let number = |code| match code {
+        ErrorCode::NoEntry => NO_ENTRY,
+        ErrorCode::Access | ErrorCode::NotPermitted => ACCESS,
+        _ => INVALID,
+    };
+    check(
+        &ctx,
+        outcome.map_err(|code| io::Error::from_raw_os_error(number(code))),
+    )
 }
 
 #[expect(deprecated, reason = "its replacement for WASI is not stable")]

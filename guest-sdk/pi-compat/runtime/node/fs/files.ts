@@ -123,7 +123,8 @@ export function truncateSync(file: Path | number, length = 0): void {
 
 export function utimesSync(file: Path | number, ...times: (Date | number)[]): void {
   const [accessed, modified] = times.map((time) => (time instanceof Date ? time.getTime() : time * 1000));
-  withFile(file, "r", (descriptor) => attempt("utime", file, () => native.setTimes(descriptor, accessed, modified)));
+  const path = pathOfDescriptor(file) ?? locate(file as Path);
+  attempt("utime", file, () => native.setTimes(path, accessed, modified));
 }
 
 export function fstatSync(descriptor: number): Stats {
