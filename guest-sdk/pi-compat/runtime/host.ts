@@ -15,6 +15,12 @@ export function toText(value: unknown): string {
   return String(value ?? "").toWellFormed();
 }
 
+/** Text without its colours, for where the host draws none and would spell their codes out. */
+export function toPlain(text: unknown): string | undefined {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: it is the escape character that is looked for
+  return text == null ? undefined : toText(text).replace(/\x1b\[[\d;:]*m/g, "");
+}
+
 /** Makes a request and blocks until it is answered. */
 export function request<Result = null>(method: string, parameters: object = {}): Result {
   return JSON.parse(native.request(method, toJson(parameters)));
@@ -81,7 +87,7 @@ export async function ask<Result>(
 
 /** Shows the user a notice. */
 export function notify(message: unknown, level: string): void {
-  request("ui.notify", { message: toText(message), level });
+  request("ui.notify", { message: toPlain(message) ?? "", level });
 }
 
 /** An error's message. */

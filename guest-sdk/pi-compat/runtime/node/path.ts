@@ -1,9 +1,20 @@
 import library from "#library/path-browserify/index.js";
-import { lackingModule } from "../lacking.js";
 
 const path = library as typeof import("node:path");
 
-export default Object.assign(path, {
-  toNamespacedPath: (name: string): string => name,
-  win32: lackingModule("path.win32"),
-});
+const forward = (name: string): string => name.replaceAll("\\", "/");
+const backward = (name: string): string => name.replaceAll("/", "\\");
+
+/** Portable code builds Windows paths on every system, if only to leave them unused. */
+const win32 = {
+  sep: "\\",
+  delimiter: ";",
+  join: (...parts: string[]): string => backward(path.join(...parts.map(forward))),
+  normalize: (name: string): string => backward(path.normalize(forward(name))),
+  dirname: (name: string): string => backward(path.dirname(forward(name))),
+  basename: (name: string, ending?: string): string => path.basename(forward(name), ending),
+  extname: (name: string): string => path.extname(forward(name)),
+  isAbsolute: (name: string): boolean => /^([a-z]:)?[\\/]/i.test(name),
+};
+
+export default Object.assign(path, { toNamespacedPath: (name: string): string => name, win32 });

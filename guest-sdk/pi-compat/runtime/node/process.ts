@@ -1,5 +1,6 @@
 import EventEmitter from "node:events";
 import { native } from "#boot";
+import { request } from "../host.js";
 import { lackingError, lackingFunction } from "../lacking.js";
 import { agentFolder, home, temporaryFolder } from "../places.js";
 import { defineLazily } from "../specifiers.js";
@@ -16,8 +17,10 @@ defineLazily(env, "PI_CODING_AGENT_DIR", agentFolder, false);
 
 /** The variables of `wanted` that the host would not give a child by itself. */
 export function addedVariables(wanted: Record<string, unknown> = env): Record<string, string> {
+  // A child's home is the private folder, unless it could use something in the real one.
+  const seesHome = request<string[]>("grants.list").some((capability) => /^(read|write):~/.test(capability));
   const given: Record<string, unknown> = {
-    HOME: home,
+    HOME: seesHome ? undefined : home,
     TMPDIR: temporaryFolder(),
     ...Object.fromEntries(native.environment()),
   };

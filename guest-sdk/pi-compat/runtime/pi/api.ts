@@ -48,6 +48,12 @@ function sendUserMessage(content: unknown, options?: { deliverAs?: string; expan
   else request("agent.send_message", { content, deliverAs: options?.deliverAs });
 }
 
+function sendMessage(message: object, options: { triggerTurn?: boolean; deliverAs?: string } = {}): void {
+  // Unless told otherwise, Pi has a busy agent answer the message.
+  const { deliverAs, triggerTurn = deliverAs !== "nextTurn" && !sessionInfo().idle } = options;
+  request("agent.send_custom", { ...message, deliverAs, triggerTurn });
+}
+
 export const api = {
   events,
   on,
@@ -83,8 +89,7 @@ export const api = {
   exec: (...args: Parameters<typeof exec>): Promise<unknown> => exec(...args),
 
   sendUserMessage,
-  sendMessage: (message: object, options?: object): void =>
-    void request("agent.send_custom", { ...message, ...options }),
+  sendMessage,
   appendEntry: (customType: string, data?: unknown): void => void request("session.append", { customType, data }),
   setSessionName: (name: string): void => void request("session.set_name", { name }),
   getSessionName: (): string | undefined => sessionInfo().name ?? undefined,

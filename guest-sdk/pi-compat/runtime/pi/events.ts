@@ -76,11 +76,16 @@ export async function emit(name: string, payload: Fields, signal?: SignalSource)
 
 /** Handlers see no system messages, and may change the others in place. Only a change needs `steer`. */
 async function rewriteContext(event: Fields, signal?: SignalSource): Promise<Fields | undefined> {
-  const { system = [], others = [] } = Object.groupBy(event.messages as Fields[], ({ role }) => (role === "system" ? "system" : "others"));
+  const { system = [], others = [] } = Object.groupBy(event.messages as Fields[], ({ role }) =>
+    role === "system" ? "system" : "others",
+  );
   const before = JSON.stringify(others);
   event.messages = others;
-  for await (const answer of answers("context", () => event, signal)) event.messages = answer.messages ?? event.messages;
-  return JSON.stringify(event.messages) === before ? undefined : { messages: [...system, ...(event.messages as Fields[])] };
+  for await (const answer of answers("context", () => event, signal))
+    event.messages = answer.messages ?? event.messages;
+  return JSON.stringify(event.messages) === before
+    ? undefined
+    : { messages: [...system, ...(event.messages as Fields[])] };
 }
 
 /** A handler of `turn_end` may hand back entries for the session. */

@@ -23,6 +23,7 @@ export function allTools(): ToolInfo[] {
 }
 
 export function registerTool(tool: ToolDefinition): void {
+  if (tool.exposure === "hidden") return;
   tools.set(tool.name, tool);
   const { label, promptSnippet, promptGuidelines, executionMode, annotations } = tool;
   const options = { label, promptSnippet, promptGuidelines, executionMode, annotations };

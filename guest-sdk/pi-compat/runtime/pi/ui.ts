@@ -2,7 +2,7 @@
 
 import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
 import { native } from "#boot";
-import { ask, notify, request, toText } from "../host.js";
+import { ask, notify, request, toPlain } from "../host.js";
 import { ignored } from "../lacking.js";
 import { custom, setWidget, type WidgetContent } from "./components.js";
 import { screen, theme } from "./screen.js";
@@ -35,18 +35,21 @@ const undrawn = (name: string) => (): void => ignored(`ui.${name}`, "tui");
 export const ui = {
   notify: (message: string, level = "info"): void =>
     notify(message, ["warning", "error"].includes(level) ? level : "info"),
-  select: (title: string, options: string[], settings?: ExtensionUIDialogOptions) =>
-    dialog<string>("ui.select", { title, options }, settings),
+  async select(title: string, options: string[], settings?: ExtensionUIDialogOptions): Promise<string | undefined> {
+    const shown = options.map(toPlain);
+    return options[shown.indexOf(await dialog("ui.select", { title: toPlain(title), options: shown }, settings))];
+  },
   input: (title: string, placeholder?: string, settings?: ExtensionUIDialogOptions) =>
-    dialog<string>("ui.input", { title, placeholder }, settings),
-  editor: (title: string, prefill?: string) => dialog<string>("ui.editor", { title, prefill }),
+    dialog<string>("ui.input", { title: toPlain(title), placeholder }, settings),
+  editor: (title: string, prefill?: string) => dialog<string>("ui.editor", { title: toPlain(title), prefill }),
   confirm: async (title: string, message?: string, settings?: ExtensionUIDialogOptions): Promise<boolean> =>
-    (await dialog<boolean>("ui.confirm", { title, message: toText(message) }, settings)) ?? false,
+    (await dialog<boolean>("ui.confirm", { title: toPlain(title), message: toPlain(message) ?? "" }, settings)) ??
+    false,
   custom: (...args: Parameters<typeof custom>): Promise<unknown> => custom(...args),
 
-  setStatus: (key: string, text?: string): void => void request("ui.status", { key, text }),
+  setStatus: (key: string, text?: string): void => void request("ui.status", { key, text: toPlain(text) }),
   setTitle: (title: string): void => void request("ui.title", { title }),
-  setWorkingMessage: (message?: string): void => void request("ui.working", { message }),
+  setWorkingMessage: (message?: string): void => void request("ui.working", { message: toPlain(message) }),
   setWidget: (key: string, content: WidgetContent, options?: { placement?: string }): void =>
     setWidget(key, content, options?.placement),
   setHeader: (factory: WidgetContent): void => void (screen().mode === "tui" && setWidget("header", factory, "header")),

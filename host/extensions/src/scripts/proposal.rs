@@ -37,6 +37,7 @@ fn rules() -> Vec<Rule> {
     let sees = "tool_call|tool_result|input|context|before_agent_start|agent_end|message_\\w+|tool_execution_\\w+|session_before_(?:compact|tree)";
     vec![
         Rule(vec![files()], &["read:."]),
+        Rule(vec![call_of("getGitBranch")], &["read:."]),
         Rule(vec![files(), call_of(writes)], &["write:."]),
         Rule(
             vec![pattern(r#"\.exec\(\s*["']([\w.+-]+)["']\s*,"#)],
@@ -64,7 +65,7 @@ fn rules() -> Vec<Rule> {
             vec![pattern(
                 r#"["']git["'],\s*\[\s*["'](?:add|commit|stash|merge|checkout|worktree)["']"#,
             )],
-            &["write:."],
+            &["write:.", "write:.git", "read:~/.gitconfig"],
         ),
         Rule(
             vec![
