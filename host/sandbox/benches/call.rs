@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, InstancePre, Linker, ResourceTable, ResourceType, Val};
 use wasmtime::error::Context as _;
-use wasmtime::{Config, Engine, PoolingAllocationConfig, Result, Store, ensure};
+use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, Result, Store, ensure};
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
 
 const CALLS: usize = 2000;
@@ -37,6 +37,12 @@ impl WasiView for Bare {
 fn link_bare(bytes: &[u8], workspace: &str) -> Result<InstancePre<Bare>> {
     let mut pool = PoolingAllocationConfig::new();
     pool.total_memories(16).total_tables(64).total_stacks(16);
+    // As the sandbox tunes its own pool, so that only its extra work shows.
+    pool.table_keep_resident(64 << 10)
+        .pagemap_scan(Enabled::Auto);
+    if PoolingAllocationConfig::is_pagemap_scan_available() {
+        pool.linear_memory_keep_resident(2 << 20);
+    }
     let engine = Engine::new(
         Config::new()
             .epoch_interruption(true)

@@ -29,7 +29,10 @@ impl environment::Host for State {
                     Ok(()) => variables.extend(std::env::var(&name).map(|value| (name, value))),
                     Err(denial) => self.calls.report(denial),
                 },
-                Capability::Secret { name, .. } if std::env::var_os(&name).is_some() => {
+                Capability::Secret { name, .. }
+                    if std::env::var_os(&name).is_some()
+                        && !package.policy.is_provider_key(&name) =>
+                {
                     variables
                         .entry(name)
                         .or_insert_with_key(|name| placeholder(name));

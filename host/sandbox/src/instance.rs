@@ -66,7 +66,7 @@ impl WasiView for State {
     }
 }
 
-/// Links all of WASI, then our own files and variables over the stock ones.
+/// Links all of WASI, then our own files, variables and sockets over the stock ones.
 pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
     let mut linker = Linker::new(engine);
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
@@ -74,6 +74,7 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
     crate::files::link(&mut linker)?;
     crate::environment::link(&mut linker)?;
     crate::http::link(&mut linker)?;
+    crate::sockets::link(&mut linker)?;
     crate::imports::link(&mut linker)?;
     Ok(linker)
 }

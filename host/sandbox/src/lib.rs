@@ -21,6 +21,7 @@ mod output;
 mod package;
 mod resident;
 mod services;
+mod sockets;
 pub mod wit;
 
 pub use compile::{ComponentError, Source};

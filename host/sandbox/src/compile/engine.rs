@@ -16,7 +16,7 @@ const GUEST_STACK: usize = 4 * MIB;
 const HOST_STACK: usize = 4 * MIB;
 const POOL_SLOTS: u32 = 16;
 const TABLES_PER_SLOT: u32 = 4;
-const CORE_INSTANCES_PER_SLOT: u32 = 32;
+const CORE_INSTANCES_PER_SLOT: u32 = 128;
 
 static POOLED: OnceLock<Option<Runtime>> = OnceLock::new();
 static ON_DEMAND: OnceLock<Result<Runtime, String>> = OnceLock::new();

@@ -137,7 +137,9 @@ impl Source {
     /// Explains why the bytes did not compile.
     pub(super) fn invalid(&self, error: &wasmtime::Error) -> ComponentError {
         let (name, cause) = (self.name(), cause(error));
-        if cause.contains("unexpected end-of-file") {
+        // The parser words it one way for a nested module, and another for any other section.
+        let overruns = cause.contains("section range") && cause.contains("out of bounds");
+        if overruns || cause.contains("unexpected end-of-file") {
             return ComponentError::Truncated { name };
         }
         ComponentError::Invalid { name, cause }

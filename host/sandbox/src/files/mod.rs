@@ -109,7 +109,10 @@ impl State {
         follow: bool,
     ) -> FsResult<Place> {
         let named = self.join(folder, path)?;
-        if self.is_private(&named) && !self.package.private_folder().exists() {
+        if self.is_private(&named)
+            && !self.phase.is_restricted()
+            && !self.package.private_folder().exists()
+        {
             // A failure shows as the error of the act itself.
             _ = create_private_folder(self.package.private_folder());
         }

@@ -110,6 +110,7 @@ async fn there_are_no_raw_sockets_even_to_a_granted_host() {
         seen.result.unwrap(),
         "[Err(PermissionDenied), Err(PermissionDenied), Err(PermissionDenied)]"
     );
+    assert!(seen.refusals[0].contains("raw socket"));
 }
 
 #[tokio::test]
