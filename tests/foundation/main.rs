@@ -133,3 +133,19 @@ fn its_command_needs_no_model() {
         "3 words in a.txt\n"
     );
 }
+
+#[test]
+fn bash_completes_a_subcommand() {
+    let home = Home::new();
+    home.write(
+        "pinfold.bash",
+        home.run(["completions", "bash"]).success().stdout,
+    );
+    let script = r#"source pinfold.bash; COMP_WORDS=(pinfold revo); COMP_CWORD=1; _pinfold pinfold revo pinfold; echo "$COMPREPLY""#;
+    assert_eq!(
+        finish(home.program("bash").args(["-c", script]), None)
+            .success()
+            .stdout,
+        "revoke\n"
+    );
+}

@@ -4,6 +4,7 @@ mod audit;
 mod auth;
 mod authoring;
 mod call;
+mod completions;
 mod demo;
 mod doctor;
 mod grants;
@@ -40,6 +41,8 @@ pub enum Command {
     /// Serve sandboxed tools to other programs over the Model Context Protocol
     #[command(subcommand)]
     Mcp(mcp::Mcp),
+    /// Print the script that completes these commands in a shell
+    Completions(completions::Completions),
     /// Watch a real component be allowed one read and refused another, with no key and no network
     Demo,
     /// Run one tool, with no model
@@ -68,6 +71,7 @@ impl Command {
             Self::New(command) => command.run(&dirs),
             Self::Build(command) => command.run(&dirs).await,
             Self::Mcp(command) => command.run(dirs).await,
+            Self::Completions(command) => command.run(),
             Self::Demo => demo::run().await,
             Self::Call(command) => command.run(dirs).await,
             Self::Audit(command) => command.run(&dirs),
