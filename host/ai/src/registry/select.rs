@@ -36,6 +36,16 @@ impl Registry {
             .ok_or(RegistryError::NoModel)
     }
 
+    /// Whether `models.json` lists its provider's models, and this is not among them. A built-in
+    /// provider's list is never complete, so it has no such model.
+    pub fn is_unlisted(&self, model: &Model) -> bool {
+        self.entry(&model.provider).is_ok_and(|entry| {
+            entry.builtin.is_none()
+                && !entry.models.is_empty()
+                && entry.models.iter().all(|listed| listed.id != model.id)
+        })
+    }
+
     /// Some model of a provider, for asking about its key.
     pub fn model_of(&self, provider: &str) -> Result<Arc<Model>, RegistryError> {
         let entry = self.entry(provider)?;

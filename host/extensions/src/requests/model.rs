@@ -30,6 +30,12 @@ pub(super) fn find(exchange: &Exchange, name: Option<&str>) -> Answer<Arc<Model>
         (None, Some(selected)) => selected.clone(),
         (None, None) => models.default_model().map_err(invalid)?,
     };
+    if models.is_unlisted(&model) && selected.as_ref() != Some(&model) {
+        return Err(Error::Invalid(format!(
+            "there is no model `{}`\n  hint: add it to models.json, then /reload",
+            model.reference()
+        )));
+    }
     let is_selected = selected.is_some_and(|selected| selected.provider == model.provider);
     if !is_selected && let Some(owner) = models.provider_owner(&model.provider) {
         let provider = &model.provider;
