@@ -136,7 +136,10 @@ impl Batch<'_> {
             // A weak sender, so that the reports end with the call even if the tool keeps its `Progress`.
             let weak = sender.downgrade();
             let progress = Progress::new(move |partial| {
-                drop(weak.upgrade().map(|sender| sender.send(partial)))
+                if let Some(sender) = weak.upgrade() {
+                    // Nobody listens once the call has ended.
+                    let _ = sender.send(partial);
+                }
             });
             self.steps.execute(tool, call, progress).await
         };
