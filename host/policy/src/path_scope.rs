@@ -60,13 +60,13 @@ impl PathScope {
     /// The path that it grants. Links in it are not followed: a repository could otherwise turn
     /// `read:docs` into a grant of anything.
     ///
-    /// `None` where a workspace path is or holds the home folder, which must be granted by name.
+    /// `None` for a workspace path where the workspace is or holds the home folder: `.bashrc`
+    /// was granted as a project's file, and the home's must be granted by name.
     pub fn root(&self, dirs: &Dirs) -> Option<PathBuf> {
         let join = |base: &Path, rest: &Path| base.iter().chain(rest).collect::<PathBuf>();
         match self {
-            Self::Workspace(rest) => {
-                Some(join(&dirs.workspace, rest)).filter(|root| !dirs.home.starts_with(root))
-            }
+            Self::Workspace(_) if dirs.home.starts_with(&dirs.workspace) => None,
+            Self::Workspace(rest) => Some(join(&dirs.workspace, rest)),
             Self::Home(rest) => Some(join(&dirs.home, rest)),
             Self::Absolute(path) => Some(path.clone()),
         }

@@ -179,6 +179,14 @@ fn a_workspace_that_holds_the_home_folder_must_be_granted_by_name() {
 }
 
 #[test]
+fn a_workspace_path_opens_nothing_of_the_home_folder() {
+    let setting = Setting::in_workspace("home", &["read:.config/gh", "write:.bashrc"]);
+    setting.expect(&setting.package, "", ".config/gh/hosts.yml .bashrc");
+    setting.grant("read:~/.config/gh");
+    setting.expect(&setting.package, "r", ".config/gh/hosts.yml");
+}
+
+#[test]
 fn an_env_file_opens_when_git_holds_its_content_and_not_when_only_its_name_is_listed() {
     let setting = Setting::new(&["read:."]);
     setting.git(&["init", "-q"]);
