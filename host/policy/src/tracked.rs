@@ -51,8 +51,9 @@ pub(crate) fn outer_git_folder(workspace: &Path, home: &Path) -> Option<PathBuf>
     None
 }
 
-/// Looks for the content's object id, not for the path: the agent may write the index, and could
-/// list any path there, but cannot know the id of content that it has not seen.
+/// Looks for the content's object id under the file's name. The name alone will not do: the agent
+/// may write the index, but cannot know the id of content that it has not seen. Nor will the id
+/// alone: a fresh copy of `.env.example` has a tracked id, and is about to be given secrets.
 fn content_is_in_index(path: &Path) -> Option<bool> {
     let content = read_plain_file(path, LARGEST_FILE)?;
     let repository = path
@@ -70,6 +71,24 @@ fn content_is_in_index(path: &Path) -> Option<bool> {
     }
     let index = read_plain_file(&git_folder.join("index"), LARGEST_INDEX)?;
     let object = [format!("blob {}\0", content.len()).as_bytes(), &content].concat();
-    let holds = |id: &[u8]| memchr::memmem::find(&index, id).is_some();
+    let name = path.strip_prefix(repository).ok()?;
+    let name = name.as_os_str().as_encoded_bytes();
+    let is_compressed = index.get(7) == Some(&4);
+    let holds = |id: &[u8]| {
+        memchr::memmem::find_iter(&index, id)
+            .any(|start| is_entry_of(&index[start + id.len()..], name, is_compressed) == Some(true))
+    };
     Some(holds(&Sha1::digest(&object)) || holds(&Sha256::digest(&object)))
+}
+
+/// Whether what follows an id in the index names this file: flags that hold the name's length, then
+/// the name. Version 4 gives a count, and only the end that differs from the name before.
+fn is_entry_of(rest: &[u8], name: &[u8], is_compressed: bool) -> Option<bool> {
+    const EXTENDED: u16 = 0x4000;
+    const LENGTH: u16 = 0x0fff;
+    let flags = u16::from_be_bytes(*rest.first_chunk::<2>()?);
+    let flag_bytes: usize = if flags & EXTENDED == 0 { 2 } else { 4 };
+    let stored = rest.get(flag_bytes + usize::from(is_compressed)..)?;
+    let stored = &stored[..memchr::memchr(0, stored)?];
+    Some(usize::from(flags & LENGTH) == name.len() && name.ends_with(stored))
 }

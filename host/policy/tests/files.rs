@@ -204,6 +204,23 @@ fn an_env_file_opens_when_git_holds_its_content_and_not_when_only_its_name_is_li
 }
 
 #[test]
+fn a_copy_of_a_tracked_example_is_protected_before_and_after_it_is_filled_in() {
+    for version in ["2", "4"] {
+        let setting = Setting::new(&["read:."]);
+        setting.git(&["init", "-q"]);
+        setting.write("app/.env.example", "KEY=");
+        setting.write("app/.env.test", "PORT=1");
+        setting.git(&["add", "-f", "app"]);
+        setting.git(&["update-index", "--index-version", version]);
+        for content in ["KEY=", "KEY=hidden"] {
+            setting.write("app/.env", content);
+            setting.expect(&setting.package, "", "app/.env");
+        }
+        setting.expect(&setting.package, "r", "app/.env.test");
+    }
+}
+
+#[test]
 fn a_hard_link_to_a_protected_file_is_protected() {
     let setting = Setting::new(&["read:."]);
     let open = |target: &str, name: &str| {
