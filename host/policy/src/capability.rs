@@ -95,6 +95,12 @@ impl Capability {
         };
         match self {
             Self::Read(scope) => is_ordinary(scope, Access::Read),
+            // It is protected only at the top of the workspace, so it is no protected name.
+            Self::Write(PathScope::Workspace(path))
+                if path.as_os_str().eq_ignore_ascii_case("HEAD") =>
+            {
+                false
+            }
             Self::Write(scope) => is_ordinary(scope, Access::Write),
             Self::Net(host) => host.is_named_and_public(),
             Self::Model | Self::Conversation | Self::Steer | Self::Subagent => true,
