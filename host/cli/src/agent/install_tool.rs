@@ -30,7 +30,10 @@ impl Frontend for ConsentTo<'_> {
         if (&now.id, &now.digest, &now.capabilities)
             == (&shown.id, &shown.digest, &shown.capabilities)
         {
-            Answer::Grant(review.pending.clone())
+            // What earlier code held is pending too, and the user was not shown that.
+            let mut granted = review.pending.clone();
+            granted.retain(|capability| shown.capabilities.contains(capability));
+            Answer::Grant(granted)
         } else {
             Answer::Decline
         }
