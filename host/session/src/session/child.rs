@@ -118,6 +118,8 @@ async fn add_worktree(runtime: &Runtime) -> Result<PathBuf, Problem> {
     let command = Command {
         program: "git".into(),
         args,
+        // A partial clone would fetch from its remote, which a confined command may have named.
+        env: vec![("GIT_ALLOW_PROTOCOL".into(), "none".into())],
         merge_output: true,
         ..Command::default()
     };
