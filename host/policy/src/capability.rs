@@ -90,7 +90,10 @@ impl Capability {
     /// Whether `--yes` accepts it. The rest must be named with `--allow`.
     pub fn is_accepted_by_yes(&self) -> bool {
         let is_ordinary = |scope: &PathScope, access| match scope {
-            PathScope::Workspace(path) => !protected::has_protected_name(path, access),
+            PathScope::Workspace(path) => {
+                !protected::has_protected_name(path, access)
+                    && !protected::may_be_home_credential(path)
+            }
             PathScope::Home(_) | PathScope::Absolute(_) => false,
         };
         match self {

@@ -159,6 +159,16 @@ pub fn has_protected_name(path: &Path, access: Access) -> bool {
     })
 }
 
+/// Whether a relative path leads to a credential store from a workspace such as `~/.config`.
+pub(crate) fn may_be_home_credential(path: &Path) -> bool {
+    let mut tails = HOME_CREDENTIALS.iter().flat_map(|store| {
+        store
+            .match_indices('/')
+            .map(|(slash, _)| &store[slash + 1..])
+    });
+    tails.any(|tail| path.starts_with(tail))
+}
+
 /// Whether a path's own name can close it to anyone, so that it is worth a decision.
 pub fn may_be_protected(path: &Path) -> bool {
     path.file_name().is_some_and(|name| {

@@ -90,7 +90,7 @@ fn yes_accepts_only_the_everyday_capabilities() {
     let accepted = "read:. write:docs net:api.github.com model conversation steer subagent";
     let rest = "read:~ read:/etc read:.env write:.git write:a/AGENTS.md net:* net:*.example.com \
         net:localhost net:intranet net:127.0.0.1 net:10.0.0.1 env:HOME secret:T@example.com exec:git \
-        tool:bash provider terminal write:HEAD";
+        tool:bash provider terminal write:HEAD read:gh read:agent/auth.json";
     assert!(
         accepted
             .split(' ')
