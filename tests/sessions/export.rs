@@ -98,7 +98,6 @@ fn the_page_is_not_written_through_a_link() {
 }
 
 #[test]
-#[ignore = "needs `chromium`"]
 fn a_browser_shows_the_page_and_runs_nothing() {
     let home = Home::new();
     hostile_page(&home);

@@ -172,7 +172,7 @@ impl Extensions {
         let Some(Offered { extension, offer }) = find(&catalog.flags, name) else {
             return Err(Problem::new(
                 format!("there is no flag `--{shown}`"),
-                "`pinfold --help` lists the flags",
+                "`pinfold --help` lists the flags, and `pinfold inspect <package>` those of a package",
             ));
         };
         let takes_value = matches!(
