@@ -1,7 +1,7 @@
 //! Every capability: refused without its grant, working with it, refused just outside it, and
 //! recorded each time.
 
-use pinfold_test_support::{ModelServer, Outcome, Reply, Response, Server, finish};
+use pinfold_test_support::{Home, ModelServer, Outcome, Reply, Response, Server, finish};
 use serde_json::{Value, json};
 
 use crate::fixture::{User, step};
@@ -125,6 +125,22 @@ fn env() {
     );
     require.failure().says("`pinfold grant probe env:COLOUR2`");
     assert_eq!(user.audited("refused", "env:COLOUR2"), 1);
+}
+
+#[test]
+fn a_variable_or_secret_that_was_asked_for_and_withheld_is_recorded_as_refused() {
+    let home = Home::with_shared_cache();
+    let asked = ["env:COLOUR", "secret:TOKEN@api.example"];
+    home.run(["install", &home.package("probe", "probe", &asked), "--yes"])
+        .success();
+    let mut list = home.command(["call", "probe", &step("environment", json!({})).to_string()]);
+    finish(list.env("COLOUR", "ultramarine").env("TOKEN", "x"), None)
+        .success()
+        .never_says("ultramarine")
+        .never_says("TOKEN");
+    home.run(["audit", "probe", "--refused"])
+        .says(asked[0])
+        .says(asked[1]);
 }
 
 #[test]

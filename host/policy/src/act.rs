@@ -81,6 +81,8 @@ pub enum Act<'a> {
     /// Anything that takes just this capability, such as `model` or `tool:bash`. The text says what
     /// for, to follow "tried to" ("send a message"). It is logged, so it holds no content.
     Use(&'a Capability, &'a str),
+    /// Something that no grant allows, in the same kind of words. It is asked about for the record.
+    Forbidden(&'a str),
 }
 
 impl fmt::Display for Act<'_> {
@@ -131,7 +133,7 @@ impl fmt::Display for Act<'_> {
                 write!(formatter, "send the secret {name} to {host}")
             }
             Self::Exec(program) => write!(formatter, "run {program}"),
-            Self::Use(_, purpose) => formatter.write_str(purpose),
+            Self::Use(_, purpose) | Self::Forbidden(purpose) => formatter.write_str(purpose),
         }
     }
 }

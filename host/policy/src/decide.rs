@@ -54,6 +54,7 @@ impl Policy {
                 Ok(Some(Capability::Exec(program.to_owned())))
             }
             Act::Exec(program) => require(&granted(), Capability::Exec(program.to_owned())),
+            Act::Forbidden(_) => Err(Refusal::outright(Reason::Sealed)),
             Act::Use(capability, _) => require(&granted(), capability.clone()),
         }
     }

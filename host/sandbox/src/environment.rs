@@ -9,9 +9,26 @@ use wasmtime_wasi::p2::bindings::cli::environment;
 
 use crate::http::placeholder;
 use crate::instance::{Phase, State};
+use crate::package::Package;
 
 pub(crate) fn link(linker: &mut Linker<State>) -> Result<()> {
     environment::add_to_linker::<_, HasSelf<State>>(linker, |state| state)
+}
+
+/// Which variable a guest is after cannot be seen, so those that it asked for and lacks are
+/// recorded as refused. The user withheld them, and is not told again.
+fn record_withheld(package: &Package, granted: &[Capability]) {
+    let grants = package.policy.grants();
+    let consent = grants
+        .get(package.principal.id())
+        .and_then(|record| record.consent.as_ref());
+    for capability in consent.iter().flat_map(|consent| &consent.asked) {
+        if let Capability::Env(name) | Capability::Secret { name, .. } = capability
+            && !granted.contains(capability)
+        {
+            drop(package.check(Act::Use(capability, &format!("read the variable {name}"))));
+        }
+    }
 }
 
 impl environment::Host for State {
@@ -23,7 +40,9 @@ impl environment::Host for State {
         }
         let package = &self.package;
         let mut variables = BTreeMap::new();
-        for capability in package.policy.capabilities(&package.principal) {
+        let granted = package.policy.capabilities(&package.principal);
+        record_withheld(package, &granted);
+        for capability in granted {
             match capability {
                 Capability::Env(name) => match package.check(Act::Env(&name)) {
                     Ok(()) => variables.extend(std::env::var(&name).map(|value| (name, value))),

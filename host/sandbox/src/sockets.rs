@@ -1,5 +1,6 @@
 //! Raw sockets, which no grant opens. Wasmtime would refuse them too, but tell the user nothing.
 
+use pinfold_policy::Act;
 use wasmtime::component::{Linker, Resource};
 use wasmtime::{Result, StoreContextMut};
 use wasmtime_wasi::p2::bindings::sockets::ip_name_lookup::ResolveAddressStream;
@@ -29,6 +30,8 @@ fn refuse<Parameters, Made>(
     _: Parameters,
 ) -> Result<(Result<Resource<Made>, ErrorCode>,)> {
     let State { package, calls, .. } = store.data();
+    // The refusal below says more than the policy's.
+    drop(package.check(Act::Forbidden("use a raw socket")));
     calls.report(Refusal::Closed(format!(
         "`{}` tried to use a raw socket; a guest reaches the network only through `wasi:http`",
         package.name()
