@@ -1,0 +1,1 @@
+export default (pi) => pi.registerMcpServer("tiny", JSON.parse(`CONFIG`));

@@ -1,0 +1,238 @@
+//! From files to running code, and what `install` and `inspect` say about it.
+
+use pinfold_test_support::{ModelServer, Reply, Rpc, repository};
+use serde_json::json;
+
+use crate::user::{User, fixture};
+
+/// An extension whose tool, `value`, gives an expression as JSON.
+fn giving(imports: &str, expression: &str) -> String {
+    format!(
+        "{imports}\nexport default (pi) => pi.registerTool({{ name: 'value', description: '', parameters: {{ type: 'object' }},
+            execute: async () => ({{ content: [{{ type: 'text', text: JSON.stringify({expression}) }}] }}) }});"
+    )
+}
+
+fn drop_in(user: &User, files: &[(&str, &str)]) {
+    for (name, text) in files {
+        user.write(format!("~/.pinfold/extensions/{name}"), text);
+    }
+}
+
+#[test]
+fn every_kind_of_module_loads() {
+    let user = User::new();
+    let imports = "
+        import { Colour, Point, type Gone } from './types.js';
+        import * as cycle from './cycle';
+        import data from './data.json' with { type: 'json' };
+        import plain, { named } from 'plain';
+        import compiled from 'compiled';
+        import { side, late } from 'dual';
+        import anonymous, { star, renamed } from './barrel.mjs';
+        const required = require('dual').side;";
+    let expression = "[Colour.Blue, new Point(3).x, cycle.bump(), cycle.count, data, plain(), { named }, compiled, side, required,
+        late, anonymous(), star, renamed, (await import('./data.json')).default]";
+    drop_in(
+        &user,
+        &[
+            ("kit/index.ts", &giving(imports, expression)),
+            (
+                "kit/types.ts",
+                "\u{feff}export enum Colour { Red, Blue }\r\nexport class Point { constructor(readonly x: number) {} }\r\nexport type Gone = 1",
+            ),
+            (
+                "kit/cycle/index.ts",
+                "import { step } from './step.ts'\nexport let count = 0\nexport function bump() { return count += step() }",
+            ),
+            (
+                "kit/cycle/step.ts",
+                "import { count } from '.'\nexport const step = () => count + 2",
+            ),
+            ("kit/data.json", "\u{feff}[1]\r\n"),
+            (
+                "kit/barrel.mjs",
+                "#!/usr/bin/env node\nexport * from './leaf.mjs'\nexport { star as renamed } from './leaf.mjs'\nexport default function () { return 'anonymous' }",
+            ),
+            (
+                "kit/leaf.mjs",
+                "export * from './barrel.mjs'\nexport const { star } = { star: '*' }",
+            ),
+            (
+                "kit/node_modules/plain/index.js",
+                "module.exports = () => 'plain'; module.exports.named = this !== undefined; return",
+            ),
+            (
+                "kit/node_modules/compiled/index.js",
+                "exports.__esModule = true; exports.default = 'compiled'",
+            ),
+            (
+                "kit/node_modules/dual/package.json",
+                r#"{"exports": {"import": "./a.mjs", "require": "./a.cjs"}}"#,
+            ),
+            (
+                "kit/node_modules/dual/a.mjs",
+                "export const side = 'import', late = await new Promise((done) => setTimeout(done, 5, 'late'))",
+            ),
+            ("kit/node_modules/dual/a.cjs", "exports.side = 'require'"),
+        ],
+    );
+    let expected = json!([1, 3, 2, 2, [1], "plain", {"named": true}, "compiled", "import", "require", "late", "anonymous", "*", "*", [1]]);
+    // The second run is from bytecode.
+    for _ in 0..2 {
+        assert_eq!(user.result_of("value", json!({})), expected.to_string());
+    }
+}
+
+#[test]
+fn nothing_outside_the_package_resolves_even_where_it_may_read() {
+    let user = User::with("evaluate.ts", &[]);
+    let outside = user.write(
+        user.root.join("packages/node_modules/above/index.js"),
+        "module.exports = 'outside'",
+    );
+    user.grant(&format!("read:{}", user.root.join("packages").display()));
+    let evaluate = |code: String| user.result_of("evaluate", json!({"code": code}));
+    assert!(evaluate(format!("require('fs').readFileSync({outside:?})")).contains("outside"));
+    for specifier in [
+        "above",
+        "../../node_modules/above",
+        outside.to_str().unwrap(),
+    ] {
+        assert!(
+            evaluate(format!("require({specifier:?})")).starts_with("MODULE_NOT_FOUND"),
+            "{specifier}"
+        );
+    }
+}
+
+#[test]
+fn a_dropped_file_works_after_a_reload_and_so_does_a_change_to_it() {
+    let user = User::new();
+    drop_in(
+        &user,
+        &[(
+            "reload.ts",
+            "export default (pi) => pi.registerCommand('again', { handler: (_, ctx) => ctx.reload() })",
+        )],
+    );
+    user.run(["grant", "reload", "steer"]).success();
+    let call = || [Reply::call("value", json!({})), Reply::text("done")];
+    let server = ModelServer::script(call().into_iter().chain(call()));
+    user.use_model(&server);
+    let mut rpc = Rpc::start(user.command([""; 0]), []);
+    for value in ["1", "2"] {
+        drop_in(
+            &user,
+            &[(
+                "late.ts",
+                &giving(
+                    "import { Type } from 'typebox';",
+                    &format!("Type.Literal({value}).const"),
+                ),
+            )],
+        );
+        rpc.command("/again");
+        rpc.run("go");
+    }
+    assert_eq!(server.tool_results(), ["1", "2"]);
+}
+
+#[test]
+fn a_damaged_bytecode_cache_is_rebuilt() {
+    let user = User::with("neighbour.ts", &[]);
+    assert_eq!(user.result_of("neighbour", json!({})), "call 1");
+    let cache = user.pi_stand_in().with_file_name(".modules");
+    let whole = std::fs::read(&cache).unwrap();
+    let scribbled = [&whole[..whole.len() / 2], &vec![7; whole.len() / 2]].concat();
+    for damaged in [&whole[..20], &scribbled] {
+        user.write(&cache, damaged);
+        assert_eq!(user.result_of("neighbour", json!({})), "call 1");
+    }
+}
+
+#[test]
+fn a_script_that_cannot_load_is_named_with_its_line_and_skipped() {
+    let user = User::new();
+    drop_in(
+        &user,
+        &[
+            ("broken.ts", "const a = 1;\n\nconst = ;"),
+            ("empty.ts", "export {}"),
+            ("fine.ts", &fixture("neighbour.ts")),
+        ],
+    );
+    let (outcome, server) = user.converse("go", [Reply::call("neighbour", json!({}))]);
+    outcome
+        .success()
+        .says("broken.ts:3: ")
+        .says("empty.ts: its default export is not a function");
+    assert_eq!(server.tool_results(), ["call 1"]);
+}
+
+#[test]
+fn what_we_lack_imports_cleanly_throws_when_used_and_is_listed() {
+    let user = User::new();
+    let imports = "import vm from 'node:vm'; import { Worker } from 'worker_threads'; import absent from 'absent';";
+    let uses = "[() => vm.runInNewContext(''), () => new Worker(''), () => absent()].map((use) => { try { use() } catch (error) { return error.message.split(',')[0] } })";
+    drop_in(&user, &[("needy.ts", &giving(imports, uses))]);
+    let messages = [
+        "vm.runInNewContext is not available in Pinfold",
+        "worker_threads.Worker is not available in Pinfold",
+        "Cannot find module 'absent'",
+    ];
+    assert_eq!(
+        user.result_of("value", json!({})),
+        json!(messages).to_string()
+    );
+    user.run(["inspect", "~/.pinfold/extensions/needy.ts"])
+        .success()
+        .says("node:vm, worker_threads.Worker");
+}
+
+#[test]
+fn a_proposal_is_made_only_where_nothing_is_declared() {
+    let code = giving(
+        "import { readFileSync } from 'fs'; import './git.ts';",
+        "readFileSync('a.txt', 'utf8')",
+    );
+    for (manifest, is_proposed) in [
+        (json!({}), true),
+        (json!({"pinfold": {"capabilities": []}}), false),
+    ] {
+        let user = User::new();
+        user.write("a.txt", "inside");
+        user.write("~/kit/package.json", manifest.to_string());
+        user.write("~/kit/index.ts", &code);
+        user.write(
+            "~/kit/git.ts",
+            "export const status = (pi) => pi.exec('git', ['status'])",
+        );
+        let said = user.install("~/kit", &[""; 0]).output();
+        assert_eq!(
+            ["read:.", "exec:git", "inferred"].map(|text| said.contains(text)),
+            [is_proposed; 3],
+            "{said}"
+        );
+        assert_eq!(
+            user.result_of("value", json!({})).contains("inside"),
+            is_proposed
+        );
+    }
+}
+
+#[test]
+fn the_pinned_libraries_are_those_of_the_lock_file() {
+    let read = |name: &str| {
+        std::fs::read_to_string(repository().join("guest-sdk/pi-compat").join(name)).unwrap()
+    };
+    let lock: serde_json::Value = serde_json::from_str(&read("package-lock.json")).unwrap();
+    let wanted = lock["packages"][""]["dependencies"].as_object().unwrap();
+    let pins = wanted.iter().map(|(name, version)| {
+        let integrity = lock["packages"][format!("node_modules/{name}")]["integrity"]
+            .as_str()
+            .unwrap();
+        format!("{name}@{} {integrity}\n", version.as_str().unwrap())
+    });
+    assert_eq!(read("libraries.txt"), pins.collect::<String>());
+}

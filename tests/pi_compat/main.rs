@@ -1,0 +1,19 @@
+//! Pi's TypeScript packages in the built binary, with Pi itself as the reference.
+#![allow(
+    clippy::unwrap_used,
+    reason = "a helper that fails should fail its test"
+)]
+
+mod abuse;
+mod corpus;
+mod examples;
+mod loading;
+mod mcp;
+mod node;
+#[expect(dead_code, reason = "the terminal's own tests use the rest")]
+#[path = "../terminal/pty.rs"]
+mod pty;
+mod routes;
+mod scenario;
+mod table;
+mod user;

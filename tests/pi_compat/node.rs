@@ -1,0 +1,121 @@
+//! Node's modules and the web's globals: the same as on Pi where granted, and ordinary errors where not.
+
+use std::io::Read;
+
+use pinfold_test_support::{Home, ModelServer, Reply, Response, Server, finish};
+use serde_json::json;
+
+use crate::user::{User, fixture};
+
+fn site() -> Server {
+    Server::start(|request| match request.path.as_str() {
+        "/moved" => Response::new(303, "").header("location", "/echo"),
+        "/slow" => Response::stream(|connection| connection.read(&mut [0]).map(drop)),
+        path => Response::json(
+            200,
+            &json!([
+                request.method,
+                path,
+                request.header("x-probe"),
+                request.body.len()
+            ]),
+        ),
+    })
+}
+
+#[test]
+fn the_probes_give_what_they_give_on_pi() {
+    let site = site();
+    let arguments = json!({"url": site.url()});
+    let server =
+        ModelServer::script([Reply::call("probe", arguments.clone()), Reply::text("done")]);
+    let home = Home::new();
+    let script = home.write("~/node.ts", fixture("node.ts"));
+    finish(
+        home.pi(&server)
+            .env("TMPDIR", &home.root)
+            .arg("-e")
+            .arg(script)
+            .args(["-p", "go"]),
+        None,
+    )
+    .success();
+    let on_pi = server.tool_results().remove(0);
+    assert!(!on_pi.contains("FAILED"), "{on_pi}");
+
+    let net = format!("net:{}", site.host());
+    let ours = User::with(
+        "node.ts",
+        &["write:.", "exec:sh", "exec:no-such-program", &net],
+    )
+    .result_of("probe", arguments);
+    let differences: Vec<_> = on_pi.lines().filter(|line| !ours.contains(line)).collect();
+    assert!(
+        ours == on_pi,
+        "on Pi:\n{}\n\non Pinfold:\n{ours}",
+        differences.join("\n")
+    );
+}
+
+#[test]
+fn a_refusal_is_an_ordinary_error_and_shows_the_grant() {
+    let (user, site) = (User::with("evaluate.ts", &[]), site());
+    user.write("a.txt", "inside");
+    let acts = [
+        (
+            "read:.".to_owned(),
+            "require('fs').readFileSync('a.txt', 'utf8')".to_owned(),
+            "inside",
+        ),
+        (
+            "write:.".to_owned(),
+            "require('fs/promises').writeFile('b.txt', '')".to_owned(),
+            "undefined",
+        ),
+        (
+            "exec:echo".to_owned(),
+            "require('child_process').execFileSync('echo', ['-n', 'ran'])".to_owned(),
+            "ran",
+        ),
+        (
+            format!("net:{}", site.host()),
+            format!("(await fetch('{}')).status", site.url()),
+            "200",
+        ),
+        (
+            "net:localhost".to_owned(),
+            "(await require('dns/promises').lookup('localhost', 4)).address".to_owned(),
+            "127.0.0.1",
+        ),
+    ];
+    for (capability, code, granted) in acts {
+        let (outcome, server) =
+            user.converse("go", [Reply::call("evaluate", json!({"code": code}))]);
+        outcome
+            .success()
+            .says(&format!("pinfold grant it {capability}"));
+        assert!(
+            server.tool_results()[0].starts_with("EACCES: "),
+            "{:?}",
+            server.tool_results()
+        );
+        user.grant(&capability);
+        assert_eq!(user.result_of("evaluate", json!({"code": code})), granted);
+    }
+}
+
+#[test]
+fn pis_folder_leads_to_the_private_one() {
+    let user = User::with("evaluate.ts", &[]);
+    let code =
+        "require('fs').writeFileSync(require('os').homedir() + '/.pi/agent/mine.json', 'kept')";
+    assert_eq!(
+        user.result_of("evaluate", json!({"code": code})),
+        "undefined"
+    );
+    assert_eq!(
+        user.read(user.pi_stand_in().join("agent/mine.json")),
+        "kept"
+    );
+    assert!(!user.path("~/.pi").exists());
+}
