@@ -70,7 +70,9 @@ fn a_subagent_keeps_its_context_to_itself_and_its_usage_is_counted() {
         Reply::text("done"),
     ]));
     home.write("file", "only the child saw this");
-    with_puppet(&home, &["subagent"], json!({}), &["the parent's prompt"]).success();
+    with_puppet(&home, &["subagent"], json!({}), &["the parent's prompt"])
+        .success()
+        .says("a subagent goes without some of the tools");
     let requests = server.requests();
     assert_eq!(
         (texts(&requests[1]), tool_names(&requests[1])),

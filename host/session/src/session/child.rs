@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use pinfold_agent::AgentEvent;
 use pinfold_ai::{Message, StopReason};
-use pinfold_base::{Dirs, Problem};
+use pinfold_base::{Diagnostic, Dirs, Problem};
 use pinfold_extensions::{ChildOptions, ChildProgress, ChildSession, ToolKit};
 use pinfold_process::Command;
 use tokio::io::AsyncReadExt;
@@ -52,6 +52,20 @@ impl AgentSession {
         }
         // A child never has a tool that its parent lacks.
         let mut names: Vec<_> = self.tools().names().map(str::to_owned).collect();
+        if tool_names
+            .iter()
+            .flatten()
+            .any(|name| !names.contains(name))
+        {
+            // The missing names are a guest's text, which a notice of the host's must not hold.
+            let warning = Diagnostic::new(
+                "a subagent goes without some of the tools named for it, since its parent lacks them",
+            );
+            self.warn(&[warning.with_hint(format!(
+                "the parent has {}; add others with `--tools` or the `defaultTools` setting",
+                names.join(", ")
+            ))]);
+        }
         names.retain(|name| {
             tool_names
                 .as_ref()
