@@ -103,6 +103,15 @@ fn an_unknown_default_model_is_reported() {
 }
 
 #[test]
+fn a_pattern_that_selects_no_model_is_reported() {
+    let (home, _server) = chatty();
+    home.run(["--models", "*,zzz*", "-p", "hi"])
+        .success()
+        .says("no model with a key matches `zzz*`")
+        .never_says("matches `*`");
+}
+
+#[test]
 fn a_passing_failure_is_retried_and_a_lasting_one_exits_with_1() {
     let fail = |status, message| {
         Reply::Raw(Response::json(

@@ -41,6 +41,7 @@ impl AgentSession {
         diagnostics.extend(chosen.inspect_err(|_| session.warn(&diagnostics))?);
         diagnostics.extend(session.tree_warnings());
         diagnostics.extend(session.unknown_tools());
+        diagnostics.extend(session.unmatched_scope());
         let dirs = session.dirs();
         if dirs != session.inner.options.dirs {
             diagnostics.push(Diagnostic::new(format!(

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use globset::GlobBuilder;
 use pinfold_ai::{Model, Options, Provider, RetryPolicy, Selection, ThinkingLevel};
+use pinfold_base::Diagnostic;
 use serde_json::{Value, json};
 
 use super::AgentSession;
@@ -50,6 +51,18 @@ impl AgentSession {
             }
         }
         scoped
+    }
+
+    /// A warning for each pattern of `--models` that selects nothing, and so is probably mistyped.
+    pub(super) fn unmatched_scope(&self) -> Vec<Diagnostic> {
+        let patterns = self.inner.options.model.scope.iter();
+        patterns
+            .filter(|pattern| self.matching(pattern).is_empty())
+            .map(|pattern| {
+                Diagnostic::new(format!("no model with a key matches `{pattern}`"))
+                    .with_hint("see `pinfold --list-models`")
+            })
+            .collect()
     }
 
     fn matching(&self, pattern: &str) -> Vec<Selection> {
