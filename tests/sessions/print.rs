@@ -112,6 +112,19 @@ fn a_pattern_that_selects_no_model_is_reported() {
 }
 
 #[test]
+fn an_unknown_default_thinking_level_is_reported() {
+    let (home, _server) = chatty();
+    for (level, is_reported) in [("hgh", true), ("high", false)] {
+        home.set("defaultThinkingLevel", json!(level));
+        let output = home.run(["-p", "hi"]).success().output();
+        assert_eq!(
+            output.contains("`defaultThinkingLevel` is ignored"),
+            is_reported
+        );
+    }
+}
+
+#[test]
 fn a_passing_failure_is_retried_and_a_lasting_one_exits_with_1() {
     let fail = |status, message| {
         Reply::Raw(Response::json(

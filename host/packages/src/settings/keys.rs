@@ -20,14 +20,13 @@ const PERSONAL: [&str; 8] = [
 
 type Shape = (&'static str, fn(&Value) -> bool, &'static [&'static str]);
 
-const SHAPES: [Shape; 8] = [
+const SHAPES: [Shape; 9] = [
     (
         "text",
         Value::is_string,
         &[
             "defaultModel",
             "defaultProvider",
-            "defaultThinkingLevel",
             "externalEditor",
             "sessionDir",
             "shellCommandPrefix",
@@ -85,6 +84,16 @@ const SHAPES: [Shape; 8] = [
         "`all` or `one-at-a-time`",
         |value| value == "all" || value == "one-at-a-time",
         &["followUpMode", "steeringMode"],
+    ),
+    (
+        "`off`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`",
+        |value| {
+            matches!(
+                value.as_str(),
+                Some("off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max")
+            )
+        },
+        &["defaultThinkingLevel"],
     ),
     (
         "`ask`, `always` or `never`",
