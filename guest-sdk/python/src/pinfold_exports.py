@@ -23,9 +23,6 @@ _IMPORTED_LATE = """_strptime copy decimal encodings.ascii encodings.cp1252 enco
 for _name in [*_IMPORTED_LATE.split(), "main"]:
     importlib.import_module(_name)
 
-# These folders exist only at build time. Searching them would be reported as a refusal.
-sys.path.clear()
-
 
 Parameters = ParamSpec("Parameters")
 Answer = TypeVar("Answer")
@@ -76,6 +73,8 @@ def _output(answer: object) -> types.ToolOutput:
 
 class WitWorld:
     def activate(self) -> None:
+        # These folders exist only at build time. Searching them would be reported as a refusal.
+        sys.path.clear()
         for name, entry in registry.tools.items():
             imports.register_tool(
                 imports.ToolDefinition(name, entry.description, json.dumps(entry.parameters), None)
