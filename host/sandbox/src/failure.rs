@@ -1,16 +1,22 @@
 //! How a call ends, in words for the user and for the guest's author.
 
 use std::fmt::Write as _;
+use std::sync::LazyLock;
 
 use pinfold_base::Hint;
 use pinfold_base::text::{one_line, printable};
 use pinfold_policy::{Act, Denial, Limit, LimitExceeded};
+use regex::Regex;
 use wasmtime::component::ResourceTableError;
 use wasmtime::{Trap, WasmBacktrace};
 
 use crate::output::Output;
 use crate::package::Package;
 use crate::{ComponentError, Handler, wit};
+
+/// What Rust's newer mangling adds to each crate's name, as in `std[d123b7a1a2ed1472]::`.
+static CRATE_HASH: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\[[0-9a-f]{12,16}\]").expect("the pattern is valid"));
 
 const FRAMES_SHOWN: usize = 16;
 const LONGEST_FRAME: usize = 200;
@@ -151,6 +157,7 @@ impl Failure {
             // The text form is the only one with demangled names.
             for frame in backtrace.to_string().lines().skip(1).take(FRAMES_SHOWN) {
                 let name = frame.split_once('!').map_or(frame, |(_, name)| name);
+                let name = CRATE_HASH.replace_all(name, "");
                 _ = write!(
                     details,
                     "\n  {}",
