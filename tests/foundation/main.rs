@@ -1,5 +1,4 @@
 //! The main job from end to end: install a component, and let a model call it in the sandbox.
-#![expect(clippy::unwrap_used, reason = "tests")]
 
 mod grants;
 

@@ -1,5 +1,4 @@
 //! `pinfold mcp serve`, with clients that we did not write.
-#![expect(clippy::unwrap_used, reason = "tests")]
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};

@@ -33,7 +33,7 @@ impl Tool for Echo {
     async fn execute(&self, arguments: Value, context: CallContext) -> ToolResult {
         let text = arguments["text"].as_str().unwrap();
         match text {
-            "meet" => drop(self.meeting.wait().await),
+            "meet" => _ = self.meeting.wait().await,
             "report" => context.progress.send(ToolResult::text("halfway")),
             "panic" => panic!("on purpose"),
             "ignore the abort" => {
