@@ -148,3 +148,10 @@ fn bash_completes_a_subcommand() {
         "revoke\n"
     );
 }
+
+#[test]
+fn call_reaches_a_built_in_tool_that_is_off_by_default() {
+    let home = Home::new();
+    home.write("a.txt", "");
+    home.run(["call", "ls"]).success().says("a.txt");
+}

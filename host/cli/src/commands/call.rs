@@ -79,6 +79,10 @@ impl Call {
         options.accept_requests = self.yes;
         options.allow = self.allow;
         options.model.pattern = self.model;
+        // Some built-in tools are not offered until they are named.
+        if pinfold_tools::TOOL_NAMES.contains(&call.name.as_str()) {
+            options.tools.only = Some(vec![format!("+{}", call.name)]);
+        }
         let author = Arc::new(Author::default());
         let session = AgentSession::open(options, author.clone()).await?;
         session.diagnostics().iter().for_each(report::warning);
