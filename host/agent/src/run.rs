@@ -5,8 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use futures::StreamExt;
 use pinfold_ai::{
-    ABORTED, AssistantMessage, Context, Message, Model, Options, Provider, Request, StopReason,
-    StreamEvent,
+    ABORTED, AssistantMessage, Context, History, Message, Model, Options, Provider, Request,
+    StopReason, StreamEvent,
 };
 use tokio_util::sync::CancellationToken;
 
@@ -26,7 +26,7 @@ pub struct Turn {
     /// The system prompt.
     pub system_prompt: Arc<str>,
     /// The conversation so far.
-    pub messages: Vec<Arc<Message>>,
+    pub messages: History,
     /// The tools on offer.
     pub tools: ToolSet,
     /// The hooks in force.

@@ -63,7 +63,7 @@ impl Conversation for Recorder {
             model: ScriptedModel::model(),
             options: Options::default(),
             system_prompt: "".into(),
-            messages: self.messages(),
+            messages: self.messages().into(),
             tools: self.tools.clone(),
             hooks: self.hooks.clone(),
         }

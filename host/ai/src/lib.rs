@@ -3,6 +3,7 @@
 mod api;
 mod content;
 mod event;
+mod history;
 mod message;
 mod model;
 mod provider;
@@ -14,6 +15,7 @@ mod wire;
 
 pub use content::{Content, Extra, Image, Text, Thinking, ToolCall, UserContent, text_of};
 pub use event::StreamEvent;
+pub use history::History;
 pub use message::{
     AssistantMessage, BashExecutionMessage, BranchSummaryMessage, CompactionSummaryMessage,
     CustomMessage, Message, StopReason, SystemMessage, ToolResultMessage, UserMessage, now_millis,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::{AssistantMessage, Extra, Message, Model, StopReason, StreamEvent, ThinkingLevel};
+use crate::{AssistantMessage, Extra, History, Model, StopReason, StreamEvent, ThinkingLevel};
 
 /// A tool as the model sees it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ impl ToolSpec {
 #[derive(Clone, Debug, Default)]
 pub struct Context {
     pub system_prompt: Arc<str>,
-    pub messages: Vec<Arc<Message>>,
+    pub messages: History,
     pub tools: Vec<Arc<ToolSpec>>,
 }
 

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::repair::{Exchange, sendable_reply};
 use crate::api::Protocol;
-use crate::{Message, Model, Request, ToolSpec};
+use crate::history::Lineage;
+use crate::{Model, Request, ToolSpec};
 
 /// A session and its subagents.
 const CONVERSATIONS_KEPT: usize = 9;
@@ -22,8 +23,9 @@ struct Encoded {
     model: Arc<Model>,
     tools: Vec<Arc<ToolSpec>>,
     tools_field: Vec<u8>,
-    /// Held so that their addresses identify them.
-    messages: Vec<Arc<Message>>,
+    lineage: Lineage,
+    /// How many of its messages are in `history`.
+    count: usize,
     /// JSON values, each followed by a comma.
     history: Vec<u8>,
     call_ids: HashSet<String>,
@@ -41,10 +43,12 @@ impl Encoder {
         let mut encoded = found.unwrap_or_else(|| Encoded::new(protocol, request));
         let last = encoded.advance(protocol, request);
         let body = encoded.body(protocol, request, &last);
-        if !encoded.messages.is_empty() {
+        if encoded.count > 0 {
             let mut kept = self.0.lock();
             // An older state of this conversation is of no more use.
-            kept.retain(|other| !Arc::ptr_eq(&other.messages[0], &encoded.messages[0]));
+            kept.retain(|other| {
+                !other.lineage.has_ended() && !other.lineage.includes(&request.context.messages)
+            });
             kept.truncate(CONVERSATIONS_KEPT - 1);
             kept.push_front(encoded);
         }
@@ -65,7 +69,8 @@ impl Encoded {
             model: request.model.clone(),
             tools,
             tools_field,
-            messages: Vec::new(),
+            lineage: request.context.messages.lineage(),
+            count: 0,
             history: Vec::new(),
             call_ids: HashSet::new(),
             tokens,
@@ -73,15 +78,7 @@ impl Encoded {
     }
 
     fn begins(&self, request: &Request) -> bool {
-        let messages = &request.context.messages;
-        messages
-            .get(self.messages.len())
-            .is_some_and(|next| sendable_reply(next).is_some())
-            && self
-                .messages
-                .iter()
-                .zip(messages)
-                .all(|(old, new)| Arc::ptr_eq(old, new))
+        self.lineage.includes(&request.context.messages)
             && self.model == request.model
             && self.tools.len() == request.context.tools.len()
             && self
@@ -94,7 +91,7 @@ impl Encoded {
     /// Encodes every exchange but the last, which it returns.
     fn advance<'a>(&mut self, protocol: &dyn Protocol, request: &'a Request) -> Exchange<'a> {
         let messages = &request.context.messages;
-        let mut start = self.messages.len();
+        let mut start = self.count;
         // A history that begins with a reply gets an exchange before it, since the user must speak first.
         let first = if start == 0 { 0 } else { start + 1 };
         for end in
@@ -108,9 +105,9 @@ impl Encoded {
             self.tokens += exchange.tokens();
             self.call_ids
                 .extend(exchange.answers.into_iter().map(|answer| answer.id));
-            self.messages.extend_from_slice(&messages[start..end]);
             start = end;
         }
+        self.count = start;
         Exchange::new(&messages[start..], &self.model, &self.call_ids)
     }
 

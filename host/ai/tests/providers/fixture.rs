@@ -44,7 +44,7 @@ pub fn registry(
 
 pub fn hello(model: Arc<Model>) -> Request {
     let context = Context {
-        messages: vec![Message::user("hello").into()],
+        messages: vec![Message::user("hello").into()].into(),
         ..Context::default()
     };
     Request {

@@ -1,7 +1,5 @@
 //! Any history and any tool make a request that each vendor's strict server accepts.
 
-use std::sync::Arc;
-
 use pinfold_ai::*;
 use pinfold_test_support::Response;
 use pinfold_test_support::vendors::Vendor;
@@ -85,11 +83,12 @@ async fn random_histories_are_accepted_and_encode_the_same_in_one_go_or_turn_by_
         let mut fixture = Fixture::new(vendor.api(), || Response::new(400, ""));
         fixture.offer("read", json!({"type": "object"}));
         for _ in 0..12 {
-            fixture.request.context.messages.clear();
+            fixture.request.context.messages = History::default();
             for _ in 0..12 {
                 // Now and then the conversation goes back, as it does on a branch.
                 if random.u8(..6) == 0 {
-                    fixture.request.context.messages.pop();
+                    let messages = &mut fixture.request.context.messages;
+                    *messages = messages[..messages.len().saturating_sub(1)].to_vec().into();
                 }
                 fixture.push(random.choice(&pieces).unwrap().clone());
                 let sent = fixture.sent().await;
@@ -102,9 +101,7 @@ async fn random_histories_are_accepted_and_encode_the_same_in_one_go_or_turn_by_
                 );
             }
             let turn_by_turn = fixture.server.requests().pop().unwrap().json();
-            for message in &mut fixture.request.context.messages {
-                *message = Arc::new((**message).clone());
-            }
+            fixture.request.context.messages = fixture.request.context.messages.to_vec().into();
             assert_eq!(fixture.sent().await, turn_by_turn);
         }
     }

@@ -71,7 +71,7 @@ impl Hooks for ToolHooks {
                 && messages != before
                 && hook.may_steer("change the context")
             {
-                context.messages = messages;
+                context.messages = messages.into();
             }
         }
     }

@@ -129,7 +129,7 @@ pub(super) async fn complete(exchange: Exchange, prompt: Prompt) -> Answer<Value
     let tools = prompt.tools.into_iter().flatten();
     let context = Context {
         system_prompt: prompt.system.unwrap_or_default().into(),
-        messages,
+        messages: messages.into(),
         tools: tools
             .map(|tool| Arc::new(ToolSpec::new(tool.name, tool.description, tool.parameters)))
             .collect(),
@@ -137,7 +137,7 @@ pub(super) async fn complete(exchange: Exchange, prompt: Prompt) -> Answer<Value
     let estimate = |value: Value| (value.to_string().len() / BYTES_PER_TOKEN) as u64;
     let prompt_tokens = estimate(json!([
         context.system_prompt,
-        context.messages,
+        *context.messages,
         context.tools
     ]));
     let wanted = prompt

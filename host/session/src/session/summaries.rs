@@ -269,7 +269,7 @@ impl AgentSession {
     ) -> AssistantMessage {
         let context = Context {
             system_prompt: SUMMARISER.into(),
-            messages: vec![Arc::new(Message::user(text))],
+            messages: vec![Arc::new(Message::user(text))].into(),
             tools: Vec::new(),
         };
         // Nothing will share this request's prefix, so caching it would only cost.

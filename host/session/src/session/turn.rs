@@ -121,7 +121,7 @@ impl Conversation for Run {
                 .system_prompt
                 .clone()
                 .unwrap_or_else(|| loadout.prompt.text.clone()),
-            messages: session.messages(),
+            messages: session.tree(|tree| tree.conversation().history()),
             tools: loadout.tools.clone(),
             hooks: loadout.hooks.clone(),
         }

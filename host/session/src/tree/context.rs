@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pinfold_ai::{Content, Message, SystemMessage, ToolSpec, UserContent};
+use pinfold_ai::{Content, History, Message, SystemMessage, ToolSpec, UserContent};
 
 use super::{Body, Entry, Kind, Replacement};
 
@@ -13,7 +13,7 @@ const IMAGE_TOKENS: u64 = 1200;
 /// The messages of a branch, after its latest compaction and its edits.
 #[derive(Clone, Debug, Default)]
 pub struct Conversation {
-    messages: Vec<Arc<Message>>,
+    messages: History,
     /// The entry behind each message.
     sources: Vec<Arc<Entry>>,
     /// The system messages so far, folded into one.
@@ -112,6 +112,11 @@ impl Conversation {
     /// The messages, oldest first.
     pub fn messages(&self) -> &[Arc<Message>] {
         &self.messages
+    }
+
+    /// [`Self::messages`] for a request, without a copy.
+    pub fn history(&self) -> History {
+        self.messages.clone()
     }
 
     /// The entry behind each of [`Self::messages`].
