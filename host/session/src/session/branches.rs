@@ -296,6 +296,7 @@ impl AgentSession {
         }
         self.inner.for_next_prompt.lock().clear();
         self.inner.choices.lock().tools.clear();
+        self.leave_tree();
         *self.inner.tree.lock() = tree;
         let diagnostics = self
             .install(runtime, self.inner.reloading.lock().await)

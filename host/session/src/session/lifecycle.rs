@@ -67,6 +67,7 @@ impl AgentSession {
         self.tell("session_shutdown", || json!({"reason": "quit"}))
             .await;
         self.runtime().close().await;
+        self.leave_tree();
         self.show_warnings();
     }
 

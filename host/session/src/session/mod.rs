@@ -220,6 +220,16 @@ impl AgentSession {
         entry
     }
 
+    /// The last chance for entries that a failed write left waiting.
+    fn leave_tree(&self) {
+        let loss = self.inner.tree.lock().catch_up().map(|error| {
+            Diagnostic::new(format!(
+                "the end of the conversation was not saved: {error}"
+            ))
+        });
+        self.warn(&loss);
+    }
+
     fn append_announced(&self, body: Body) {
         self.publish(SessionEvent::EntryAppended {
             entry: self.append(body),

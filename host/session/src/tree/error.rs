@@ -39,6 +39,12 @@ impl Hint for TreeError {
             Self::Write { .. } => {
                 Some("make room or mend the folder's permissions, or use `--session-dir`".into())
             }
+            Self::Read { path, source } if source.kind() == io::ErrorKind::ReadOnlyFilesystem => {
+                Some(format!(
+                    "continue without saving with `pinfold --no-session --session {}`",
+                    shell_word(&path.to_string_lossy())
+                ))
+            }
             Self::Read { .. } | Self::NoSuchEntry(_) => None,
         }
     }

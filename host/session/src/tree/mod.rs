@@ -221,6 +221,14 @@ impl SessionTree {
         self.write_error.as_ref()
     }
 
+    /// Tries again to write what a failure left waiting, and says why if it still cannot.
+    pub fn catch_up(&mut self) -> Option<&TreeError> {
+        if let (Some(writer), Some(_)) = (&mut self.writer, &self.write_error) {
+            self.write_error = writer.flush().err();
+        }
+        self.write_error()
+    }
+
     /// Adds an entry to the current branch, and writes it.
     pub fn append(&mut self, body: Body) -> Arc<Entry> {
         #[derive(Serialize)]
