@@ -7,31 +7,22 @@ use std::time::Instant;
 use pinfold_test_support::Home;
 use serde_json::{Value, json};
 
-use crate::median;
+use crate::figures::{medians, microseconds};
 
-const SAMPLES: usize = 2000;
+const ROUNDS: usize = 5000;
 
-pub fn measure() {
-    let home = Home::with_shared_cache();
-    home.run(["install", &home.package("echo", "echo", &[])])
-        .success();
-    let mut server = home
-        .command(["mcp", "serve"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut input, mut output) = (
-        server.stdin.take().unwrap(),
-        BufReader::new(server.stdout.take().unwrap()).lines(),
-    );
+/// The median of each, in microseconds.
+pub fn ping_and_call(home: &Home, tool: &str, arguments: &Value) -> [f64; 2] {
+    let mut command = home.command(["mcp", "serve"]);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut server = command.spawn().unwrap();
+    let mut input = server.stdin.take().unwrap();
+    let mut output = BufReader::new(server.stdout.take().unwrap()).lines();
     let mut id = 0;
-    let mut microseconds = |method: &str, params: &Value| {
+    let mut timed = |method: &str, params: &Value| {
         id += 1;
-        let request = format!(
-            "{}\n",
-            json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
-        );
+        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+        let request = format!("{request}\n");
         let began = Instant::now();
         input.write_all(request.as_bytes()).unwrap();
         let response = output.next().unwrap().unwrap();
@@ -40,36 +31,17 @@ pub fn measure() {
             response.contains("\"result\"") && !response.contains("\"isError\":true"),
             "{response}"
         );
-        elapsed.as_secs_f64() * 1e6
+        microseconds(elapsed)
     };
-    microseconds(
+    let client = json!({"name": "bench", "version": "0"});
+    timed(
         "initialize",
-        &json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "0"}}),
+        &json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
     );
-    let (nothing, call) = (
-        json!({}),
-        json!({"name": "echo", "arguments": {"text": "hello"}}),
-    );
-    let samples: Vec<_> = (0..SAMPLES)
-        .map(|_| {
-            [
-                microseconds("ping", &nothing),
-                microseconds("tools/call", &call),
-            ]
-        })
-        .collect();
-    for (side, work) in [
-        "a ping through `mcp serve`",
-        "a tool call through `mcp serve`",
-    ]
-    .iter()
-    .enumerate()
-    {
-        println!(
-            "{work:<52} {:>8.1} µs",
-            median(samples.iter().map(|pair| pair[side]))
-        );
-    }
+    let (nothing, call) = (json!({}), json!({"name": tool, "arguments": arguments}));
+    let round = |_| [timed("ping", &nothing), timed("tools/call", &call)];
+    let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
     drop(input);
     server.wait().unwrap();
+    medians(&rounds)
 }

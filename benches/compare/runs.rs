@@ -1,12 +1,14 @@
 //! One run of either agent, timed from outside.
 
-use std::fs;
+use std::ops::Range;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use pinfold_test_support::{Home, ModelServer, Reply};
+use pinfold_test_support::{Footprint, Home, ModelServer, Reply};
 use serde_json::json;
+
+use crate::figures::{median, microseconds};
 
 #[derive(Clone, Copy)]
 pub enum Agent {
@@ -14,20 +16,27 @@ pub enum Agent {
     Pi,
 }
 
-#[derive(Default)]
 pub struct Measured {
     pub first_request: Duration,
     /// From the start of the process to its exit.
     pub total: Duration,
     /// At its last request.
     pub peak_megabytes: f64,
+    requests: Vec<Instant>,
+}
+
+impl Measured {
+    /// Microseconds from one request to the next.
+    pub fn median_turn(&self, turns: Range<usize>) -> f64 {
+        median(turns.map(|turn| microseconds(self.requests[turn + 1] - self.requests[turn])))
+    }
 }
 
 #[derive(Default)]
 struct Script {
     calls_left: usize,
     process: u32,
-    first_request: Option<Instant>,
+    requests: Vec<Instant>,
     peak_megabytes: f64,
 }
 
@@ -45,9 +54,9 @@ impl Stage {
         let server = ModelServer::heedless(move || {
             let arrived = Instant::now();
             let mut script = shared.lock().unwrap();
-            script.first_request.get_or_insert(arrived);
+            script.requests.push(arrived);
             if script.calls_left == 0 {
-                script.peak_megabytes = peak_megabytes(script.process);
+                script.peak_megabytes = Footprint::of(script.process).peak_megabytes;
                 return Reply::text("done");
             }
             script.calls_left -= 1;
@@ -61,6 +70,12 @@ impl Stage {
             server,
             script,
         }
+    }
+
+    /// Runs from a fresh copy of a session file.
+    pub fn resume(&self, agent: Agent, session: &str) -> Measured {
+        let path = self.home.write("large.jsonl", session);
+        self.run(agent, 0, &["--session", path.to_str().unwrap()])
     }
 
     pub fn run(&self, agent: Agent, calls: usize, flags: &[&str]) -> Measured {
@@ -88,18 +103,10 @@ impl Stage {
             "{output:?}"
         );
         Measured {
-            first_request: script.first_request.unwrap() - began,
+            first_request: script.requests[0] - began,
+            requests: script.requests.clone(),
             total,
             peak_megabytes: script.peak_megabytes,
         }
     }
-}
-
-fn peak_megabytes(process: u32) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    let line = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))
-        .unwrap();
-    line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1.024 / 1000.0
 }

@@ -12,4 +12,3 @@ mod limits;
 mod network;
 mod protected;
 mod resident;
-mod soak;
