@@ -183,4 +183,21 @@ mod tests {
         assert_eq!(split("---\nno end"), (None, "---\nno end"));
         assert!(parse("---\n---").text("name").is_none());
     }
+
+    #[test]
+    fn fuzz_front_matter() {
+        let seeds = [
+            "---\r\nname: a\r\ndescription: Use when: it\r\n  fails\r\nhint: [a] [b]\r\n---\r\nBody",
+            "---\ndescription: >\n  é\nlist:\n- &a {b: 'c'}\n- *a\nnotes: |\n  a # b\nflag: !!bool true\n---\n",
+        ];
+        pinfold_test_support::fuzz(&seeds, |input| {
+            let text = String::from_utf8_lossy(input);
+            let (yaml, body) = split(&text);
+            assert!(text.trim_end().ends_with(body.trim_end()));
+            if let Some(Ok(matter)) = yaml.map(FrontMatter::parse) {
+                let mut values = matter.fields.keys().filter_map(|key| matter.text(key));
+                assert!(values.all(|value| !value.is_empty()));
+            }
+        });
+    }
 }

@@ -289,8 +289,6 @@ fn is_reference(reference: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
 
     fn git(text: &str) -> GitSource {
@@ -358,18 +356,39 @@ mod tests {
         assert!(matches!("./a@b".parse(), Ok(Source::Path(_))));
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
-
-        #[test]
-        fn git_is_never_given_an_option(text in "(git:|git@|ssh://|npm:)[-aé@:/#.]{0,12}") {
-            if let Ok(Source::Git(git)) = text.parse() {
-                prop_assert!(!git.url.starts_with('-'));
-                prop_assert!(!git.reference.unwrap_or_default().starts_with('-'));
+    #[test]
+    fn fuzz_sources() {
+        let seeds = [
+            "npm:@acme/kit@^1.2",
+            "git:host/t/r@feat/x",
+            "git@host:t/r.git#v-1",
+            "github:t/r",
+            "builtin:todo",
+            "ssh://git@host:22/t/r",
+            "git:file:///srv/r",
+            "https://host/a.tgz?x=1",
+            "file:///a%20b",
+            "../kit-é",
+        ];
+        pinfold_test_support::fuzz(&seeds, |input| {
+            let Ok(source) = String::from_utf8_lossy(input).parse::<Source>() else {
+                return;
+            };
+            match &source {
+                Source::Git(git) => {
+                    assert!(!git.url.starts_with('-') && !git.url.starts_with("ext::"));
+                    assert!(
+                        !git.reference
+                            .as_ref()
+                            .is_some_and(|name| name.starts_with('-'))
+                    );
+                }
+                Source::Npm { name, .. } => {
+                    assert!(name.split('/').all(|part| !part.starts_with('.')))
+                }
+                _ => {}
             }
-        }
+            assert!(!source.place().contains(char::is_control));
+        });
     }
 }

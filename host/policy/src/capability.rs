@@ -239,3 +239,37 @@ impl From<Capability> for String {
         capability.to_string()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_capabilities() {
+        let seeds = [
+            "read:./docs/é",
+            "write:~//a b",
+            "net:*.Example.com.:443",
+            "net:[::ffff:1.2.3.4]:80",
+            "net:0x7f.1",
+            "env:HOME",
+            "secret:TOKEN@bücher.example:8443",
+            "exec:/bin/git",
+            "tool:bash",
+            "model",
+        ];
+        pinfold_test_support::fuzz(&seeds, |input| {
+            let shown = match String::from_utf8_lossy(input).parse::<Capability>() {
+                Ok(capability) => {
+                    assert_eq!(
+                        capability.to_string().parse().ok(),
+                        Some(capability.clone())
+                    );
+                    capability.describe()
+                }
+                Err(error) => error.to_string(),
+            };
+            assert!(!shown.contains(char::is_control), "{shown:?}");
+        });
+    }
+}

@@ -4,9 +4,12 @@
     reason = "a fixture that cannot be set up fails its test"
 )]
 
+mod footprint;
+mod fuzz;
 mod guests;
 mod home;
 mod model;
+mod mounts;
 pub mod node;
 mod rpc;
 mod server;
@@ -15,9 +18,12 @@ pub mod vendors;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use footprint::Footprint;
+pub use fuzz::fuzz;
 pub use guests::guest;
 pub use home::{Home, Outcome, finish};
 pub use model::{ModelServer, Reply, last_tool_results, system_prompt, tool_names};
+pub use mounts::Mounts;
 pub use rpc::Rpc;
 pub use server::{Request, Response, Server};
 

@@ -4,6 +4,8 @@ pub(crate) mod aws;
 pub(crate) mod body;
 pub(crate) mod draft;
 pub(crate) mod repair;
+#[cfg(test)]
+mod tests;
 pub(crate) mod tools;
 pub(crate) mod transport;
 

@@ -214,7 +214,7 @@ fn chunks(response: reqwest::Response, idle: Duration, head: Arc<Mutex<Vec<u8>>>
 }
 
 /// The JSON of each server-sent event. OpenAI's `[DONE]` comes as that string.
-fn event_frames(chunks: Chunks) -> BoxStream<'static, Result<Value, Failure>> {
+pub(super) fn event_frames(chunks: Chunks) -> BoxStream<'static, Result<Value, Failure>> {
     // Some servers leave out the blank line that ends the last event.
     let ended = chunks.chain(futures::stream::iter([Ok(Bytes::from_static(b"\n\n"))]));
     sse_stream::SseByteStream::new(ended)

@@ -49,7 +49,7 @@ impl SessionTree {
     }
 
     /// The tree, and the file's new content if its format was an older one.
-    fn parse(path: &Path, bytes: Bytes) -> Result<(Self, Option<Bytes>), TreeError> {
+    pub(super) fn parse(path: &Path, bytes: Bytes) -> Result<(Self, Option<Bytes>), TreeError> {
         let mut lines = lines(&bytes);
         let header = parse_header(path, lines.next().map_or(&[], |(_, line)| line))?;
         if header.version < VERSION {

@@ -291,3 +291,55 @@ fn a_file_damaged_anywhere_is_read_or_refused() {
     }
     assert!(read > 250);
 }
+
+#[test]
+fn fuzz_sessions() {
+    let reply = json!({"role": "assistant", "provider": "p", "model": "m", "api": "a", "stopReason": "toolUse",
+        "usage": {"input": 1, "cost": {"total": null}}, "timestamp": 1, "content": [{"type": "text", "text": "[*a*](b) <c>"},
+        {"type": "thinking", "thinking": "so"}, {"type": "toolCall", "id": "1", "name": "read", "arguments": {}}]});
+    let result = json!({"role": "toolResult", "toolCallId": "1", "toolName": "read", "isError": false,
+        "content": [{"type": "image", "data": "AA==", "mimeType": "image/png"}], "timestamp": 1});
+    let entries = [
+        json!({"type": "message", "id": "b", "parentId": "a", "message": reply}),
+        json!({"type": "message", "id": "c", "parentId": "b", "message": result}),
+        json!({"type": "compaction", "id": "d", "parentId": "c", "summary": "s", "firstKeptEntryId": "b"}),
+        json!({"type": "label", "id": "e", "parentId": "d", "targetId": "a", "label": "l"}),
+        json!({"type": "context_edit", "id": "f", "parentId": "e", "targetId": "c", "replacement": {"content": "x"}}),
+        json!({"type": "branch_summary", "id": "g", "parentId": "a", "fromId": "f", "summary": "s"}),
+    ];
+    let (first, entries) = (
+        user_line("a", None, "é"),
+        entries.map(|entry| entry.to_string()),
+    );
+    let seeds = [
+        format!("{HEADER}\n{first}\n{}", entries.join("\n")),
+        format!(
+            "{HEADER}\r\n{}\r\n{}",
+            first.replace('é', r"\ud83d"),
+            entries[..5].join("\r\n")
+        ),
+        format!(
+            "{}\n{first}\n{}",
+            HEADER.replace(":3", ":1"),
+            r#"{"type":"compaction","summary":"s","firstKeptEntryIndex":1}"#
+        ),
+    ];
+    pinfold_test_support::fuzz(&seeds, |input| {
+        let Ok((mut tree, _)) = SessionTree::parse(Path::new("s"), input.to_vec().into()) else {
+            return;
+        };
+        let messages = tree.conversation().messages().to_vec();
+        // A fork holds the same conversation, and so does the session once more is said in it.
+        let fork = tree
+            .copy_branch(tree.leaf_id(), tree.header().clone(), None)
+            .unwrap();
+        assert_eq!(fork.conversation().messages(), messages);
+        say(&mut tree, "more");
+        assert_eq!(
+            tree.conversation().messages().split_last().unwrap().1,
+            messages
+        );
+        assert!(tree.nested_json().ends_with("]}]"));
+        assert!(!crate::export::html(&mut tree).contains("<c>"));
+    });
+}

@@ -15,6 +15,24 @@ struct Turn {
     calls: Vec<(String, Value)>,
 }
 
+impl Turn {
+    fn frames(&self, vendor: Vendor) -> Vec<Value> {
+        [chat, responses, anthropic, gemini, bedrock][vendor as usize](self)
+    }
+}
+
+impl Vendor {
+    /// The JSON of each event in a reply with thinking, text and a call.
+    pub fn sample_frames(self) -> Vec<Value> {
+        let turn = Turn {
+            signature: self.signature(),
+            text: "Reading.".into(),
+            calls: vec![("a".into(), json!({"path": "notes.txt"}))],
+        };
+        turn.frames(self)
+    }
+}
+
 pub(super) fn respond(vendor: Vendor, history: &[Block], number: usize) -> Response {
     let latest = history
         .rsplit(|block| *block == Block::Turn(true))
@@ -55,7 +73,7 @@ pub(super) fn respond(vendor: Vendor, history: &[Block], number: usize) -> Respo
             .map(call)
             .collect();
     }
-    let frames = [chat, responses, anthropic, gemini, bedrock][vendor as usize](&turn);
+    let frames = turn.frames(vendor);
     if vendor == Vendor::Bedrock {
         return Response::new(
             200,

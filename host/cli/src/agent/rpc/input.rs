@@ -57,3 +57,34 @@ fn next(input: &mut impl BufRead) -> Option<Line> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::super::command::Command;
+    use super::*;
+
+    #[test]
+    fn fuzz_rpc() {
+        let seeds = [
+            "\u{feff}{\"id\":1,\"type\":\"get_entries\",\"since\":\"a\"}\r\n\n{\"type\":\"set_thinking_level\",\"level\":\"high\"}",
+            r#"{"type":"prompt","message":"\ud83d\ude00","streamingBehavior":"followUp","images":[{"data":"","mimeType":"image/png"}]}"#,
+        ];
+        pinfold_test_support::fuzz(&seeds, |input| {
+            let lines = input.split(|byte| *byte == b'\n');
+            let said = lines.filter(|line| !matches!(line.trim_ascii(), b"" | b"\xef\xbb\xbf"));
+            let mut rest = input;
+            let records: Vec<_> = std::iter::from_fn(|| next(&mut rest)).collect();
+            assert!(
+                records.len() >= said.count(),
+                "a line would get no response"
+            );
+            for record in records.into_iter().flatten() {
+                if let Err(error) = Command::deserialize(&record) {
+                    assert!(!error.to_string().is_empty());
+                }
+            }
+        });
+    }
+}

@@ -209,4 +209,23 @@ mod tests {
             assert_eq!(header.as_deref(), expected, "{url}");
         }
     }
+
+    #[test]
+    fn fuzz_npmrc() {
+        let seeds = [
+            "registry = \"https://r.test/a\" ; ours\r\n//r.test/a/:_authToken=${TOKEN}\r\n[section]",
+            "@acme:registry='http://r.test:81/é'\n//r.test:81/:username=${UNSET?}me\n//r.test:81/:_password=cHc= # x",
+        ];
+        pinfold_test_support::fuzz(&seeds, |input| {
+            let config = config(&String::from_utf8_lossy(input));
+            let Ok(registry) = config.registry("@acme/kit") else {
+                return;
+            };
+            assert!(registry.scheme().starts_with("http"));
+            let header = config.authorization(&registry, &registry);
+            assert!(!header.unwrap_or_default().contains('\n'));
+            let elsewhere = Url::parse("https://elsewhere.test:7/kit.tgz").unwrap();
+            assert_eq!(config.authorization(&elsewhere, &registry), None);
+        });
+    }
 }
