@@ -48,6 +48,15 @@ impl<E: Hint + fmt::Display> From<E> for Problem {
     }
 }
 
+/// A cause with its fix on the next line.
+pub fn with_hint(problem: impl Into<Problem>) -> String {
+    let Problem { message, hint } = problem.into();
+    match hint {
+        Some(hint) => format!("{message}\n  hint: {hint}"),
+        None => message,
+    }
+}
+
 /// Something that was skipped or repaired, and that did not stop the work.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {

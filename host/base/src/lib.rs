@@ -7,6 +7,6 @@ pub mod http;
 pub mod json;
 pub mod text;
 
-pub use diagnostic::{Diagnostic, Hint, Problem};
+pub use diagnostic::{Diagnostic, Hint, Problem, with_hint};
 pub use dirs::Dirs;
 pub use files::FileError;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
-use pinfold_base::Problem;
 use pinfold_base::text::printable;
+use pinfold_base::{Problem, with_hint};
 use pinfold_policy::{
     Act, Capability, Denial, Grants, Limit, LimitExceeded, Limits, Permit, Principal,
 };
@@ -190,17 +190,6 @@ impl Account {
             let ui = &self.host.options.ui;
             ui.notify(&self.name(), &printable(message), level);
         }
-    }
-}
-
-/// A cause with its fix on the next line.
-pub(crate) fn with_hint(problem: impl Into<Problem>) -> String {
-    match problem.into() {
-        Problem {
-            message,
-            hint: Some(hint),
-        } => format!("{message}\n  hint: {hint}"),
-        Problem { message, .. } => message,
     }
 }
 

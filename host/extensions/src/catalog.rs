@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pinfold_base::Diagnostic;
+use pinfold_base::{Diagnostic, with_hint};
 use pinfold_policy::{Act, Capability, Denial, Grants};
 
-use crate::account::{Account, with_hint};
+use crate::account::Account;
 use crate::extension::Extension;
 use crate::hooks::Rule;
 use crate::offers::{Kind, Offer};

@@ -1,14 +1,13 @@
 //! The packages' slash commands and flags.
 
-use pinfold_base::Problem;
 use pinfold_base::text::{one_line, printable};
+use pinfold_base::{Problem, with_hint};
 use pinfold_sandbox::wit::{Call, FlagKind, Reply};
 use serde::Serialize;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::Extensions;
-use crate::account::with_hint;
 use crate::caller::Occasion;
 use crate::catalog::{Offered, find};
 use crate::convert::clip;

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use pinfold_base::Problem;
 use pinfold_base::text::printable;
+use pinfold_base::{Problem, with_hint};
 use pinfold_packages::{Package, Scope};
 use pinfold_sandbox::wit::{Call, FlagKind, Reply};
 use pinfold_sandbox::{Failure, Guest, GuestSpec, Handler, Outcome, Refusal, Registration, World};
@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::Level;
-use crate::account::{Account, with_hint};
+use crate::account::Account;
 use crate::caller::{Caller, Occasion};
 use crate::convert::clip;
 use crate::offers::{Kind, Offer, Offers};

@@ -7,7 +7,7 @@ use futures::{FutureExt, StreamExt, stream};
 use pinfold_ai::{
     AssistantMessage, EventStream, Provider, Registry, Request, StopReason, StreamEvent,
 };
-use pinfold_base::Problem;
+use pinfold_base::{Problem, with_hint};
 use pinfold_policy::{Act, Capability};
 use pinfold_sandbox::wit::{Call, Reply};
 use serde_json::json;
@@ -15,7 +15,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use crate::account::{Account, with_hint};
+use crate::account::Account;
 use crate::caller::Occasion;
 use crate::catalog::Offered;
 use crate::convert::{messages_for_guest, parse};

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use pinfold_base::Problem;
+use pinfold_base::{Problem, with_hint};
 use pinfold_policy::{Capability, Grants};
 use pinfold_sandbox::wit::Call;
 use pinfold_sandbox::{Failure, Outcome, Refusal, Registration, Request, Resident, Services};
@@ -15,7 +15,6 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::Level;
-use crate::account::with_hint;
 use crate::caller::{Caller, Occasion};
 use crate::extension::Extension;
 use crate::offers::Offers;

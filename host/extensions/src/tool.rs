@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use async_trait::async_trait;
 use pinfold_agent::{CallContext, Progress, Tool, ToolResult};
 use pinfold_ai::{Content, ToolSpec};
+use pinfold_base::with_hint;
 use pinfold_policy::{Capability, Limit};
 use pinfold_sandbox::wit::{self, Call, Reply};
 use serde_json::Value;
 
-use crate::account::{Account, with_hint};
+use crate::account::Account;
 use crate::caller::{Occasion, OnUpdate};
 use crate::catalog::Offered;
 use crate::convert::{clip, parse, result_from_guest};

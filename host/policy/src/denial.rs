@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use pinfold_base::Hint;
 use pinfold_base::text::shell_word;
+use pinfold_base::{Hint, with_hint};
 
 use crate::{Capability, Principal};
 
@@ -54,10 +54,7 @@ impl Denial {
 
     /// The refusal and its hint, on two lines.
     pub fn report(&self) -> String {
-        match self.hint() {
-            Some(hint) => format!("{self}\n  hint: {hint}"),
-            None => self.to_string(),
-        }
+        with_hint(self.clone())
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use pinfold_agent::{CallContext, Tool, ToolResult};
 use pinfold_ai::ToolSpec;
-use pinfold_base::Hint;
+use pinfold_base::with_hint;
 use pinfold_process::{Confinement, SpawnError};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -83,10 +83,9 @@ impl<C: Call> Tool for BuiltIn<C> {
 
     async fn execute(&self, arguments: Value, context: CallContext) -> ToolResult {
         let result = async { (self.parse)(arguments)?.run(&self.toolbox, context).await };
-        result.await.unwrap_or_else(|error| match error.hint() {
-            Some(hint) => ToolResult::error(format!("{error}\n  hint: {hint}")),
-            None => ToolResult::error(error.to_string()),
-        })
+        result
+            .await
+            .unwrap_or_else(|error| ToolResult::error(with_hint(error)))
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use pinfold_agent::{CallContext, Tool, ToolResult};
 use pinfold_ai::ToolSpec;
-use pinfold_base::Problem;
 use pinfold_base::files::real_path;
+use pinfold_base::{Problem, with_hint};
 use pinfold_extensions::{Permission, PermissionPrompt, Ui};
 use pinfold_packages::{Answer, Frontend, Inspection, InstallOptions, Installer, Review, Scope};
 use pinfold_policy::{Act, Principal};
@@ -133,11 +133,7 @@ impl Tool for InstallTool {
         let installing = self.install(arguments["path"].as_str().unwrap_or_default());
         match context.cancel.run_until_cancelled(installing).await {
             Some(Ok(text)) => ToolResult::text(text),
-            Some(Err(Problem {
-                message,
-                hint: Some(hint),
-            })) => ToolResult::error(format!("{message}\n  hint: {hint}")),
-            Some(Err(problem)) => ToolResult::error(problem.message),
+            Some(Err(problem)) => ToolResult::error(with_hint(problem)),
             None => ToolResult::error("The install was aborted."),
         }
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use pinfold_ai::{Context, Message, Model, Options, Request, StopReason, ThinkingLevel, ToolSpec};
+use pinfold_base::with_hint;
 use pinfold_policy::Limit;
 use pinfold_sandbox::wit::Error;
 use serde::Deserialize;
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{Answer, Exchange, slot};
-use crate::account::{Account, with_hint};
+use crate::account::Account;
 use crate::convert::model_for_guest;
 
 const BYTES_PER_TOKEN: usize = 4;

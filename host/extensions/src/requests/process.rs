@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use pinfold_base::with_hint;
 use pinfold_policy::Limit;
 use pinfold_process::{Child, Command, SpawnError};
 use pinfold_sandbox::Step;
@@ -18,7 +19,7 @@ use tokio::sync::mpsc;
 use super::methods::read;
 use super::{Answer, Exchange, slot};
 use crate::Level;
-use crate::account::{Account, denied, with_hint};
+use crate::account::{Account, denied};
 
 const CHUNK_BYTES: usize = 64 << 10;
 const SIGKILL: i32 = 9;

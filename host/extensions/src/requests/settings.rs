@@ -1,6 +1,6 @@
 //! A package's config, flags, grants and registrations.
 
-use pinfold_base::json;
+use pinfold_base::{json, with_hint};
 use pinfold_policy::Capability;
 use pinfold_sandbox::wit::Error;
 use serde::Deserialize;
@@ -8,7 +8,6 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::{Answer, Exchange};
-use crate::account::with_hint;
 
 pub(super) async fn config(
     Exchange { account, .. }: Exchange,

@@ -22,7 +22,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::{Mutex, RwLock};
 use pinfold_agent::Queues;
 use pinfold_ai::{Message, Model, Registry, ThinkingLevel};
-use pinfold_base::{Diagnostic, Dirs, Hint};
+use pinfold_base::{Diagnostic, Dirs, Hint, with_hint};
 use pinfold_extensions::{Extensions, Level, Ui};
 use pinfold_packages::Resources;
 use pinfold_policy::Policy;
@@ -238,14 +238,8 @@ impl AgentSession {
 
     fn warn<'a>(&self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
         for diagnostic in diagnostics {
-            let hint = diagnostic
-                .hint
-                .as_ref()
-                .map(|hint| format!("\n  hint: {hint}"))
-                .unwrap_or_default();
-            self.inner
-                .ui
-                .notify(HOST_NAME, &format!("{diagnostic}{hint}"), Level::Warning);
+            let text = with_hint(diagnostic.clone());
+            self.inner.ui.notify(HOST_NAME, &text, Level::Warning);
         }
     }
 
