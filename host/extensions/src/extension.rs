@@ -179,10 +179,7 @@ impl Extension {
             .await
             .result
             .map_err(|failure| match failure {
-                Failure::Reported(text) => Problem {
-                    message: printable(clip(&text)).into_owned(),
-                    hint: None,
-                },
+                Failure::Reported(text) => Problem::plain(printable(clip(&text))),
                 failure => failure.into(),
             })
     }
@@ -222,8 +219,5 @@ fn handler_for(offer: &Offer) -> Option<Handler> {
 }
 
 pub(crate) fn wrong_reply() -> Problem {
-    Problem {
-        message: "it gave the answer to another kind of call".into(),
-        hint: None,
-    }
+    Problem::plain("it gave the answer to another kind of call")
 }

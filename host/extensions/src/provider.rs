@@ -99,10 +99,8 @@ impl GuestProvider {
 
 /// The host would connect for the package, so the package needs `net:` as if it connected itself.
 async fn check_address(account: &Account, base_url: &str) -> Result<(), Problem> {
-    let unusable = |cause: String| Problem {
-        message: format!("the provider's `baseUrl` cannot be used: {cause}"),
-        hint: None,
-    };
+    let unusable =
+        |cause: String| Problem::plain(format!("the provider's `baseUrl` cannot be used: {cause}"));
     let url = Url::parse(base_url).map_err(|error| unusable(error.to_string()))?;
     let (host, port) = url
         .host_str()

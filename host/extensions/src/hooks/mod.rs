@@ -147,8 +147,8 @@ impl Listener<'_> {
 }
 
 fn bad_answer(cause: &str) -> Problem {
-    Problem {
-        message: format!("its answer cannot be used: {}", crate::convert::clip(cause)),
-        hint: None,
-    }
+    Problem::plain(format!(
+        "its answer cannot be used: {}",
+        crate::convert::clip(cause)
+    ))
 }

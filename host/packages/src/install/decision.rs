@@ -72,10 +72,10 @@ impl Review {
             Answer::Nobody if open.is_empty() => {}
             Answer::Nobody => return Err(self.needs_consent(&open)),
             Answer::Decline => {
-                return Err(Problem {
-                    message: format!("you declined, so {}", self.outcome()),
-                    hint: None,
-                });
+                return Err(Problem::plain(format!(
+                    "you declined, so {}",
+                    self.outcome()
+                )));
             }
         }
         Ok(granted)
