@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use crate::Extensions;
 use crate::caller::Occasion;
 use crate::catalog::{Offered, find};
-use crate::convert::clip;
+use crate::convert::{line, paragraph};
 use crate::extension::wrong_reply;
 use crate::offers::Kind;
 
@@ -96,7 +96,7 @@ impl Extensions {
                 return Some(Ok(text.map(|text| printable(&text).into_owned())));
             }
             Ok(_) => wrong_reply().message,
-            Err(failure) => printable(clip(&with_hint(failure))).into_owned(),
+            Err(failure) => paragraph(&with_hint(failure)),
         };
         Some(Err(
             match extension.offer_grant(&outcome.refusals, cancel).await {
@@ -134,14 +134,13 @@ impl Extensions {
                 Vec::new()
             }
         };
-        let line = |text: String| one_line(clip(&text)).into_owned();
         let suggestions = suggestions
             .into_iter()
             .take(MOST_SUGGESTIONS)
             .map(|suggestion| Suggestion {
-                value: line(suggestion.value),
-                label: suggestion.label.map(line),
-                description: suggestion.description.map(line),
+                value: line(&suggestion.value),
+                label: suggestion.label.as_deref().map(line),
+                description: suggestion.description.as_deref().map(line),
             });
         suggestions.collect()
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pinfold_agent::ToolResult;
 use pinfold_ai::{Content, Context, Message, Model, ToolCall};
+use pinfold_base::text::{one_line, printable};
 use pinfold_sandbox::wit;
 use serde_json::{Value, json};
 
@@ -32,6 +33,16 @@ pub(crate) fn parse(json: &str) -> Result<Value, String> {
 pub(crate) fn clip(text: &str) -> &str {
     const LONGEST: usize = 16 << 10;
     &text[..text.floor_char_boundary(LONGEST)]
+}
+
+/// A guest's text, clipped and safe to show inside one line.
+pub(crate) fn line(text: &str) -> String {
+    one_line(clip(text)).into_owned()
+}
+
+/// A guest's text, clipped and safe to show, with its line ends.
+pub(crate) fn paragraph(text: &str) -> String {
+    printable(clip(text)).into_owned()
 }
 
 pub(crate) fn call_for_guest(call: &ToolCall) -> wit::ToolCall {

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::Level;
 use crate::account::Account;
 use crate::caller::{Caller, Occasion};
-use crate::convert::clip;
+use crate::convert::paragraph;
 use crate::offers::{Kind, Offer, Offers};
 use crate::resident::Residence;
 
@@ -179,7 +179,7 @@ impl Extension {
             .await
             .result
             .map_err(|failure| match failure {
-                Failure::Reported(text) => Problem::plain(printable(clip(&text))),
+                Failure::Reported(text) => Problem::plain(paragraph(&text)),
                 failure => failure.into(),
             })
     }

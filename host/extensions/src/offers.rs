@@ -12,7 +12,7 @@ use pinfold_sandbox::wit::{self, FlagKind};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::convert::{clip, depth, parse};
+use crate::convert::{depth, line, parse};
 use crate::hooks::{self, Rule};
 
 const LONGEST_NAME: usize = 64;
@@ -99,7 +99,6 @@ impl Kind {
 impl Offer {
     /// Checks all but the meaning of a tool's schema, which is too slow for start-up.
     pub fn new(registration: Registration, limits: &Limits) -> Result<Self, OfferError> {
-        let summary = |text: &str| one_line(clip(text)).into_owned();
         let (name, kind) = match registration {
             Registration::Tool(tool) => (
                 valid_name("tool", &tool.name, "_-")?,
@@ -107,14 +106,14 @@ impl Offer {
             ),
             Registration::Command(command) => {
                 let kind = Kind::Command {
-                    description: summary(&command.description),
+                    description: line(&command.description),
                     completes: command.completes,
                 };
                 (valid_name("command", &command.name, "_-.:")?, kind)
             }
             Registration::Flag(flag) => {
                 let kind = Kind::Flag {
-                    description: summary(&flag.description),
+                    description: line(&flag.description),
                     kind: flag.kind,
                 };
                 (valid_name("flag", &flag.name, "_-")?, kind)
@@ -125,7 +124,7 @@ impl Offer {
                     filter: tools
                         .iter()
                         .take(MOST_OTHERS)
-                        .map(|tool| summary(tool))
+                        .map(|tool| line(tool))
                         .collect(),
                 };
                 (valid_name("hook", &name, "_")?, kind)

@@ -12,11 +12,10 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::methods::needs;
-use super::screen::line;
 use super::{Answer, Exchange, Gate, model, slot};
 use crate::account::Account;
 use crate::caller::Caller;
-use crate::convert::check_content;
+use crate::convert::{check_content, line};
 use crate::{Action, Delivery, Level};
 
 /// Keeps a package from running the agent, at the user's cost, for ever.

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pinfold_base::text::{one_line, printable};
 use pinfold_sandbox::wit::Error;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -12,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Answer, Exchange};
 use crate::account::Account;
-use crate::convert::clip;
+use crate::convert::{line, paragraph};
 use crate::{Level, Placement, Widget};
 
 const MOST_KEYS: usize = 32;
@@ -85,14 +84,6 @@ pub(crate) fn bounded_lines(lines: Vec<String>) -> Vec<String> {
         .take(MOST_LINES)
         .take_while(fits)
         .collect()
-}
-
-pub(super) fn line(text: &str) -> String {
-    one_line(clip(text)).into_owned()
-}
-
-pub(super) fn paragraph(text: &str) -> String {
-    printable(clip(text)).into_owned()
 }
 
 #[derive(Deserialize)]

@@ -9,11 +9,10 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::agent::{act, count_move};
-use super::screen::line;
 use super::{Answer, Exchange, state};
 use crate::Action;
 use crate::account::denied;
-use crate::convert::model_for_guest;
+use crate::convert::{line, model_for_guest};
 
 pub(super) async fn info(exchange: Exchange, _: IgnoredAny) -> Answer<Value> {
     let info = exchange.session()?.info();

@@ -10,9 +10,10 @@ use serde_json::json;
 use tokio::sync::{mpsc, watch};
 
 use super::methods::read;
-use super::screen::{bounded_lines, line, paragraph};
+use super::screen::bounded_lines;
 use super::{Answer, Exchange};
 use crate::account::Account;
+use crate::convert::{line, paragraph};
 use crate::{Component, ComponentInput};
 
 const MOST_OPTIONS: usize = 2000;
