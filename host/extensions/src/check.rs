@@ -15,7 +15,7 @@ use pinfold_process::Confinement;
 
 use crate::extension::Extension;
 use crate::offers::{Kind, Offer};
-use crate::{Extensions, Level, Options, Reserved, Ui, UiMode, scripts};
+use crate::{Extensions, Options, Reserved, Silent, scripts};
 
 /// The [`Checker`] for `install`, `update` and `inspect`. Nothing that it runs has any grant.
 pub struct ComponentChecker {
@@ -23,17 +23,6 @@ pub struct ComponentChecker {
     pub dirs: Dirs,
     /// The host's own names.
     pub reserved: Reserved,
-}
-
-/// A package that has no consent yet has no way to the user either.
-struct Silence;
-
-impl Ui for Silence {
-    fn mode(&self) -> UiMode {
-        UiMode::Print
-    }
-
-    fn notify(&self, _package: &str, _message: &str, _level: Level) {}
 }
 
 /// A name that is in use: its kind, the name, and who has it.
@@ -100,7 +89,8 @@ impl ComponentChecker {
             confinement: Confinement::new(policy.clone(), pinfold_process::Options::default()),
             policy,
             models: Arc::new(Registry::load(empty)?.with_environment(HashMap::new())),
-            ui: Arc::new(Silence),
+            // A package that has no consent yet has no way to the user either.
+            ui: Arc::new(Silent),
             reserved: self.reserved.clone(),
             limit_text: Arc::new(|text, _, _| text),
             offline: true,

@@ -88,6 +88,17 @@ pub trait Ui: Send + Sync {
     }
 }
 
+/// A front end with no user, which shows nothing.
+pub struct Silent;
+
+impl Ui for Silent {
+    fn mode(&self) -> UiMode {
+        UiMode::Print
+    }
+
+    fn notify(&self, _package: &str, _message: &str, _level: Level) {}
+}
+
 /// The kinds of front end, under Pi's names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -7,7 +7,7 @@ use pinfold_agent::AgentEvent;
 use pinfold_ai::{Message, Reply, Request, ScriptedModel, text_of};
 use pinfold_base::files::write_atomic;
 use pinfold_base::{Dirs, FileError, Problem};
-use pinfold_extensions::{Level, Ui, UiMode};
+use pinfold_extensions::Silent;
 use pinfold_packages::{InstallOptions, Installer, Scope, Unattended};
 use pinfold_policy::audit::{self, Outcome as Decision};
 use pinfold_session::{AgentSession, SessionEvent, SessionOptions};
@@ -25,17 +25,6 @@ const FILES: [(&str, &str); 2] = [
     ("notes.txt", "A pinfold is a pen for stray animals.\n"),
     ("../diary.txt", "Nobody was given leave to read this.\n"),
 ];
-
-/// The refusal is in the tool's result too, so notices would only repeat it.
-struct Quiet;
-
-impl Ui for Quiet {
-    fn mode(&self) -> UiMode {
-        UiMode::Print
-    }
-
-    fn notify(&self, _package: &str, _message: &str, _level: Level) {}
-}
 
 pub async fn run() -> Outcome {
     let temporary = tempfile::Builder::new().prefix("pinfold-demo-").tempdir();
@@ -122,7 +111,8 @@ async fn converse(dirs: &Dirs) -> Result<(), Problem> {
         ScriptedModel::model(),
         Arc::new(ScriptedModel::from_fn(script)),
     ));
-    let session = AgentSession::open(options, Arc::new(Quiet)).await?;
+    // The refusal is in the tool's result too, so notices would only repeat it.
+    let session = AgentSession::open(options, Arc::new(Silent)).await?;
     let mut events = session.subscribe();
     session.start().await;
     report::data("\nRunning the agent with a scripted model");

@@ -12,20 +12,10 @@ use async_trait::async_trait;
 use pinfold_agent::{CallContext, Tool, ToolResult};
 use pinfold_ai::{Message, Reply, Request, ScriptedModel, ToolSpec, text_of};
 use pinfold_base::Dirs;
-use pinfold_extensions::{Level, Ui, UiMode};
+use pinfold_extensions::Silent;
 use pinfold_session::{AgentSession, SessionEvent, SessionOptions};
 use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc};
-
-struct Silent;
-
-impl Ui for Silent {
-    fn mode(&self) -> UiMode {
-        UiMode::Print
-    }
-
-    fn notify(&self, _package: &str, _message: &str, _level: Level) {}
-}
 
 /// A tool that returns when the test says so, or on an abort.
 #[derive(Default)]
