@@ -1,4 +1,4 @@
-//! Keeps untrusted text from acting on a terminal or a shell.
+//! Keeps untrusted text from acting on a terminal, a shell or markup.
 
 use std::borrow::Cow;
 
@@ -44,6 +44,14 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
         return Cow::Borrowed(word);
     }
     Cow::Owned(format!("'{}'", one_line(word).replace('\'', r"'\''")))
+}
+
+/// Text that is safe between HTML or XML tags, and in a double-quoted attribute.
+pub fn escape_markup(text: &str) -> String {
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }
 
 #[cfg(test)]

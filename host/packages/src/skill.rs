@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use pinfold_base::Problem;
+use pinfold_base::text::escape_markup;
 use serde::{Deserialize, Serialize};
 
 use crate::Origin;
@@ -94,9 +95,9 @@ impl Skill {
         let text = read_bounded(&self.path)?;
         let message = format!(
             "<skill name=\"{}\" location=\"{}\">\nPaths in this skill start from {}.\n\n{}\n</skill>\n\n{request}",
-            escape(&self.name),
-            escape(&self.path.to_string_lossy()),
-            escape(&self.folder.to_string_lossy()),
+            escape_markup(&self.name),
+            escape_markup(&self.path.to_string_lossy()),
+            escape_markup(&self.folder.to_string_lossy()),
             front_matter::split(&text).1.trim(),
         );
         Ok(message.trim_end().to_owned())
@@ -122,13 +123,6 @@ fn is_standard_name(name: &str) -> bool {
     name.chars().count() <= MAX_NAME_CHARACTERS && name.split('-').all(is_word)
 }
 
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-}
-
 /// The part of the system prompt that lists skills, or nothing if the model may use none.
 pub fn skills_prompt(skills: &[Skill]) -> String {
     let mut listing = String::new();
@@ -139,9 +133,9 @@ pub fn skills_prompt(skills: &[Skill]) -> String {
         let _ = writeln!(
             listing,
             "<skill>\n<name>{}</name>\n<description>{}</description>\n<location>{}</location>\n</skill>",
-            escape(&skill.name),
-            escape(&skill.description),
-            escape(&skill.path.to_string_lossy()),
+            escape_markup(&skill.name),
+            escape_markup(&skill.description),
+            escape_markup(&skill.path.to_string_lossy()),
         );
     }
     if listing.is_empty() {

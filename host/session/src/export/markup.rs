@@ -1,15 +1,8 @@
 //! Untrusted text as HTML that can neither run nor fetch anything.
 
 use pinfold_ai::Content;
+use pinfold_base::text::escape_markup;
 use pulldown_cmark::{CowStr, Event, Options, Parser, Tag, TagEnd, html};
-
-/// `text`, safe between tags and in a quoted attribute.
-pub(super) fn escape(text: &str) -> String {
-    text.replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-}
 
 /// Markdown, with its own HTML shown as text, its images as links, and only web and mail links live.
 pub(super) fn markdown(text: &str) -> String {
@@ -58,16 +51,16 @@ pub(super) fn markdown(text: &str) -> String {
 pub(super) fn preformatted(text: &str) -> String {
     format!(
         "<pre>{}</pre>",
-        escape(&pinfold_base::text::printable(text))
+        escape_markup(&pinfold_base::text::printable(text))
     )
 }
 
 /// A diff, with its added and removed lines marked.
 pub(super) fn diff(text: &str) -> String {
     let lines = text.lines().map(|line| match line.as_bytes().first() {
-        Some(b'+') => format!("<ins>{}</ins>\n", escape(line)),
-        Some(b'-') => format!("<del>{}</del>\n", escape(line)),
-        _ => escape(line) + "\n",
+        Some(b'+') => format!("<ins>{}</ins>\n", escape_markup(line)),
+        Some(b'-') => format!("<del>{}</del>\n", escape_markup(line)),
+        _ => escape_markup(line) + "\n",
     });
     format!("<pre>{}</pre>", lines.collect::<String>())
 }
@@ -79,8 +72,8 @@ pub(super) fn blocks(blocks: &[Content], text: fn(&str) -> String) -> String {
         Content::Image(image) => {
             format!(
                 r#"<img alt="an image" src="data:{};base64,{}">"#,
-                escape(&image.mime_type),
-                escape(&image.data)
+                escape_markup(&image.mime_type),
+                escape_markup(&image.data)
             )
         }
         _ => String::new(),

@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use pinfold_ai::{AssistantMessage, Content, Message, SystemMessage, ToolCall, ToolResultMessage};
 use pinfold_base::files::write_atomic;
+use pinfold_base::text::escape_markup;
 use pinfold_base::{Dirs, Problem};
 
 use crate::tree::{Body, Entry, Kind, SessionTree, read_header};
-use markup::{blocks, diff, escape, fold, markdown, preformatted};
+use markup::{blocks, diff, fold, markdown, preformatted};
 
 const STYLE: &str = include_str!("page.css");
 /// A second line of defence behind escaping.
@@ -54,7 +55,7 @@ pub fn html(tree: &mut SessionTree) -> String {
     let totals = tree.totals().clone();
     let branch = tree.branch();
     let header = tree.header();
-    let title = escape(tree.name().unwrap_or("Pinfold session"));
+    let title = escape_markup(tree.name().unwrap_or("Pinfold session"));
     let facts = format!(
         "{} · {} · {} prompts · {} tool calls · {} tokens in, {} out · ${:.2}",
         header.cwd.display(),
@@ -70,7 +71,7 @@ pub fn html(tree: &mut SessionTree) -> String {
         .map(|entry| {
             format!(
                 "<a href=\"#{}\">{}</a>\n",
-                escape(entry.id()),
+                escape_markup(entry.id()),
                 opening(entry)
             )
         })
@@ -81,7 +82,7 @@ pub fn html(tree: &mut SessionTree) -> String {
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <title>{title}</title>\n<style>\n{STYLE}</style>\n\
          <header><h1>{title}</h1><p>{}</p></header>\n<nav>\n{outline}</nav>\n<main>\n{}</main>\n</html>\n",
-        escape(&facts),
+        escape_markup(&facts),
         conversation(tree, &branch),
     )
 }
@@ -123,7 +124,7 @@ fn stretch(tree: &SessionTree, entries: &[Arc<Entry>], after: impl Fn(&str) -> S
     let mut calls = HashMap::new();
     for entry in entries {
         if let Some(label) = tree.label(entry.id()) {
-            page += &format!("<p><mark>{}</mark></p>", escape(label));
+            page += &format!("<p><mark>{}</mark></p>", escape_markup(label));
         }
         match (entry.body(), entry.message().as_deref()) {
             (_, Some(Message::Assistant(reply))) => {
@@ -174,7 +175,7 @@ fn assistant(reply: &AssistantMessage) -> String {
     let error = reply
         .error_message
         .iter()
-        .map(|error| format!("<p class=\"error\">{}</p>\n", escape(error)));
+        .map(|error| format!("<p class=\"error\">{}</p>\n", escape_markup(error)));
     parts.chain(error).collect()
 }
 
@@ -222,7 +223,7 @@ fn tool(call: Option<&ToolCall>, result: Option<&ToolResultMessage>) -> String {
     };
     fold(
         class,
-        &format!("<b>{}</b><code>{subject}</code>", escape(name)),
+        &format!("<b>{}</b><code>{subject}</code>", escape_markup(name)),
         &body,
     )
 }
@@ -231,18 +232,18 @@ fn other_message(entry: &Entry, message: &Message) -> String {
     match message {
         Message::User(user) => {
             let body = blocks(&user.content.blocks(), |text| {
-                format!("<div class=\"plain\">{}</div>", escape(text))
+                format!("<div class=\"plain\">{}</div>", escape_markup(text))
             });
             format!(
                 "<article class=\"user\" id=\"{}\"><div class=\"who\">User</div>{body}</article>\n",
-                escape(entry.id())
+                escape_markup(entry.id())
             )
         }
         Message::Custom(custom) if custom.display => {
             let body = blocks(&custom.content.blocks(), markdown);
             format!(
                 "<article><div class=\"who\">{}</div>{body}</article>\n",
-                escape(&custom.custom_type)
+                escape_markup(&custom.custom_type)
             )
         }
         Message::BashExecution(run) => {
@@ -297,7 +298,7 @@ fn system_text(system: &SystemMessage) -> String {
 }
 
 fn note(text: &str) -> String {
-    format!("<p class=\"note\">{}</p>\n", escape(text))
+    format!("<p class=\"note\">{}</p>\n", escape_markup(text))
 }
 
 /// How a message begins, as HTML.
@@ -310,7 +311,7 @@ fn opening(entry: &Entry) -> String {
 }
 
 fn first_line(text: &str) -> String {
-    escape(
+    escape_markup(
         &text
             .trim()
             .lines()
