@@ -1,7 +1,7 @@
 //! The arguments of a prompt template: how they are split, and where they go.
 
 /// Splits `/name rest` into its two parts.
-pub(crate) fn split_command(input: &str) -> Option<(&str, &str)> {
+pub fn split_command(input: &str) -> Option<(&str, &str)> {
     let command = input.strip_prefix('/')?;
     let (name, rest) = command
         .split_once(char::is_whitespace)

@@ -26,6 +26,7 @@ mod store;
 mod theme;
 
 pub use agent::AgentDefinition;
+pub use arguments::split_command;
 pub use builtin::builtin_names;
 pub use digest::Digest;
 pub use fetch::Libraries;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use pinfold_agent::{AgentEvent, QueueMode};
 use pinfold_ai::{Content, Message};
 use pinfold_extensions::{Input, InputSource, Level};
+use pinfold_packages::split_command;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -247,14 +248,13 @@ impl AgentSession {
 
     /// The package, name and arguments of the extension's command that `text` calls.
     fn command_in<'a>(&self, text: &'a str) -> Option<(String, &'a str, &'a str)> {
-        let call = text.strip_prefix('/')?;
-        let (name, arguments) = call.split_once(char::is_whitespace).unwrap_or((call, ""));
+        let (name, arguments) = split_command(text)?;
         let command = self
             .extensions()
             .commands()
             .into_iter()
             .find(|command| command.name == name)?;
-        Some((command.package, name, arguments.trim()))
+        Some((command.package, name, arguments))
     }
 
     async fn run_command(&self, package: String, name: &str, arguments: &str) {

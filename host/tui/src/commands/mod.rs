@@ -6,7 +6,7 @@ mod sessions;
 mod tree;
 
 use pinfold_base::Problem;
-use pinfold_packages::Trust;
+use pinfold_packages::{Trust, split_command};
 use pinfold_session::{AgentSession, CommandSource, Prompt, Queue};
 
 pub use models::{cycle_model, cycle_thinking, save_model};
@@ -158,9 +158,8 @@ pub async fn start(context: Context, options: Options) -> Outcome {
 /// Runs a command or sends a message. If that fails, the text goes back to the editor.
 pub async fn run(context: Context, prompt: Prompt) -> Outcome {
     let line = prompt.text.clone();
-    let call = line.strip_prefix('/').unwrap_or("");
-    let (name, argument) = call.split_once(char::is_whitespace).unwrap_or((call, ""));
-    let (screen, argument) = (&context.screen, argument.trim());
+    let (name, argument) = split_command(&line).unwrap_or_default();
+    let screen = &context.screen;
     let post = |change: fn(&mut App)| {
         screen.post(change);
         Ok(())
