@@ -32,7 +32,7 @@ type Taken = (&'static str, String, String);
 impl Checker for ComponentChecker {
     async fn check(&self, package: &Package, libraries: &Libraries) -> Result<Checked, Problem> {
         let mut checked = Checked::default();
-        if package.components.is_empty() && package.scripts.is_empty() {
+        if !package.has_code() {
             return Ok(checked);
         }
         scripts::survey(package, &mut checked);

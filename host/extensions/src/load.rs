@@ -17,9 +17,11 @@ impl Host {
     pub async fn load(self: &Arc<Self>, resources: &Resources) -> Vec<Diagnostic> {
         let _loading = self.loading.lock().await;
         let mut diagnostics = Vec::new();
-        let has_code =
-            |package: &&Arc<Package>| !package.components.is_empty() || !package.scripts.is_empty();
-        let packages: Vec<_> = resources.packages.iter().filter(has_code).collect();
+        let packages: Vec<_> = resources
+            .packages
+            .iter()
+            .filter(|package| package.has_code())
+            .collect();
         let limits = match packages.is_empty() {
             true => LimitSettings::default(),
             false => LimitSettings::load(self.options.policy.dirs()).unwrap_or_else(|error| {

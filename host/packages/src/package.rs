@@ -90,6 +90,11 @@ impl Package {
         Principal::package(&self.id, &self.name, &self.root)
     }
 
+    /// Whether it has a component or a script that the user's filters leave on.
+    pub fn has_code(&self) -> bool {
+        !self.components.is_empty() || !self.scripts.is_empty()
+    }
+
     /// Whether it is used in place, so that its code can change without an install.
     pub fn is_local(&self) -> bool {
         self.id.starts_with("path:")

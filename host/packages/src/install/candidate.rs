@@ -91,7 +91,7 @@ impl Installer<'_> {
         };
 
         let package = &opened.package;
-        let checked = if !package.components.is_empty() || !package.scripts.is_empty() {
+        let checked = if package.has_code() {
             self.frontend.progress(Progress::Checking(&package.name));
             self.checker
                 .check(package, &Libraries::new(dirs, offline))
