@@ -1,9 +1,8 @@
 //! A package as the extension host sees it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use pinfold_base::{FileError, Problem};
+use pinfold_base::Problem;
 use pinfold_policy::{Capability, Principal};
 use serde::{Deserialize, Serialize};
 
@@ -19,18 +18,6 @@ pub struct Component {
     pub path: PathBuf,
     /// Of its bytes when the package was loaded.
     pub digest: Digest,
-}
-
-impl Component {
-    /// Its bytes, provided that they are still the ones that were checked and consented to.
-    pub fn read(&self) -> Result<Vec<u8>, Problem> {
-        let bytes = fs::read(&self.path).map_err(FileError::reading(&self.path))?;
-        if Digest::of(&bytes) != self.digest {
-            let message = format!("{} no longer matches its digest", self.path.display());
-            return Err(Problem::new(message, "reload, or start Pinfold again"));
-        }
-        Ok(bytes)
-    }
 }
 
 /// A package whose code may run. A loose extension is a package of its own.

@@ -11,8 +11,6 @@ use crate::Scope;
 /// When and how much history is summarised.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct CompactionSettings {
-    /// Whether it happens by itself.
-    pub enabled: bool,
     /// It starts when fewer tokens than this are free.
     pub reserve_tokens: u64,
     /// This many of the latest tokens stay as they are.
@@ -38,7 +36,6 @@ impl Settings {
             for_model.or_else(|| self.get(&format!("compaction.{key}")))
         };
         CompactionSettings {
-            enabled: self.get("compaction.enabled").unwrap_or(true),
             reserve_tokens: tokens("reserveTokens").unwrap_or(16_384),
             keep_recent_tokens: tokens("keepRecentTokens").unwrap_or(20_000),
         }
