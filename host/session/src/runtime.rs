@@ -169,7 +169,7 @@ fn toolbox(confinement: &Arc<Confinement>, resources: &Resources) -> Arc<Toolbox
     let options = ToolOptions {
         shell_path: settings.get("shellPath"),
         command_prefix: settings.get("shellCommandPrefix"),
-        auto_resize_images: settings.get("images.autoResize").unwrap_or(true),
+        auto_resize_images: settings.auto_resize_images(),
     };
     Arc::new(Toolbox::new(confinement.clone(), options))
 }

@@ -118,11 +118,7 @@ pub async fn launch(
             "send the content in a `prompt` command",
         ));
     }
-    let resize = session
-        .resources()
-        .settings
-        .get("images.autoResize")
-        .unwrap_or(true);
+    let resize = session.resources().settings.auto_resize_images();
     let prompts = attachments::prompts(words, piped, &dirs, resize)?;
     if let Some(name) = &arguments.session.name {
         session.set_name(name);

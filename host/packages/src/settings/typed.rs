@@ -41,6 +41,11 @@ impl Settings {
         }
     }
 
+    /// `images.autoResize`
+    pub fn auto_resize_images(&self) -> bool {
+        self.get("images.autoResize").unwrap_or(true)
+    }
+
     /// `sessionDir`, as an absolute path.
     pub fn session_dir(&self, dirs: &Dirs) -> Option<PathBuf> {
         self.get::<String>("sessionDir")
