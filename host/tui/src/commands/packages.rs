@@ -222,14 +222,10 @@ fn revoke(context: &Context, principal: &Principal, capability: &Capability) -> 
 
 fn uses(records: &[Record]) -> String {
     let line = |record: &Record| {
-        let outcome = if record.outcome == audit::Outcome::Allowed {
-            "allowed"
-        } else {
-            "refused"
-        };
         let time = record.time.get(..16).unwrap_or_default().replace('T', " ");
         format!(
-            "\n{time} UTC  {outcome}  {}",
+            "\n{time} UTC  {}  {}",
+            record.outcome,
             super::sessions::excerpt(&record.act)
         )
     };
