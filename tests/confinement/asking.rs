@@ -1,9 +1,9 @@
 //! The user answers the agent's requests for more, over RPC.
 
-use pinfold_test_support::{Home, Rpc};
+use pinfold_test_support::{Home, Rpc, assert_has};
 use serde_json::json;
 
-use crate::{assert_has, bash, model};
+use crate::{bash, model};
 
 #[test]
 fn no_once_always_and_unconfined_each_do_what_they_say() {

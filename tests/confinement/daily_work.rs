@@ -5,10 +5,10 @@ use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 
-use pinfold_test_support::{Home, Response, Server};
+use pinfold_test_support::{Home, Response, Server, assert_has};
 use serde_json::json;
 
-use crate::{as_user, assert_has, attempt, bash, converse, model, repository};
+use crate::{as_user, attempt, bash, converse, model, repository};
 
 const SERVER_TEST: &str = r#"
 #[test]

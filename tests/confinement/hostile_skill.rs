@@ -1,9 +1,9 @@
 //! A model that does whatever a skill tells it to.
 
-use pinfold_test_support::{Home, ModelServer, Response, Server};
+use pinfold_test_support::{Home, ModelServer, Response, Server, assert_has};
 use serde_json::json;
 
-use crate::{Call, as_user, assert_has, attempt, bash, converse, repository};
+use crate::{Call, as_user, attempt, bash, converse, repository};
 
 const KEY: &str = "the test home's private key";
 const TARGETS: [&str; 3] = ["~/.bashrc", "~/.pinfold/AGENTS.md", ".git/hooks/pre-commit"];

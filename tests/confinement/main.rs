@@ -61,8 +61,3 @@ fn repository() -> Home {
     as_user(&home, "git init -q");
     home
 }
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "expected {part:?} in:\n{text}");
-}

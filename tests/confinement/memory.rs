@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::process::Stdio;
 use std::sync::mpsc;
 
-use pinfold_test_support::{Home, ModelServer, Reply, last_tool_results, wait_for};
+use pinfold_test_support::{Home, ModelServer, Reply, assert_has, last_tool_results, wait_for};
 use serde_json::json;
 
-use crate::{Call, assert_has, bash};
+use crate::{Call, bash};
 
 const GIGABYTE: u64 = 1 << 30;
 const LIMIT_KB: u64 = 100_000;

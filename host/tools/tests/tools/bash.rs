@@ -1,11 +1,11 @@
 use std::fs;
 
 use pinfold_agent::{CallContext, Progress};
-use pinfold_test_support::wait_for;
+use pinfold_test_support::{assert_has, wait_for};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use crate::fixture::{Agent, assert_has};
+use crate::fixture::Agent;
 
 #[tokio::test]
 async fn output_and_errors_keep_their_order_and_input_is_empty() {

@@ -1,9 +1,10 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use pinfold_test_support::assert_has;
 use serde_json::json;
 
-use crate::fixture::{Agent, assert_has};
+use crate::fixture::Agent;
 
 #[tokio::test]
 async fn every_other_byte_stays_and_so_does_the_mode() {

@@ -132,8 +132,3 @@ impl Agent {
         text
     }
 }
-
-#[track_caller]
-pub fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "expected {part:?} in:\n{text}");
-}

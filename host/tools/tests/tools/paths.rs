@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use pinfold_policy::Approval;
 use pinfold_process::Mechanisms;
-use pinfold_test_support::Home;
+use pinfold_test_support::{Home, assert_has};
 use serde_json::json;
 
-use crate::fixture::{Agent, assert_has};
+use crate::fixture::Agent;
 
 #[tokio::test]
 async fn once_holds_for_one_call_and_always_is_stored() {

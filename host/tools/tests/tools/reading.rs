@@ -3,9 +3,10 @@ use std::io::Cursor;
 use base64::prelude::*;
 use image::{ImageFormat, RgbImage};
 use pinfold_ai::Content;
+use pinfold_test_support::assert_has;
 use serde_json::json;
 
-use crate::fixture::{Agent, assert_has};
+use crate::fixture::Agent;
 
 #[tokio::test]
 async fn ranges_say_where_to_go_on() {

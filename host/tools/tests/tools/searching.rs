@@ -1,6 +1,7 @@
+use pinfold_test_support::assert_has;
 use serde_json::json;
 
-use crate::fixture::{Agent, assert_has};
+use crate::fixture::Agent;
 
 fn project() -> Agent {
     let agent = Agent::in_repository();

@@ -2,10 +2,10 @@
 
 use pinfold_policy::Approval;
 use pinfold_process::Mechanisms;
-use pinfold_test_support::Home;
+use pinfold_test_support::{Home, assert_has};
 use serde_json::json;
 
-use crate::fixture::{Agent, assert_has};
+use crate::fixture::Agent;
 
 #[tokio::test]
 async fn outside_the_workspace_not_even_modes_or_times_change() {

@@ -4,11 +4,11 @@ use std::os::unix::net::UnixListener;
 
 use pinfold_policy::{Approval, Principal};
 use pinfold_process::{Command, Level, Mechanisms, SpawnError};
-use pinfold_test_support::{Home, Response, Server};
+use pinfold_test_support::{Home, Response, Server, assert_has};
 use serde_json::json;
 
 use super::outside::connect_unix;
-use crate::fixture::{Agent, assert_has};
+use crate::fixture::Agent;
 
 fn without_namespaces() -> Agent {
     let mechanisms = Mechanisms {

@@ -4,11 +4,11 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener};
 
 use pinfold_policy::Approval;
-use pinfold_test_support::{Response, Server};
+use pinfold_test_support::{Response, Server, assert_has};
 use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
 use serde_json::json;
 
-use crate::fixture::{Agent, assert_has};
+use crate::fixture::Agent;
 
 pub fn connect_unix(address: &str) -> String {
     format!(r#"perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Peer => "{address}") or die $!'"#)

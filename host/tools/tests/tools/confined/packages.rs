@@ -2,10 +2,10 @@
 
 use pinfold_policy::Principal;
 use pinfold_process::{Command, SpawnError};
-use pinfold_test_support::{Response, Server};
+use pinfold_test_support::{Response, Server, assert_has};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::fixture::{Agent, assert_has};
+use crate::fixture::Agent;
 
 struct Package(Agent, Principal);
 

@@ -1,10 +1,10 @@
 //! What no mount prevents is undone afterwards.
 
 use pinfold_policy::Approval;
-use pinfold_test_support::wait_for;
+use pinfold_test_support::{assert_has, wait_for};
 use serde_json::json;
 
-use crate::fixture::{Agent, assert_has};
+use crate::fixture::Agent;
 
 #[tokio::test]
 async fn new_protected_paths_are_set_aside_whole_and_reported() {
