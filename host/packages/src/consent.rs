@@ -113,7 +113,7 @@ pub(crate) fn list(capabilities: &[Capability]) -> String {
 
 impl Package {
     /// Call before adding to a record: a local package's first grant is for its code as it is now.
-    pub fn prepare_grant(&self, record: &mut GrantRecord) -> Result<(), FileError> {
+    pub(crate) fn prepare_grant(&self, record: &mut GrantRecord) -> Result<(), FileError> {
         if self.is_local() && !holds_grants(record) {
             record.consent.get_or_insert_default().digest = Some(code_digest(self, None)?);
         }

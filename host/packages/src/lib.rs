@@ -12,6 +12,7 @@ mod digest;
 mod discover;
 mod fetch;
 mod front_matter;
+mod grant;
 mod install;
 mod lock;
 mod origin;
@@ -29,7 +30,9 @@ pub use agent::AgentDefinition;
 pub use arguments::split_command;
 pub use builtin::builtin_names;
 pub use digest::Digest;
+pub use discover::SCRIPT_ENDINGS;
 pub use fetch::Libraries;
+pub use grant::{grant, typed_capability};
 pub use install::{
     Answer, Catalogue, Checked, Checker, Frontend, Inspection, InstallOptions, Installed,
     Installer, Listing, Progress, Registered, Review, SkillSummary, Unattended, fetch_for_run,

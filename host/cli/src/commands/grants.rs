@@ -2,10 +2,9 @@
 
 use std::process::ExitCode;
 
-use pinfold_base::files::real_path;
 use pinfold_base::{Dirs, Problem};
-use pinfold_packages::{Catalogue, ResourceOptions, Resources};
-use pinfold_policy::{Capability, Grants, PathScope, Policy, Principal};
+use pinfold_packages::{Catalogue, ResourceOptions, Resources, grant, typed_capability};
+use pinfold_policy::{Capability, Grants, Policy, Principal};
 
 use crate::{Outcome, report};
 
@@ -35,23 +34,11 @@ pub struct Revoke {
     all: bool,
 }
 
-/// Grants are compared with real paths, so links in a path outside the workspace are resolved
-/// now, while the user is the one choosing it.
 fn parse(texts: &[String], dirs: &Dirs) -> Result<Vec<Capability>, Problem> {
-    let resolve = |scope: PathScope| match (&scope, scope.root(dirs)) {
-        (PathScope::Home(_) | PathScope::Absolute(_), Some(root)) if real_path(&root) != root => {
-            PathScope::Absolute(real_path(&root))
-        }
-        _ => scope,
-    };
-    let parse_one = |text: &String| {
-        Ok(match text.parse()? {
-            Capability::Read(scope) => Capability::Read(resolve(scope)),
-            Capability::Write(scope) => Capability::Write(resolve(scope)),
-            other => other,
-        })
-    };
-    texts.iter().map(parse_one).collect()
+    texts
+        .iter()
+        .map(|text| typed_capability(text, dirs))
+        .collect()
 }
 
 impl Grant {
@@ -84,29 +71,7 @@ impl Grant {
             return Ok(ExitCode::SUCCESS);
         }
         policy.add_provider_keys(pinfold_ai::Registry::load(&dirs.agent)?.key_variables());
-        if let Some(closed) = capabilities
-            .iter()
-            .find(|capability| policy.never_opens(capability))
-        {
-            let cause = format!(
-                "{closed} cannot be granted: provider keys, grants and the compile cache never open"
-            );
-            return Err(Problem::new(
-                cause,
-                "a package uses your models through the capability `model`",
-            ));
-        }
-
-        Grants::update(dirs, |grants| {
-            let record = grants.entry(principal.id(), principal.name());
-            package
-                .iter()
-                .try_for_each(|package| package.prepare_grant(record))?;
-            for capability in &capabilities {
-                record.grant(capability.clone(), self.local.then_some(&dirs.workspace));
-            }
-            Ok::<_, Problem>(())
-        })??;
+        grant(&policy, package.as_deref(), &capabilities, self.local)?;
         let place = if self.local {
             ", in this workspace"
         } else {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pinfold_base::Problem;
-use pinfold_packages::Trust;
+use pinfold_packages::{Trust, typed_capability};
 use pinfold_policy::audit::{self, Record};
 use pinfold_policy::{Capability, Grants, Principal};
 
@@ -166,7 +166,7 @@ async fn change_one_grant(context: &Context, principal: &Principal) -> Result<bo
             ))
             .await
         {
-            Some(text) => text.trim().parse()?,
+            Some(text) => typed_capability(text.trim(), &dirs)?,
             None => return Ok(true),
         },
     };
@@ -174,25 +174,31 @@ async fn change_one_grant(context: &Context, principal: &Principal) -> Result<bo
 }
 
 async fn grant(context: &Context, principal: &Principal, capability: Capability) -> Outcome {
-    let (dirs, name) = (context.session.dirs(), principal.name());
+    let name = principal.name();
     let options = ["No", "In this workspace", "Everywhere"];
     let question = Question::options(format!("Grant {capability} to {name}?"), options);
     let question = question.explained(format!("It may {}.", capability.describe()));
-    let workspace = match context.screen.choose(question).await {
-        Some(1) => Some(dirs.workspace.as_path()),
-        Some(2) => None,
-        _ => return Ok(()),
+    let Some(place @ 1..) = context.screen.choose(question).await else {
+        return Ok(());
     };
     let resources = context.session.resources();
     let package = resources
         .packages
         .iter()
         .find(|package| package.id == principal.id());
-    Grants::update(&dirs, |grants| {
-        let record = grants.entry(principal.id(), name);
-        let prepared = package.map_or(Ok(()), |package| package.prepare_grant(record));
-        prepared.map(|()| record.grant(capability.clone(), workspace))
-    })??;
+    if package.is_none() && *principal != Principal::Agent {
+        return Err(Problem::new(
+            format!("`{name}` is no longer loaded"),
+            "open /packages again",
+        ));
+    }
+    let (policy, package) = (context.session.policy(), package.map(|package| &**package));
+    pinfold_packages::grant(
+        &policy,
+        package,
+        std::slice::from_ref(&capability),
+        place == 1,
+    )?;
     context
         .screen
         .say(format!("Granted {capability} to {name}"));

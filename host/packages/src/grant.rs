@@ -1,0 +1,54 @@
+//! Grants that the user makes by hand, whichever front end they use.
+
+use pinfold_base::files::real_path;
+use pinfold_base::{Dirs, Problem};
+use pinfold_policy::{Capability, Grants, PathScope, Policy, Principal};
+
+use crate::Package;
+
+/// Reads a capability that the user typed. Grants are compared with real paths, so links in a path
+/// outside the workspace are resolved now, while the user is the one choosing it.
+pub fn typed_capability(text: &str, dirs: &Dirs) -> Result<Capability, Problem> {
+    let resolve = |scope: PathScope| match (&scope, scope.root(dirs)) {
+        (PathScope::Home(_) | PathScope::Absolute(_), Some(root)) if real_path(&root) != root => {
+            PathScope::Absolute(real_path(&root))
+        }
+        _ => scope,
+    };
+    Ok(match text.parse()? {
+        Capability::Read(scope) => Capability::Read(resolve(scope)),
+        Capability::Write(scope) => Capability::Write(resolve(scope)),
+        other => other,
+    })
+}
+
+/// Stores grants for a package, or with none for the agent. `local` keeps them to this workspace.
+pub fn grant(
+    policy: &Policy,
+    package: Option<&Package>,
+    capabilities: &[Capability],
+    local: bool,
+) -> Result<(), Problem> {
+    if let Some(closed) = capabilities.iter().find(|one| policy.never_opens(one)) {
+        return Err(Problem::new(
+            format!(
+                "{closed} cannot be granted: provider keys, grants and the compile cache never open"
+            ),
+            "a package uses your models through the capability `model`",
+        ));
+    }
+    let (dirs, principal) = (
+        policy.dirs(),
+        package.map_or(Principal::Agent, Package::principal),
+    );
+    Grants::update(dirs, |grants| {
+        let record = grants.entry(principal.id(), principal.name());
+        if let Some(package) = package {
+            package.prepare_grant(record)?;
+        }
+        for capability in capabilities {
+            record.grant(capability.clone(), local.then_some(&dirs.workspace));
+        }
+        Ok(())
+    })?
+}
