@@ -7,7 +7,7 @@ use std::time::Instant;
 use pinfold_agent::{Progress, call_tool};
 use pinfold_ai::ToolCall;
 use pinfold_base::Dirs;
-use pinfold_extensions::{Level, Ui, UiMode};
+use pinfold_extensions::Silent;
 use pinfold_sandbox::wit;
 use pinfold_session::{AgentSession, SessionOptions};
 use pinfold_test_support::{Home, guest, repository};
@@ -19,24 +19,10 @@ use crate::{bare, mcp};
 
 const CALLS: usize = 5000;
 
-struct Silence;
-
-impl Ui for Silence {
-    fn mode(&self) -> UiMode {
-        UiMode::Print
-    }
-
-    fn notify(&self, package: &str, message: &str, _: Level) {
-        panic!("{package} said: {message}");
-    }
-}
-
 pub async fn session(home: &Home, confine: bool) -> AgentSession {
     let mut options = SessionOptions::new(Dirs::new(&home.home, &home.agent, &home.workspace));
     options.confine = confine;
-    AgentSession::open(options, Arc::new(Silence))
-        .await
-        .unwrap()
+    AgentSession::open(options, Arc::new(Silent)).await.unwrap()
 }
 
 /// Microseconds for hooks, validation and the tool, as for a call that a model made.

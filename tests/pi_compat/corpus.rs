@@ -85,7 +85,7 @@ const CASES: [Case; 10] = [
 
 #[test]
 fn each_package_does_its_main_job() {
-    let only = std::env::var("ONLY").ok();
+    let only = std::env::var("PINFOLD_TEST_ONLY").ok();
     let wanted = CASES
         .iter()
         .filter(|case| only.as_ref().is_none_or(|only| case.0.contains(only)));

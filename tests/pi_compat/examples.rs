@@ -1,4 +1,4 @@
-//! Pi's example extensions, on Pi and on Pinfold. `ONLY=todo,hello` runs some and leaves the page alone.
+//! Pi's example extensions, on Pi and on Pinfold. `PINFOLD_TEST_ONLY=todo,hello` runs some and leaves the page alone.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -29,7 +29,7 @@ fn copy_examples(home: &Home) -> Vec<(String, PathBuf)> {
         .collect();
     examples.sort();
     assert_eq!(examples.len(), 78);
-    if let Ok(only) = std::env::var("ONLY") {
+    if let Ok(only) = std::env::var("PINFOLD_TEST_ONLY") {
         examples.retain(|(name, _)| only.split(',').any(|wanted| wanted == name));
     }
     for (_, path) in &examples {
@@ -107,7 +107,7 @@ fn examples_register_and_behave_as_on_pi() {
         (registrations, scenario::compare(path, &scenarios[name]))
     });
 
-    if std::env::var_os("ONLY").is_some() {
+    if std::env::var_os("PINFOLD_TEST_ONLY").is_some() {
         return;
     }
     let loading = rows

@@ -23,6 +23,13 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// The flags that no extension may take.
+    pub fn long_flags() -> Vec<String> {
+        let command = Self::command();
+        let own = command.get_arguments().filter_map(|flag| flag.get_long());
+        own.chain(["help", "version"]).map(str::to_owned).collect()
+    }
+
     /// Parses this process's arguments, or exits with the help or an error.
     pub fn from_process() -> Self {
         let mut command = Self::command();

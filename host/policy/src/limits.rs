@@ -56,11 +56,6 @@ pub enum Limit {
     Subagents,
     /// Subagents within subagents.
     SubagentDepth,
-    /// A package, unpacked.
-    #[serde(rename = "packageMiB")]
-    PackageSize,
-    /// Files in a package.
-    PackageFiles,
     /// One component.
     #[serde(rename = "componentMiB")]
     ComponentSize,
@@ -87,8 +82,6 @@ impl Limit {
             Self::ModelTokens => ("model", 2_000_000.0, " tokens"),
             Self::Subagents => ("subagent", 8.0, " at once"),
             Self::SubagentDepth => ("subagent depth", 3.0, ""),
-            Self::PackageSize => ("package size", 1024.0, " MiB"),
-            Self::PackageFiles => ("package", 200_000.0, " files"),
             Self::ComponentSize => ("component size", 128.0, " MiB"),
         }
     }

@@ -16,7 +16,6 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::CommandFactory;
 use pinfold_base::{Diagnostic, Dirs, Problem};
 use pinfold_extensions::{Level, Ui, UiMode};
 use pinfold_session::tree::TreeError;
@@ -78,12 +77,7 @@ pub async fn launch(
     let mut options = arguments.options(dirs.clone())?;
     options.offline = arguments.offline;
     options.reserved_commands = commands.iter().map(|name| (*name).to_owned()).collect();
-    let command = Arguments::command();
-    let flags = command
-        .get_arguments()
-        .filter_map(|flag| flag.get_long())
-        .chain(["help", "version"]);
-    options.reserved_flags = flags.map(str::to_owned).collect();
+    options.reserved_flags = Arguments::long_flags();
     pinfold_packages::fetch_for_run(&dirs, &options.resources.extensions, arguments.offline)
         .await?;
     let piped = if mode == UiMode::Rpc || io::stdin().is_terminal() {

@@ -7,9 +7,9 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use pinfold_packages::SCRIPT_ENDINGS;
 use regex::Regex;
 
-const ENDINGS: [&str; 6] = ["ts", "js", "mts", "mjs", "cjs", "tsx"];
 /// Of all files together.
 const MOST_BYTES: u64 = 32 * 1024 * 1024;
 
@@ -41,7 +41,7 @@ pub(super) fn read(root: &Path, entries: &[PathBuf]) -> Vec<Code> {
 
 /// The real path of the source file that an import means.
 fn locate(named: &Path) -> Option<PathBuf> {
-    let candidates = ENDINGS.iter().flat_map(|ending| {
+    let candidates = SCRIPT_ENDINGS.iter().flat_map(|ending| {
         [
             named.with_added_extension(ending),
             named.with_extension(ending),

@@ -8,9 +8,10 @@ use pinfold_base::FileError;
 use super::scan::{Entry, Scan};
 use crate::Digest;
 
-const CODE_ENDINGS: [&str; 10] = [
-    "cjs", "cts", "js", "json", "jsx", "mjs", "mts", "ts", "tsx", "wasm",
-];
+/// What the name of a TypeScript or JavaScript module ends in.
+pub const SCRIPT_ENDINGS: [&str; 8] = ["ts", "js", "mts", "mjs", "cts", "cjs", "tsx", "jsx"];
+/// What else a script can import.
+const DATA_ENDINGS: [&str; 2] = ["json", "wasm"];
 
 /// Covers every file below `folder` that a script could import, but for `skipped` folders.
 pub(super) fn sources_digest(
@@ -25,7 +26,9 @@ pub(super) fn sources_digest(
         let ending = entry.name().rsplit('.').next().unwrap_or_default();
         if entry.is_folder && entered.insert(entry.real.clone()) {
             pending.extend(scan.list(&entry, |name| !skipped.contains(&name)));
-        } else if !entry.is_folder && CODE_ENDINGS.contains(&ending) {
+        } else if !entry.is_folder
+            && (SCRIPT_ENDINGS.contains(&ending) || DATA_ENDINGS.contains(&ending))
+        {
             let name = entry.path.strip_prefix(&root).unwrap_or(&entry.path);
             parts.push(format!("{} {}", scan.digest(&entry)?, name.display()));
         }

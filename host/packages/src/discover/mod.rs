@@ -14,6 +14,7 @@ use pinfold_base::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cache::Cache;
+pub use code::SCRIPT_ENDINGS;
 pub(crate) use code::dependencies_digest;
 pub(crate) use contents::Contents;
 pub(crate) use patterns::{Patterns, is_glob, is_override};

@@ -7,7 +7,6 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::CommandFactory;
 use pinfold_base::Dirs;
 use pinfold_base::text::one_line;
 use pinfold_extensions::{ComponentChecker, Reserved};
@@ -42,17 +41,13 @@ impl Common {
 
 /// Checks packages against the names that this binary has taken.
 pub fn checker(dirs: &Dirs) -> ComponentChecker {
-    let command = Arguments::command();
-    let flags = command
-        .get_arguments()
-        .filter_map(|argument| argument.get_long());
     let reserved = Reserved {
         tools: pinfold_tools::TOOL_NAMES
             .iter()
             .map(ToString::to_string)
             .collect(),
         commands: pinfold_tui::command_names().map(str::to_owned).collect(),
-        flags: flags.map(str::to_owned).collect(),
+        flags: Arguments::long_flags(),
     };
     ComponentChecker {
         dirs: dirs.clone(),
