@@ -92,13 +92,17 @@ impl GuestProvider {
         let Some(sender) = self.sender else {
             return Ok(ask_guest(extension, request, cancel));
         };
-        check_address(&extension.account, &request.model.base_url).await?;
+        check_address(&extension.account, &sender, &request.model.base_url).await?;
         Ok(sender.stream(request, cancel))
     }
 }
 
 /// The host would connect for the package, so the package needs `net:` as if it connected itself.
-async fn check_address(account: &Account, base_url: &str) -> Result<(), Problem> {
+async fn check_address(
+    account: &Account,
+    sender: &Registry,
+    base_url: &str,
+) -> Result<(), Problem> {
     let unusable =
         |cause: String| Problem::plain(format!("the provider's `baseUrl` cannot be used: {cause}"));
     let url = Url::parse(base_url).map_err(|error| unusable(error.to_string()))?;
@@ -112,13 +116,17 @@ async fn check_address(account: &Account, base_url: &str) -> Result<(), Problem>
         address: None,
     })?;
     let addresses = tokio::net::lookup_host(format!("{host}:{port}")).await;
-    for address in addresses.map_err(|error| unusable(error.to_string()))? {
+    let addresses: Vec<_> = addresses
+        .map_err(|error| unusable(error.to_string()))?
+        .collect();
+    for address in &addresses {
         account.check(Act::Connect {
             host,
             port,
             address: Some(address.ip()),
         })?;
     }
+    sender.pin_addresses(host, addresses);
     Ok(())
 }
 

@@ -5,6 +5,7 @@ mod catalog;
 mod entry;
 mod error;
 mod files;
+mod pins;
 mod select;
 mod send;
 mod value;

@@ -1,5 +1,6 @@
 //! Addresses and authorises a request for any of the registry's models.
 
+use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 
 use aws_credential_types::Credentials;
@@ -10,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::access::{Access, KeySource};
 use super::catalog::BEDROCK_URL;
+use super::pins::Pins;
 use super::{Registry, RegistryError};
 use crate::api::{self, Protocol};
 use crate::wire::body::Encoder;
@@ -21,8 +23,16 @@ use crate::{EventStream, Model, Provider, Request};
 #[derive(Default)]
 pub(super) struct Link {
     client: OnceLock<reqwest::Result<reqwest::Client>>,
+    pins: Arc<Pins>,
     encoder: Encoder,
     aws: aws::Chain,
+}
+
+impl Registry {
+    /// Connects to `host` at these addresses alone, since a second look-up could give others.
+    pub fn pin_addresses(&self, host: &str, addresses: Vec<SocketAddr>) {
+        self.link.pins.0.lock().insert(host.to_owned(), addresses);
+    }
 }
 
 impl Provider for Registry {
@@ -59,6 +69,7 @@ async fn prepare(link: Arc<Link>, access: Access, request: Request) -> Result<Ou
     let client = link.client.get_or_init(|| {
         pinfold_base::http::client_builder()
             .redirect(reqwest::redirect::Policy::none())
+            .dns_resolver(link.pins.clone())
             .build()
     });
     let client = client

@@ -18,7 +18,7 @@ fn request(vendor: Vendor, messages: Vec<Arc<Message>>) -> Request {
     Request {
         model: model.into(),
         context: Context {
-            messages,
+            messages: messages.into(),
             ..Context::default()
         },
         options: Options::default(),

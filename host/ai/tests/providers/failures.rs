@@ -326,3 +326,15 @@ async fn the_key_follows_no_redirect_and_is_masked_in_errors() {
         .await;
     assert_eq!(error(&reply), "401 <key> is wrong");
 }
+
+#[tokio::test]
+async fn a_pinned_name_is_not_looked_up_again() {
+    let mut fixture = Fixture::new(CHAT, || Response::new(400, ""));
+    let model = std::sync::Arc::make_mut(&mut fixture.request.model);
+    model.base_url = model.base_url.replace("127.0.0.1", "localhost");
+    for (addresses, requests) in [(vec![], 0), (vec![([127, 0, 0, 1], 0).into()], 1)] {
+        fixture.registry.pin_addresses("localhost", addresses);
+        fixture.reply().await;
+        assert_eq!(fixture.server.requests().len(), requests);
+    }
+}
