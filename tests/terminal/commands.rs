@@ -153,3 +153,13 @@ fn a_project_loads_only_once_trusted() {
     terminal.settles_on("Shipped.");
     assert_eq!(said(&server), ["Ship the project"]);
 }
+
+#[test]
+fn a_line_that_starts_with_a_folder_is_a_message() {
+    let server = ModelServer::script([Reply::text("Let me look.")]);
+    let home = user_of(&server);
+    let terminal = open(&home, &[]);
+    terminal.enter("/usr is full");
+    terminal.settles_on("Let me look.");
+    assert_eq!(said(&server), ["/usr is full"]);
+}

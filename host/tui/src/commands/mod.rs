@@ -5,6 +5,8 @@ mod packages;
 mod sessions;
 mod tree;
 
+use std::path::Path;
+
 use pinfold_base::Problem;
 use pinfold_packages::{Trust, split_command};
 use pinfold_session::{AgentSession, CommandSource, Prompt, Queue};
@@ -209,6 +211,8 @@ async fn send(context: &Context, name: &str, prompt: Prompt) -> Outcome {
                 outcome.map_err(|error| screen.fail(error.into()))
             });
         }
+        // "/tmp is full" is a message.
+        Some(None) if Path::new("/").join(name).exists() => _ = session.prompt(prompt).await?,
         // A package's input hook may know words that no one registered.
         Some(None) if !name.starts_with("skill:") && !session.extensions().wants("input") => {
             let hint = "type / for the list, or /reload if you have just installed it";
