@@ -44,6 +44,19 @@ fn web_fetch_gives_markdown_and_each_redirect_needs_its_own_grant() {
 }
 
 #[test]
+fn web_fetch_reads_a_page_in_the_charset_that_its_server_names() {
+    let home = with("web-fetch");
+    let page = Server::start(|_| {
+        Response::new(200, b"caf\xe9".to_vec())
+            .header("content-type", "text/plain; charset=ISO-8859-1")
+    });
+    home.run(["grant", "web-fetch", &format!("net:{}", page.host())])
+        .success();
+    let fetched = home.run(["call", "web_fetch", &json!({"url": page.url()}).to_string()]);
+    assert_eq!(fetched.success().stdout, "café\n");
+}
+
+#[test]
 fn the_task_list_outlasts_a_restart_and_follows_the_branch() {
     let home = with("todo");
     let turn = |arguments| [Reply::call("todo", arguments), Reply::text("ok")];

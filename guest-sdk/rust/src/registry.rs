@@ -13,6 +13,7 @@ use crate::{Call, Output, Result, Suggestion, Verdict};
 type Handler<A, R> = Box<dyn Fn(A) -> Result<R>>;
 type TextHandler<R> = Box<dyn Fn(&str) -> Result<R>>;
 type CallHandler<R> = Box<dyn Fn(&Call) -> Result<R>>;
+type ModelHandler = Handler<Value, Value>;
 type ResultHandler = Box<dyn Fn(&Call, &mut Output) -> Result>;
 
 /// Collects an extension's tools, commands and hooks while it activates.
@@ -24,7 +25,7 @@ pub struct Registry {
     tools: Vec<ToolBuilder>,
     commands: Vec<CommandBuilder>,
     flags: Vec<FlagDefinition>,
-    providers: Vec<(String, Value, Option<Handler<Value, Value>>)>,
+    providers: Vec<(String, Value, Option<ModelHandler>)>,
     rewrites: Vec<ToolHook<CallHandler<Option<Value>>>>,
     gates: Vec<ToolHook<CallHandler<Verdict>>>,
     reviews: Vec<ToolHook<ResultHandler>>,

@@ -1,6 +1,8 @@
 //! Fetches a web page and gives it to the model as Markdown.
 
+use encoding_rs::Encoding;
 use htmd::HtmlToMarkdown;
+use mime::Mime;
 use pinfold_sdk::http::{Request, Response};
 use pinfold_sdk::{Registry, Result};
 use schemars::JsonSchema;
@@ -48,7 +50,7 @@ fn fetch(args: Args) -> Result<String> {
     {
         return Err(format!("{url} is {kind}, not text").into());
     }
-    let body = response.text()?;
+    let body = charset(&kind).decode(&response.bytes()?).0.into_owned();
     let page = if kind.contains("html") && !args.raw {
         to_markdown(&body)?
     } else {
@@ -60,6 +62,16 @@ fn fetch(args: Args) -> Result<String> {
     } else {
         format!("Redirected to {url}\n\n{page}")
     })
+}
+
+fn charset(content_type: &str) -> &'static Encoding {
+    let named =
+        |kind: Mime| Encoding::for_label(kind.get_param(mime::CHARSET)?.as_str().as_bytes());
+    content_type
+        .parse()
+        .ok()
+        .and_then(named)
+        .unwrap_or(encoding_rs::UTF_8)
 }
 
 /// Each step is a request of its own, so each host is checked against the grants.
