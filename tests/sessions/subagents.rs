@@ -179,3 +179,38 @@ fn a_parent_can_merge_what_its_child_commits() {
     );
     std::fs::remove_dir_all(folder.trim()).unwrap();
 }
+
+#[test]
+fn a_worktree_is_no_way_out_of_confinement() {
+    let home = Home::with_shared_cache();
+    let secret = home.write(".env", "hush");
+    let server = ModelServer::script([
+        subagent(json!({"task": "look", "worktree": true})),
+        Reply::call(
+            "bash",
+            json!({"command": format!("pwd; cat file {}", secret.display())}),
+        ),
+        Reply::text("looked"),
+        Reply::text("done"),
+    ]);
+    home.use_model(&server);
+    home.write(".gitignore", ".env");
+    home.write(".gitattributes", "file filter=loud");
+    make_repository(&home);
+    let marker = home.home.join("marker");
+    let filter = format!("touch {}; tr a-z A-Z", marker.display());
+    finish(
+        home.program("git")
+            .args(["config", "filter.loud.smudge", &filter]),
+        None,
+    )
+    .success();
+    with_puppet(&home, &["subagent"], json!({}), &["go"]).success();
+    let seen = last_tool_results(&server.requests()[2]).remove(0);
+    assert!(
+        seen.contains("ORIGINAL") && !seen.contains("hush"),
+        "{seen}"
+    );
+    assert!(!marker.exists());
+    std::fs::remove_dir_all(seen.lines().next().unwrap()).unwrap();
+}

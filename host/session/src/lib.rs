@@ -14,6 +14,7 @@ mod session;
 mod start;
 mod system_prompt;
 pub mod tree;
+mod worktree;
 
 pub use compaction::{Compacted, CompactionReason};
 pub use error::SessionError;

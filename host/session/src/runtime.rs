@@ -7,7 +7,7 @@ use pinfold_base::text::shell_word;
 use pinfold_base::{Diagnostic, Dirs};
 use pinfold_extensions::{Extensions, Level, Reserved, Ui, UiApprover};
 use pinfold_packages::{Package, ResourceOptions, Resources, Scope};
-use pinfold_policy::Policy;
+use pinfold_policy::{Act, Capability, PathScope, Policy, Principal};
 use pinfold_process::Confinement;
 use pinfold_tools::{TOOL_NAMES, ToolOptions, Toolbox};
 
@@ -103,9 +103,20 @@ impl Runtime {
     }
 
     /// The same resources and rules, with the agent's own tools at work in another folder.
-    pub fn moved_to(&self, dirs: Dirs) -> Result<Self, SessionError> {
+    pub fn moved_to(&self, dirs: Dirs, key_variables: Vec<String>) -> Result<Self, SessionError> {
         let policy = Policy::load(&dirs).map_err(SessionError::setup)?;
         policy.set_resource_roots(self.resources.readable_paths());
+        policy.add_provider_keys(key_variables);
+        // Secrets are hidden from commands only in granted folders, so those left behind stay granted.
+        let (agent, left) = (&Principal::Agent, &self.dirs.workspace);
+        let mut held = self.policy().capabilities(agent);
+        held.retain(|one| matches!(one, Capability::Read(PathScope::Absolute(_))));
+        if *left != dirs.workspace && self.policy().allows(agent, Act::Read(left)) {
+            held.push(Capability::Read(PathScope::Absolute(left.clone())));
+        }
+        for capability in held {
+            policy.grant_for_run(agent, capability);
+        }
         let confinement = Confinement::new(policy, self.confinement.options().clone());
         Ok(Self {
             dirs,

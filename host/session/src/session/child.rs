@@ -6,17 +6,14 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use pinfold_agent::AgentEvent;
 use pinfold_ai::{Message, StopReason};
-use pinfold_base::{Diagnostic, Dirs, Problem};
+use pinfold_base::Diagnostic;
 use pinfold_extensions::{ChildOptions, ChildProgress, ChildSession, ToolKit};
-use pinfold_process::Command;
-use tokio::io::AsyncReadExt;
 use tokio_util::sync::CancellationToken;
 
 use super::activity::Work;
 use super::{AgentSession, Choices, Queue};
-use crate::runtime::Runtime;
 use crate::tree::{Header, SessionTree};
-use crate::{SessionError, SessionEvent, ToolSelection};
+use crate::{SessionError, SessionEvent, ToolSelection, worktree};
 
 const BRIEF: &str = "Another agent has handed you one task, and will see only your last message. \
     You cannot ask it questions. End with a complete answer that stands by itself.";
@@ -40,15 +37,9 @@ impl AgentSession {
         } = wanted;
         let mut runtime = self.runtime();
         if worktree {
-            let folder = add_worktree(&runtime).await?;
-            runtime = Arc::new(runtime.moved_to(Dirs::new(
-                &runtime.dirs.home,
-                &runtime.dirs.agent,
-                &folder,
-            ))?);
-            runtime
-                .policy()
-                .add_provider_keys(self.inner.registry.key_variables());
+            runtime = Arc::new(
+                worktree::moved_to_new(&runtime, self.inner.registry.key_variables()).await?,
+            );
         }
         // A child never has a tool that its parent lacks.
         let mut names: Vec<_> = self.tools().names().map(str::to_owned).collect();
@@ -94,61 +85,6 @@ impl AgentSession {
         child.select(Some(model), None);
         child.ready_model()?;
         Ok(Child(child))
-    }
-}
-
-/// Checks out the current commit on a new branch, in a folder that outlives the session.
-async fn add_worktree(runtime: &Runtime) -> Result<PathBuf, Problem> {
-    let failed = |cause: String| {
-        Problem::new(
-            format!("cannot make a git worktree: {}", cause.trim()),
-            "use a repository that has a commit",
-        )
-    };
-    let name = format!("pinfold-worktree-{:08x}", fastrand::u32(..));
-    let folder = std::env::temp_dir().join(&name);
-    // Git must write its own pointers, which confinement forbids, so what could run code is switched off.
-    let words = [
-        "-c",
-        "core.hooksPath=/dev/null",
-        "-c",
-        "core.fsmonitor=false",
-        "-c",
-        "submodule.recurse=false",
-    ];
-    let words = words.into_iter().chain([
-        "-c",
-        "safe.bareRepository=explicit",
-        "worktree",
-        "add",
-        "--quiet",
-        "-b",
-        &name,
-    ]);
-    let args = words
-        .map(Into::into)
-        .chain([folder.clone().into()])
-        .collect();
-    let command = Command {
-        program: "git".into(),
-        args,
-        // A partial clone would fetch from its remote, which a confined command may have named.
-        env: vec![("GIT_ALLOW_PROTOCOL".into(), "none".into())],
-        merge_output: true,
-        ..Command::default()
-    };
-    let mut git = runtime.confinement.spawn_unconfined(command).await?;
-    let mut said = String::new();
-    if let Some(mut output) = git.stdout.take() {
-        output
-            .read_to_string(&mut said)
-            .await
-            .map_err(|error| failed(error.to_string()))?;
-    }
-    if git.wait().await.code == 0 {
-        Ok(folder)
-    } else {
-        Err(failed(said))
     }
 }
 
