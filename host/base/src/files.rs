@@ -2,10 +2,23 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
 
 use crate::Hint;
+
+/// Changes whenever a file or a folder's listing does. Unlike the time of modification, it cannot be set.
+pub type Stamp = (u64, u64, i64, i64);
+
+/// The stamp of a file as `metadata` found it.
+pub fn stamp(metadata: &fs::Metadata) -> Stamp {
+    (
+        metadata.ino(),
+        metadata.len(),
+        metadata.ctime(),
+        metadata.ctime_nsec(),
+    )
+}
 
 /// A file that could not be read, understood or written.
 #[derive(Debug, thiserror::Error)]

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
+use pinfold_base::files::{self, Stamp};
 use pinfold_base::text::one_line;
 use pinfold_base::{Diagnostic, Dirs, FileError};
 
@@ -46,12 +46,8 @@ struct Warnings {
     seen: HashSet<String>,
 }
 
-/// Tells one version of the grants file from the next.
-type Stamp = (u64, u64, i64, i64);
-
 fn stamp(path: &Path) -> Option<Stamp> {
-    let file = fs::metadata(path).ok()?;
-    Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+    fs::metadata(path).ok().as_ref().map(files::stamp)
 }
 
 impl Policy {

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use pinfold_base::files::{Stamp, stamp};
 use pinfold_policy::may_be_protected;
 
 use crate::system::Changes;
@@ -20,13 +21,6 @@ const UNSEARCHED_IN_GIT: [&str; 4] = ["objects", "refs", "logs", "lfs"];
 const SETTLING_SECONDS: i64 = 2;
 /// Below this many folders, a `stat` of each costs less than the kernel takes to end a watch.
 const WORTH_WATCHING: usize = 48;
-
-/// Changes whenever the file does. Unlike the time of modification, it cannot be set.
-pub(crate) type Stamp = (u64, i64, i64);
-
-pub(crate) fn stamp(metadata: &Metadata) -> Stamp {
-    (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-}
 
 /// The entries of one folder that matter to confinement.
 #[derive(Debug, Default)]

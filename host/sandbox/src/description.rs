@@ -1,10 +1,10 @@
 //! What a guest offers, remembered so that start-up instantiates nothing.
 
-use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures::StreamExt as _;
+use pinfold_base::files::{self, Stamp};
 use pinfold_policy::Limit;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -52,12 +52,11 @@ struct Entry {
     files: Vec<(PathBuf, Option<Stamp>)>,
 }
 
-/// Changes whenever a file or a folder's listing does.
-type Stamp = (u64, u64, i64, i64);
-
 fn stamp(path: &Path) -> Option<Stamp> {
-    let file = std::fs::symlink_metadata(path).ok()?;
-    Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+    std::fs::symlink_metadata(path)
+        .ok()
+        .as_ref()
+        .map(files::stamp)
 }
 
 fn config_digest(config: &Result<Value, wit::Error>) -> String {
