@@ -7,10 +7,11 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use pinfold_base::Dirs;
+use pinfold_base::files::{Stamp, stamp};
 use pinfold_base::text::one_line;
 use rustix::fs::{CWD, OFlags};
 
-use crate::listing::{Stamp, is_in_git, stamp};
+use crate::listing::is_in_git;
 use crate::survey::Survey;
 use crate::view::Access;
 use crate::{exact, git_settings};
@@ -53,6 +54,8 @@ pub(crate) struct Guard {
     /// Whether the system keeps commands from changing the protected paths that exist.
     enforced: bool,
     known: BTreeMap<PathBuf, (Stamp, Content)>,
+    /// Folders of hooks that a running command made, and so has no mount on.
+    unmounted: BTreeSet<PathBuf>,
 }
 
 impl Guard {
@@ -60,6 +63,7 @@ impl Guard {
         Self {
             enforced,
             known: BTreeMap::new(),
+            unmounted: BTreeSet::new(),
         }
     }
 
@@ -71,7 +75,8 @@ impl Guard {
         trusted: impl Fn(&Path) -> bool,
     ) -> Vec<SetAside> {
         let mut paths = survey.guarded();
-        paths.retain(|path| !is_only_secret(path));
+        paths.retain(|path| !is_only_secret(path) && !self.is_users_git_work(survey, path));
+        self.unmounted.retain(|folder| !trusted(folder));
         let mut before = std::mem::take(&mut self.known);
         let mut set_aside = Vec::new();
         while let Some(path) = paths.pop_first() {
@@ -102,12 +107,32 @@ impl Guard {
                 set_aside.push(SetAside { path, moved_to });
                 continue;
             }
-            if !self.enforced && metadata.is_dir() && survey.access(&path, true) == Access::Read {
+            if old.is_none() && metadata.is_dir() && is_in_git(&path) && !trusted(&path) {
+                self.unmounted.insert(path.clone());
+            }
+            let is_exposed = !self.enforced || self.unmounted.contains(&path);
+            // What matters in `.git` is guarded by name, and the rest changes with every commit.
+            if is_exposed
+                && metadata.is_dir()
+                && !path.ends_with(".git")
+                && survey.access(&path, true) == Access::Read
+            {
                 paths.extend(entries(&path).unwrap_or_default());
             }
             self.known.insert(path, new);
         }
         set_aside
+    }
+
+    /// Whether a path in `.git` only names the branch, or is in one that no command can write at all.
+    fn is_users_git_work(&self, survey: &Survey<'_>, path: &Path) -> bool {
+        let git = path
+            .ancestors()
+            .skip(1)
+            .find(|above| above.ends_with(".git"));
+        git.is_some_and(|git| {
+            path.ends_with("HEAD") || self.enforced && survey.access(git, true) < Access::Write
+        })
     }
 
     /// Whether a change to a protected path is harmless, or cannot have been a command's doing.

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pinfold_policy::{Capability, Denial, Policy, Principal};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Semaphore};
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -41,6 +41,7 @@ impl Network {
             policy,
             principal,
             refusals: Default::default(),
+            tunnels: Arc::new(Semaphore::new(MOST_CONNECTIONS)),
         });
         let listener = inside.listen((Ipv4Addr::LOCALHOST, 0).into())?;
         Ok(Self {

@@ -16,6 +16,7 @@ use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use pinfold_policy::{Act, Denial, Policy, Principal};
 use tokio::net::TcpStream;
+use tokio::sync::Semaphore;
 use tower_service::Service;
 
 /// Enough to tell the model what it needs, however many hosts a command tries.
@@ -41,6 +42,8 @@ pub(crate) struct Proxy {
     pub(crate) policy: Arc<Policy>,
     pub(crate) principal: Principal,
     pub(crate) refusals: Mutex<Vec<Denial>>,
+    /// A tunnel outlives the connection that asked for it, and so is counted apart.
+    pub(crate) tunnels: Arc<Semaphore>,
 }
 
 impl Proxy {
@@ -97,11 +100,18 @@ impl Proxy {
             .authority()
             .filter(|_| is_tunnel || uri.scheme_str() == Some("http"));
         let authority = authority.ok_or(ProxyError::Unaddressed)?;
+        let turn = self
+            .tunnels
+            .clone()
+            .acquire_owned()
+            .await
+            .map_err(io::Error::other)?;
         let mut server = self
             .connect(authority.host(), uri.port_u16().unwrap_or(80))
             .await?;
         if is_tunnel {
             tokio::spawn(async move {
+                let _turn = turn;
                 let mut client = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
                 tokio::io::copy_bidirectional(&mut client, &mut server)
                     .await

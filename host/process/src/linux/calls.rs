@@ -23,6 +23,8 @@ const REFUSED: [i64; 9] = [
     libc::SYS_userfaultfd,
 ];
 const SOCKET_KIND_MASK: u64 = 0xf;
+/// The x32 interface has the same architecture, and the same calls with this bit set.
+const X32: i64 = 0x4000_0000;
 
 /// Which sockets something other than seccomp keeps from reaching outside.
 #[derive(Clone, Copy)]
@@ -33,6 +35,13 @@ pub(super) struct ContainedSockets {
 
 pub(super) fn filter(contained: ContainedSockets) -> io::Result<BpfProgram> {
     compile(contained).map_err(io::Error::other)
+}
+
+/// With no namespace, only their group shows which processes are a command's, so none may leave
+/// it. The calls seem to succeed, since many programs give up when they fail.
+pub(super) fn one_group_filter() -> io::Result<BpfProgram> {
+    let calls = [libc::SYS_setsid, libc::SYS_setpgid].map(|call| (call, Vec::new()));
+    skipping(calls.into(), 0).map_err(io::Error::other)
 }
 
 fn compile(contained: ContainedSockets) -> Result<BpfProgram, BackendError> {
@@ -64,16 +73,25 @@ fn compile(contained: ContainedSockets) -> Result<BpfProgram, BackendError> {
     );
 
     if cfg!(target_arch = "x86_64") {
-        // The x32 interface has the same architecture, and the same calls under other numbers.
-        const X32: i64 = 0x4000_0000;
         const X32_IOCTL: i64 = 514;
-        let calls: Vec<_> = refused.keys().copied().chain([X32_IOCTL]).collect();
-        refused.extend(calls.into_iter().map(|call| (call | X32, Vec::new())));
+        refused.insert(X32_IOCTL | X32, Vec::new());
+    }
+    skipping(refused, libc::EPERM)
+}
+
+/// A filter under which `calls` do nothing and give `errno`.
+fn skipping(
+    mut calls: BTreeMap<i64, Vec<SeccompRule>>,
+    errno: c_int,
+) -> Result<BpfProgram, BackendError> {
+    if cfg!(target_arch = "x86_64") {
+        let twins: Vec<_> = calls.keys().map(|call| (call | X32, Vec::new())).collect();
+        calls.extend(twins);
     }
     SeccompFilter::new(
-        refused,
+        calls,
         SeccompAction::Allow,
-        SeccompAction::Errno(libc::EPERM.cast_unsigned()),
+        SeccompAction::Errno(errno.cast_unsigned()),
         std::env::consts::ARCH.try_into()?,
     )?
     .try_into()

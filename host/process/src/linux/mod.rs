@@ -56,6 +56,10 @@ pub(crate) fn start(
         internet: namespaces.is_some(),
         unix: files::landlock_version() >= Some(UNIX_SOCKETS_VERSION),
     })?;
+    let one_group = namespaces
+        .is_none()
+        .then(calls::one_group_filter)
+        .transpose()?;
     let image = image(&launch)?;
     let folder = c_string(&launch.folder)?;
     let body = || {
@@ -67,6 +71,7 @@ pub(crate) fn start(
         files.apply()?;
         drop_capabilities()?;
         apply_filter(&filter)?;
+        one_group.iter().try_for_each(apply_filter)?;
         image.execute(None)
     };
     if let Some(namespaces) = namespaces {

@@ -4,7 +4,7 @@ use std::os::unix::net::UnixListener;
 
 use pinfold_policy::{Approval, Principal};
 use pinfold_process::{Command, Level, Mechanisms, SpawnError};
-use pinfold_test_support::{Home, Response, Server, assert_has};
+use pinfold_test_support::{Home, Response, Server, assert_has, wait_for};
 use serde_json::json;
 
 use super::outside::connect_unix;
@@ -97,4 +97,19 @@ async fn with_nothing_the_agent_asks_each_time_and_a_package_is_refused() {
         agent.confinement.spawn(&package, command).await,
         Err(SpawnError::Unavailable)
     ));
+}
+
+#[tokio::test]
+async fn without_namespaces_a_process_cannot_leave_the_watch() {
+    let agent = without_namespaces();
+    let late = "touch left; until [ -e go ]; do sleep 0.01; done; touch .envrc planted";
+    let leave =
+        format!("setsid sh -c '{late}' >/dev/null 2>&1 & until [ -e left ]; do sleep 0.01; done");
+    agent.runs(&leave).await;
+    agent.home.write("go", "");
+    wait_for("the plant", || {
+        agent.home.path("planted").exists().then_some(())
+    });
+    agent.runs("true").await;
+    assert!(!agent.home.path(".envrc").exists());
 }

@@ -1,8 +1,8 @@
 //! The programs that a package starts.
 
 use pinfold_policy::Principal;
-use pinfold_process::{Command, SpawnError};
-use pinfold_test_support::{Response, Server, assert_has};
+use pinfold_process::{Command, Mechanisms, SpawnError};
+use pinfold_test_support::{Home, Response, Server, assert_has};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::fixture::Agent;
@@ -128,4 +128,27 @@ async fn it_borrows_neither_the_agents_hosts_nor_the_users_variables() {
             .1,
         "pinfold-tools",
     );
+}
+
+#[tokio::test]
+async fn the_users_git_work_stays_while_a_program_runs() {
+    for namespaces in [true, false] {
+        let mechanisms = Mechanisms {
+            namespaces,
+            ..Mechanisms::detect().clone()
+        };
+        let agent = Agent::with(Home::new(), mechanisms, true);
+        agent.as_user("git init -q && git commit -qm first --allow-empty");
+        let principal = Principal::package("test", "test", agent.home.root.join("package"));
+        let package = Package(agent, principal);
+        package.grant("exec:sh");
+        package.grant("write:.");
+        assert!(package.can("sleep 600 >/dev/null 2>&1 &").await);
+        package
+            .0
+            .as_user("git switch -qc feature && touch a && git add a && git commit -qm second");
+        assert!(package.can("true").await);
+        let state = package.0.as_user("git status -sb && git log --format=%s");
+        assert_eq!(state, "## feature\nsecond\nfirst\n");
+    }
 }

@@ -121,3 +121,17 @@ async fn what_the_user_makes_or_approves_stays() {
     assert_eq!(agent.as_user("ls -A"), ".env\n.envrc\n.vscode\nAGENTS.md\n");
     assert!(agent.user.notices.lock().is_empty());
 }
+
+#[tokio::test]
+async fn a_hook_is_set_aside_however_late_it_follows_its_new_folder() {
+    let agent = Agent::new();
+    let late = "until [ -e go ]; do sleep 0.01; done; touch .git/hooks/pre-commit && touch planted";
+    agent
+        .runs(&format!("git init -q; ({late}) >/dev/null 2>&1 &"))
+        .await;
+    let told = agent
+        .runs("touch go; until [ -e planted ]; do sleep 0.01; done")
+        .await;
+    assert_has(&told, "pre-commit is protected");
+    assert!(!agent.home.path(".git/hooks/pre-commit").exists());
+}
