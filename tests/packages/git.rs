@@ -164,3 +164,12 @@ fn a_link_that_leads_out_of_the_checkout_is_refused() {
         .says("`prompts/b.md` leads out");
     assert_eq!(state(&home), before);
 }
+
+#[test]
+fn a_repository_that_makes_git_warn_at_length_installs() {
+    let home = Home::new();
+    let mut files = skill_package("kit", "1.0.0", &[]);
+    files.push((".gitattributes".into(), "!name text\n".repeat(1500).into()));
+    home.run(["install", &commit(&home, &files)]).success();
+    assert_eq!(version(&home), "1.0.0");
+}

@@ -332,3 +332,19 @@ fn a_company_certificate_is_trusted_once_ssl_cert_file_names_it() {
     refused.failure().says("certificate");
     trusted.success();
 }
+
+#[test]
+fn too_many_dependencies_are_refused_before_any_is_asked_for() {
+    let home = Home::new();
+    let registry = Registry::of(&home);
+    let needs = (0..5001).map(|number| (format!("part{number}"), json!("1")));
+    registry.publish(with(
+        skill_package("kit", "1.0.0", &[]),
+        "dependencies",
+        needs.collect(),
+    ));
+    home.run(["install", "npm:kit"])
+        .failure()
+        .says("limit of 5,000 packages");
+    assert_eq!(registry.paths().len(), 2);
+}

@@ -178,3 +178,21 @@ fn a_projects_npmrc_counts_only_when_trusted_and_reads_no_variable() {
     install(&["-l", "--approve"]).success();
     assert_eq!(own.server.requests()[0].header("authorization"), None);
 }
+
+#[test]
+fn a_dependency_from_a_projects_registry_does_not_get_the_users_grants() {
+    let (home, own) = (Home::new(), Registry::start());
+    let usual = Registry::of(&home);
+    let kit = skill_package("kit", "1.0.0", &["read:."]);
+    usual.publish(with(kit, "dependencies", json!({"@team/part": "1"})));
+    for registry in [&usual, &own] {
+        registry.publish(skill_package("@team/part", "1.0.0", &[]));
+    }
+    home.run(["install", "npm:kit", "--yes"]).success();
+    let for_project = || home.run(["install", "npm:kit", "-l", "--approve"]);
+
+    home.write(".npmrc", format!("@team:registry={}", own.url()));
+    for_project().failure().says("is taken by npm:kit");
+    home.write(".npmrc", format!("@unused:registry={}", own.url()));
+    for_project().success();
+}

@@ -75,6 +75,7 @@ impl Source {
     pub fn id(&self, dirs: &Dirs, scope: Scope, registry: Option<&str>) -> String {
         match self {
             Self::Npm { name, .. } => format!("npm:{name}#{}", registry.unwrap_or_default()),
+            _ if let Some(registry) = registry => format!("{}#{registry}", self.key(dirs, scope)),
             _ => self.key(dirs, scope),
         }
     }
@@ -106,9 +107,10 @@ impl Source {
     }
 }
 
-/// An identity without its registry.
+/// An identity without its registries.
 pub(crate) fn key_of_id(id: &str) -> &str {
-    let parts = id.split_once('#').filter(|_| id.starts_with("npm:"));
+    let is_registry = |rest: &str| id.starts_with("npm:") || rest.contains("://");
+    let parts = id.split_once('#').filter(|(_, rest)| is_registry(rest));
     parts.map_or(id, |(key, _)| key)
 }
 
@@ -250,7 +252,13 @@ fn parse_git(text: &str) -> Result<GitSource, &'static str> {
         .strip_suffix(".git")
         .unwrap_or(name)
         .trim_end_matches('/');
+    // Git would end the host at these, and so reach another one than the identity names.
+    let login = authority.rsplit_once('@').map_or("", |(login, _)| login);
+    let is_decoded_first = !matches!(scheme, Some("http" | "https"));
     if name.is_empty()
+        || authority.contains(['?', '#', '\\'])
+        || login.contains(['[', ']'])
+        || is_decoded_first && authority.contains('%')
         || host.is_empty() != (scheme == Some("file"))
         || [authority, &host, name]
             .iter()
@@ -339,6 +347,20 @@ mod tests {
         ] {
             assert!(text.parse::<Source>().is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn no_host_passes_for_another() {
+        for text in [
+            "git:https://other?@host/t/r",
+            "git:https://other#@host/t/r",
+            "git:other\\@host/t/r",
+            "ssh://other%2f@host/t/r",
+            "ssh://[other]@host/t/r",
+        ] {
+            assert!(text.parse::<Source>().is_err(), "{text}");
+        }
+        assert_eq!(git("git:https://me:p%40ss@host/t/r").repository, "host/t/r");
     }
 
     #[test]

@@ -13,7 +13,7 @@ pub const SCRIPT_ENDINGS: [&str; 8] = ["ts", "js", "mts", "mjs", "cts", "cjs", "
 /// What else a script can import.
 const DATA_ENDINGS: [&str; 2] = ["json", "wasm"];
 
-/// Covers every file below `folder` that a script could import, but for `skipped` folders.
+/// Covers every file below `folder` that a script could import, but for those in its own `skipped` folders.
 pub(super) fn sources_digest(
     scan: &mut Scan,
     folder: Entry,
@@ -25,7 +25,9 @@ pub(super) fn sources_digest(
     while let Some(entry) = pending.pop() {
         let ending = entry.name().rsplit('.').next().unwrap_or_default();
         if entry.is_folder && entered.insert(entry.real.clone()) {
-            pending.extend(scan.list(&entry, |name| !skipped.contains(&name)));
+            let is_skipped =
+                |name: &str| name == ".git" || entry.path == root && skipped.contains(&name);
+            pending.extend(scan.list(&entry, |name| !is_skipped(name)));
         } else if !entry.is_folder
             && (SCRIPT_ENDINGS.contains(&ending) || DATA_ENDINGS.contains(&ending))
         {
@@ -48,4 +50,25 @@ pub(crate) fn dependencies_digest(
     folder
         .map(|folder| sources_digest(scan, folder, &[".cache"]))
         .transpose()
+}
+
+#[cfg(test)]
+mod tests {
+    use pinfold_test_support::Home;
+
+    use super::*;
+    use crate::discover::Contents;
+
+    #[test]
+    fn a_dependency_beside_one_extension_is_part_of_the_code() {
+        let home = Home::new();
+        home.write("extensions/one/index.js", "");
+        let digests = ["old", "new"].map(|code| {
+            home.write("extensions/one/node_modules/part/index.js", code);
+            Contents::read(&mut Scan::default(), &home.workspace)
+                .unwrap()
+                .code
+        });
+        assert_ne!(digests[0], digests[1]);
+    }
 }

@@ -118,7 +118,7 @@ impl Contents {
             }
         }
         if !found.extensions.is_empty() {
-            let skipped = [".git", ".pinfold", "node_modules"];
+            let skipped = [".pinfold", "node_modules"];
             parts.push(code::sources_digest(scan, root.clone(), &skipped)?.hex());
         }
         found.diagnostics = scan.take_diagnostics();

@@ -22,15 +22,12 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn new(scratch: &Path, registry: Option<String>) -> Self {
+    pub fn new(scratch: &Path) -> Self {
         Self {
             scratch: scratch.to_owned(),
             root: scratch.join("package"),
             budget: Arc::default(),
-            pin: Pin {
-                registry,
-                ..Pin::default()
-            },
+            pin: Pin::default(),
             version: None,
         }
     }

@@ -32,7 +32,9 @@ pub(crate) enum FetchError {
     },
     #[error("what was fetched does not match the digest in the lock file")]
     NotAsLocked,
-    #[error("its dependencies are past the limit of 5,000 packages, nested 24 deep")]
+    #[error(
+        "its dependencies are past the limit of 5,000 packages, nested 24 deep, with 512 MiB of metadata"
+    )]
     TooManyDependencies,
     #[error("{what} is refused: {cause}")]
     Archive { what: String, cause: ArchiveError },

@@ -104,9 +104,10 @@ impl Repository {
     /// Writes the commit's files into `root`.
     pub fn export(&self, commit: &str, root: &Path, budget: &Budget) -> Result<(), GitError> {
         let mut command = self.command(&["archive", "--format=tar", commit]);
+        // A repository can make git warn without end, and an unread pipe would stop it.
         let mut child = command
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
+            .stderr(Stdio::null())
             .spawn()?;
         let unpacked = child.stdout.take().map_or(Ok(()), |tarball| {
             let mut tarball = BufReader::new(tarball);
@@ -115,13 +116,20 @@ impl Repository {
                 .map(drop)
                 .map_err(ArchiveError::Io)
         });
-        let output = child.wait_with_output()?;
+        let status = child.wait()?;
         unpacked?;
-        finished(output).map(drop)
+        let failed = || GitError::Failed(format!("it cannot export the commit {commit}"));
+        status.success().then_some(()).ok_or_else(failed)
     }
 
     fn run(&self, arguments: &[&str]) -> Result<String, GitError> {
-        finished(self.command(arguments).output()?)
+        let output = self.command(arguments).output()?;
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+        if output.status.success() {
+            Ok(text(&output.stdout))
+        } else {
+            Err(GitError::Failed(text(&output.stderr)))
+        }
     }
 
     /// The user's own settings stay in force, for credentials, proxies and certificates.
@@ -153,15 +161,6 @@ impl Repository {
             command.env("GIT_TERMINAL_PROMPT", "0");
         }
         command
-    }
-}
-
-fn finished(output: std::process::Output) -> Result<String, GitError> {
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
-    if output.status.success() {
-        Ok(text(&output.stdout))
-    } else {
-        Err(GitError::Failed(text(&output.stderr)))
     }
 }
 

@@ -71,17 +71,13 @@ impl Fetcher<'_> {
     ) -> Result<Fetched, Problem> {
         let scratch = self.store.scratch()?;
         let npm = Npm::new(self.dirs, self.with_project, self.offline)?;
-        let registry = match source {
-            Source::Npm { name, .. } => Some(npm.registry(name)?),
-            _ => None,
-        };
-        let id = source.id(self.dirs, self.scope, registry.as_deref());
         let locked = match goal {
             Goal::Locked(locked) => Some(locked),
             Goal::Newest(_) => None,
         };
         if let Some(locked) = locked
             && let Some(digest) = locked.pin.digest
+            && let (id, registry) = self.identify(&npm, source, &locked.pin)?
             && let Ok(mut contents) = read(&self.store.entry(&id, digest))
             && contents.code == locked.code
         {
@@ -98,7 +94,7 @@ impl Fetcher<'_> {
         }
 
         self.frontend.progress(Progress::Fetching(text));
-        let mut draft = Draft::new(scratch.path(), registry);
+        let mut draft = Draft::new(scratch.path());
         self.unpack(&npm, source, goal, &mut draft).await?;
 
         let preferred = locked
@@ -110,7 +106,8 @@ impl Fetcher<'_> {
         if locked.is_some_and(|locked| locked.pin.digest != Some(digest)) {
             return Err(FetchError::NotAsLocked.into());
         }
-        draft.pin.digest = Some(digest);
+        let (id, registry) = self.identify(&npm, source, &draft.pin)?;
+        (draft.pin.digest, draft.pin.registry) = (Some(digest), registry);
         let entry = self.store.entry(&id, digest);
         self.complete(&npm, &tree, &draft, &entry).await?;
         let mut contents = read(&entry)?;
@@ -121,6 +118,32 @@ impl Fetcher<'_> {
             contents,
             warnings: tree.warnings,
         })
+    }
+
+    /// The identity, and the registries in it: the package's own, then any that the project chose
+    /// for a dependency. Otherwise a project's code could run with the grants of the user's package.
+    fn identify(
+        &self,
+        npm: &Npm,
+        source: &Source,
+        pin: &Pin,
+    ) -> Result<(String, Option<String>), FetchError> {
+        let mut registries = Vec::new();
+        if let Source::Npm { name, .. } = source {
+            registries.push(npm.registry(name)?);
+        }
+        let users = Npm::new(self.dirs, false, self.offline)?;
+        for dependency in pin.dependencies.values() {
+            let used = npm.registry(&dependency.name)?;
+            if used != users.registry(&dependency.name)? && !registries.contains(&used) {
+                registries.push(used);
+            }
+        }
+        let registry = Some(registries.join(" ")).filter(|joined| !joined.is_empty());
+        Ok((
+            source.id(self.dirs, self.scope, registry.as_deref()),
+            registry,
+        ))
     }
 
     /// Adds the dependencies and moves the draft in, in place of a copy whose code was altered.

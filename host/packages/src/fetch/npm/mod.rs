@@ -6,6 +6,7 @@ mod tree;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use nodejs_semver::Version;
@@ -29,6 +30,8 @@ use metadata::Metadata;
 /// The short form of the metadata leaves out every README.
 const ACCEPTED: &str = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*";
 const MAX_METADATA_BYTES: u64 = 128 << 20;
+/// A tree is resolved with all of it in memory.
+const MAX_METADATA_BYTES_IN_ALL: u64 = 512 << 20;
 /// As long as the public registry lets its answers be cached.
 const RECENT: Duration = Duration::from_secs(5 * 60);
 const KEPT: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -44,6 +47,7 @@ pub(crate) struct Npm {
     pub downloader: Downloader,
     config: Config,
     cache: PathBuf,
+    metadata_read: AtomicU64,
 }
 
 fn cache_folder(dirs: &Dirs) -> PathBuf {
@@ -81,6 +85,7 @@ impl Npm {
             downloader: Downloader::new(offline, config.proxy.clone()),
             config,
             cache: cache_folder(dirs),
+            metadata_read: AtomicU64::new(0),
         })
     }
 
@@ -109,7 +114,7 @@ impl Npm {
         let is_usable =
             |age| self.downloader.offline || freshness == Freshness::Recent && age < RECENT;
         if age(&cached).is_some_and(is_usable)
-            && let Ok(metadata) = parse(name, cached.clone()).await
+            && let Ok(metadata) = self.parse(name, cached.clone()).await
         {
             return Ok(metadata);
         }
@@ -128,7 +133,7 @@ impl Npm {
             }
             downloaded => downloaded?,
         };
-        let metadata = parse(name, file.path().to_owned()).await?;
+        let metadata = self.parse(name, file.path().to_owned()).await?;
         keep(file, &cached)?;
         Ok(metadata)
     }
@@ -169,6 +174,25 @@ impl Npm {
         Ok(cached)
     }
 
+    async fn parse(&self, name: &str, path: PathBuf) -> Result<Metadata, FetchError> {
+        let size = fs::metadata(&path)
+            .map_err(FileError::reading(&path))?
+            .len();
+        if self.metadata_read.fetch_add(size, Ordering::Relaxed) + size > MAX_METADATA_BYTES_IN_ALL
+        {
+            return Err(FetchError::TooManyDependencies);
+        }
+        let name = name.to_owned();
+        blocking(move || {
+            let bytes = fs::read(&path).map_err(FileError::reading(&path))?;
+            serde_json::from_slice(&bytes).map_err(|error| FetchError::BadMetadata {
+                name,
+                cause: error.to_string(),
+            })
+        })
+        .await
+    }
+
     fn metadata_place(&self, name: &str) -> Result<(Url, PathBuf), FetchError> {
         let registry = self.config.registry(name)?;
         let url = registry.join(&format!("./{}", name.replace('/', "%2f")));
@@ -204,16 +228,4 @@ async fn checksum(path: &Path, like: &Integrity) -> Result<Integrity, FileError>
     let (path, like) = (path.to_owned(), like.clone());
     blocking(move || Integrity::of_file(&path, Some(&like)).map_err(FileError::reading(&path)))
         .await
-}
-
-async fn parse(name: &str, path: PathBuf) -> Result<Metadata, FetchError> {
-    let name = name.to_owned();
-    blocking(move || {
-        let bytes = fs::read(&path).map_err(FileError::reading(&path))?;
-        serde_json::from_slice(&bytes).map_err(|error| FetchError::BadMetadata {
-            name,
-            cause: error.to_string(),
-        })
-    })
-    .await
 }

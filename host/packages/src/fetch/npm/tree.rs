@@ -269,6 +269,9 @@ async fn fetch_metadata(
 ) -> Result<(), FetchError> {
     let names = level.iter().map(|(_, need)| &need.name);
     let names: BTreeSet<&String> = names.filter(|name| !known.contains_key(*name)).collect();
+    if known.len() + names.len() > MAX_DEPENDENCIES {
+        return Err(FetchError::TooManyDependencies);
+    }
     let jobs = names.into_iter().map(|name| async move {
         match npm.metadata(name, Freshness::Recent).await {
             Err(FetchError::NotInRegistry { .. }) => Ok((name.clone(), None)),
