@@ -116,9 +116,8 @@ async fn check_address(
         address: None,
     })?;
     let addresses = tokio::net::lookup_host(format!("{host}:{port}")).await;
-    let addresses: Vec<_> = addresses
-        .map_err(|error| unusable(error.to_string()))?
-        .collect();
+    // A name that does not resolve here can still be reached through a proxy.
+    let addresses: Vec<_> = addresses.into_iter().flatten().collect();
     for address in &addresses {
         account.check(Act::Connect {
             host,
