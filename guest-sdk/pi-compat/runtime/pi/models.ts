@@ -8,6 +8,7 @@ import type {
   Model,
   SimpleStreamOptions,
 } from "@earendil-works/pi-ai";
+import type { ModelRegistry, ModelRuntime } from "@earendil-works/pi-coding-agent";
 import { createAssistantMessageEventStream } from "#library/@earendil-works/pi-ai/dist/utils/event-stream.js";
 import {
   getCurrentSystemPrompt,
@@ -15,8 +16,8 @@ import {
   normalizeContext,
 } from "#library/@earendil-works/pi-ai/dist/utils/transcript.js";
 import { ask, messageOf, request } from "../host.js";
-import { lackingFunction } from "../lacking.js";
-import { registerProvider, unregisterProvider } from "./providers.js";
+import { ignored, lackingFunction } from "../lacking.js";
+import { registered, registerProvider, unregisterProvider } from "./providers.js";
 
 /** What the key getters give. Packages pass it on to `complete`, which has no use for it. */
 const PLACEHOLDER = "pinfold-keeps-the-key";
@@ -104,6 +105,12 @@ const isUsable = (provider: string): boolean => list().some((model) => model.pro
 const authOf = async (provider: string): Promise<object | undefined> =>
   isUsable(provider) ? { auth: { apiKey: PLACEHOLDER } } : undefined;
 
+const ofType = (type: string, provider?: string): Model<Api>[] =>
+  list().filter((model) => type === "chat" && (provider ?? model.provider) === model.provider);
+const chatModels = (provider?: string): Model<Api>[] => ofType("chat", provider);
+const findOfType = (type: string, provider: string, id: string): Model<Api> | undefined =>
+  ofType(type, provider).find((model) => model.id === id);
+
 const shared = {
   complete,
   completeSimple: complete,
@@ -111,6 +118,15 @@ const shared = {
   streamSimple: stream,
   registerProvider,
   unregisterProvider,
+  getModelOfType: findOfType,
+  getModelsOfType: ofType,
+  getAvailableOfType: async (type: string, provider?: string): Promise<Model<Api>[]> => ofType(type, provider),
+  getProvider: (): undefined => undefined,
+  getRegisteredProviderIds: (): string[] => [...registered.keys()],
+  getRegisteredProviderConfig: (provider: string): object | undefined => registered.get(provider),
+  getRegisteredNativeProvider: (): undefined => undefined,
+  registerVirtualModel: (): void => ignored("registerVirtualModel"),
+  unregisterVirtualModel(): void {},
   isUsingOAuth: (): boolean => false,
   getError: (): undefined => undefined,
   getProviderAuthStatus: (provider: string): object => ({ configured: isUsable(provider) }),
@@ -125,32 +141,40 @@ export const modelRuntime = {
   ...shared,
   getModel: find,
   getPhysicalModel: find,
-  getModels: list,
-  getAvailable: async (): Promise<Model<Api>[]> => list(),
+  getModels: chatModels,
+  getAllModels: chatModels,
+  getAvailable: async (provider?: string): Promise<Model<Api>[]> => chatModels(provider),
+  getAllAvailable: async (provider?: string): Promise<Model<Api>[]> => chatModels(provider),
+  getProviders: (): never[] => [],
+  registerNativeProvider: registerProvider,
+  isUsingSubscription: (): boolean => false,
+  // A key that a package copies here is the placeholder, and the host uses its own.
+  async setRuntimeApiKey(): Promise<void> {},
+  async removeRuntimeApiKey(): Promise<void> {},
+  async settleCredentialWrites(): Promise<void> {},
+  listCredentials: async (): Promise<never[]> => [],
+  getCompatibilityRequestConfig: lackingFunction("ModelRuntime's getCompatibilityRequestConfig"),
+  streamDeferred: lackingFunction("ModelRuntime's streamDeferred"),
+  fetchDeferred: lackingFunction("ModelRuntime's fetchDeferred"),
+  cancelDeferred: lackingFunction("ModelRuntime's cancelDeferred"),
+  resolveModel: lackingFunction("ModelRuntime's resolveModel"),
+  login: lackingFunction("ModelRuntime's login"),
+  logout: lackingFunction("ModelRuntime's logout"),
   getAvailableSnapshot: list,
   hasConfiguredAuth: isUsable,
   checkAuth: authOf,
   getAuth: (target: string | Model<Api>): Promise<object | undefined> =>
     authOf(typeof target === "string" ? target : target.provider),
-};
-
-const ofType = (type: string, provider?: string): Model<Api>[] =>
-  list().filter((model) => type === "chat" && (provider ?? model.provider) === model.provider);
-const findOfType = (type: string, provider: string, id: string): Model<Api> | undefined =>
-  ofType(type, provider).find((model) => model.id === id);
+} satisfies Record<keyof ModelRuntime, unknown>;
 
 export const modelRegistry = {
   ...shared,
   runtime: modelRuntime,
   find,
   findOfType,
-  getModelOfType: findOfType,
-  getModelsOfType: ofType,
-  getAvailableOfType: async (type: string, provider?: string): Promise<Model<Api>[]> => ofType(type, provider),
   getAll: list,
   getAvailable: list,
   hasConfiguredAuth: (model: Model<Api>): boolean => isUsable(model.provider),
-  getProvider: (): undefined => undefined,
   getProviderDisplayName: (provider: string): string => provider,
   getProviderAuth: authOf,
   getApiKey: async (model: Model<Api>): Promise<string | undefined> =>
@@ -159,4 +183,4 @@ export const modelRegistry = {
     isUsable(provider) ? PLACEHOLDER : undefined,
   getApiKeyAndHeaders: async (model: Model<Api>): Promise<object> =>
     isUsable(model.provider) ? { ok: true, apiKey: PLACEHOLDER } : { ok: false, error: `${model.provider} has no key` },
-};
+} satisfies Record<keyof ModelRegistry | "runtime" | "completeSimple" | "getApiKey", unknown>;

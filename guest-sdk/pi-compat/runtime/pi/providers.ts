@@ -7,6 +7,8 @@ import { normalizeContext } from "#library/@earendil-works/pi-ai/dist/utils/tran
 import { request, toJson } from "../host.js";
 import { ignored } from "../lacking.js";
 
+/** What this package has registered. Other packages' providers are only models in the host's list. */
+export const registered = new Map<string, ProviderConfig>();
 const streaming = new Map<string, ProviderConfig>();
 
 /** The host takes strings literally. A `$NAME` can mean only a variable that the package was granted. */
@@ -26,15 +28,18 @@ export function registerProvider(name: string | object, config: ProviderConfig =
   const resolved = { ...config, apiKey: withVariables(config.apiKey), headers, oauth: undefined } as ProviderConfig;
   if (!config.streamSimple) {
     native.registerProvider(name, toJson(resolved));
+    registered.set(name, config);
     return;
   }
   // Given no address, the host asks us.
   streaming.set(name, resolved);
   const models = config.models?.map((model) => ({ ...model, api: undefined, baseUrl: undefined }));
   native.registerProvider(name, toJson({ name: config.name, models }));
+  registered.set(name, config);
 }
 
 export function unregisterProvider(name: string): void {
+  registered.delete(name);
   streaming.delete(name);
   request("registry.remove", { kind: "provider", name });
 }

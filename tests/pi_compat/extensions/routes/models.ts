@@ -1,4 +1,5 @@
 import { complete, getEnvApiKey } from "@earendil-works/pi-ai";
+import { ModelRuntime } from "@earendil-works/pi-coding-agent";
 
 export default (pi) => {
   pi.registerCommand("elsewhere", {
@@ -14,6 +15,9 @@ export default (pi) => {
         await modelRegistry.getApiKeyAndHeaders(model),
         await modelRegistry.getApiKeyForProvider(model.provider),
         await modelRegistry.getProviderAuth(model.provider),
+        await (await ModelRuntime.create()).getAuth(model),
+        modelRegistry.getRegisteredProviderIds(),
+        modelRegistry.getRegisteredProviderConfig(model.provider),
         getEnvApiKey("openai"),
       ];
       ui.notify(JSON.stringify([found, modelRegistry.getAll(), model, process.env]));

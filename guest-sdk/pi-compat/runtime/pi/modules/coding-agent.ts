@@ -11,6 +11,9 @@ export const CONFIG_DIR_NAME = ".pi";
 export const defineTool = <Tool>(tool: Tool): Tool => tool;
 export const isToolCallEventType = (name: string, event: { toolName: string }): boolean => event.toolName === name;
 
+/** Pi's own would look for keys and models in files that a package cannot see, and find none. */
+export const ModelRuntime = { create: async (): Promise<object> => ({ ...modelRuntime }) };
+
 /** Pi's agent, inside the guest: its model calls need `model`, and its tools the package's grants. */
 export function createAgentSession(options: CreateAgentSessionOptions = {}): Promise<unknown> {
   return createSession({ ...options, modelRuntime: modelRuntime as never });
