@@ -119,3 +119,18 @@ fn pis_folder_leads_to_the_private_one() {
     );
     assert!(!user.path("~/.pi").exists());
 }
+
+#[test]
+fn files_beside_a_session_are_kept_in_the_private_folder() {
+    let user = User::with("evaluate.ts", &[]);
+    let code = "require('fs').writeFileSync(\
+        process.env.TMPDIR.replace(/private.[^/]+.tmp$/, 'sessions/work/notes.txt'), 'kept')";
+    assert_eq!(
+        user.result_of("evaluate", json!({"code": code})),
+        "undefined"
+    );
+    assert_eq!(
+        user.read(user.pi_stand_in().join("agent/sessions/work/notes.txt")),
+        "kept"
+    );
+}

@@ -31,8 +31,19 @@ export function agentFolder(): string {
   return present(`${present(piFolder)}/agent`);
 }
 
-/** The real place of an absolute path, which differs only under `~/.pi`. */
+/** The agent's own sessions, in a folder for each workspace. */
+const sessions = native.privateFolder.replace(/private\/[^/]+$/, "sessions/");
+
+/** Packages keep files of their own beside the session's, where they may not write. */
+function besideSession(path: string): string {
+  const [workspace, name, ...rest] = path.slice(sessions.length).split("/");
+  if (!name || name.endsWith(".jsonl")) return path;
+  return [present(`${present(`${agentFolder()}/sessions`)}/${workspace}`), name, ...rest].join("/");
+}
+
+/** The real place of an absolute path, which differs only under `~/.pi` and beside a session's file. */
 export function redirect(path: string): string {
+  if (sessions !== native.privateFolder && path.startsWith(sessions)) return besideSession(path);
   const pi = `${home}/.pi`;
   if (path !== pi && !path.startsWith(`${pi}/`)) return path;
   agentFolder();
