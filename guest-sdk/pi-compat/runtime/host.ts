@@ -97,7 +97,9 @@ export function messageOf(error: unknown): string {
 
 /** An error's message, and where in the package it was thrown. */
 export function describeError(error: unknown): string {
-  const frames = String((error as Error | undefined)?.stack ?? "").split("\n");
+  const frames = String((error as Error | undefined)?.stack ?? "")
+    .split("\n")
+    .filter((line) => line.startsWith("    at "));
   const frame = frames.find((line) => line.includes(native.packageFolder)) ?? frames[0];
   return `${messageOf(error)}${frame ? ` (${frame.trim()})` : ""}`;
 }

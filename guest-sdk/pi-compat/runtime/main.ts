@@ -2,6 +2,7 @@
 
 import "./specifiers.js";
 import "./globals.js";
+import "./stacks.js";
 import { importFrom, native } from "#boot";
 import { describeError } from "./host.js";
 import { settle } from "./loop.js";
