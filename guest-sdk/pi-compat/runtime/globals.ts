@@ -3,6 +3,7 @@
 import { type Exports, native, requireFrom } from "#boot";
 import { theme } from "./pi/screen.js";
 import { defineLazily, nodeModule } from "./specifiers.js";
+import { formatDate } from "./web/dates.js";
 
 const require = requireFrom(`${native.arguments[0]}/globals.ts`);
 
@@ -34,6 +35,14 @@ Object.assign(globalThis, { global: globalThis });
 Number.prototype.toLocaleString = function (this: number, locale?: string, options?: Intl.NumberFormatOptions): string {
   return new Intl.NumberFormat(locale, options).format(this);
 };
+
+// QuickJS would ignore the locale and the options.
+const DATE_METHODS = { toLocaleString: "both", toLocaleDateString: "date", toLocaleTimeString: "time" } as const;
+for (const [name, fields] of Object.entries(DATE_METHODS)) {
+  Reflect.set(Date.prototype, name, function (this: Date, locales?: unknown, options?: object): string {
+    return formatDate(this, fields, locales, options);
+  });
+}
 
 // Where Pi's components look for the theme.
 defineLazily(globalThis, Symbol.for("@earendil-works/pi-coding-agent:theme"), () => theme(), false);

@@ -2,6 +2,7 @@
 
 import { native } from "#boot";
 import { lackingError, lackingFunction } from "../lacking.js";
+import { dateTimeFormat } from "./dates.js";
 
 const LOCALE = "en-US";
 
@@ -69,13 +70,9 @@ function Collator(_locale?: unknown, { numeric, sensitivity = "variant" }: Intl.
   return { compare };
 }
 
-/** Packages mostly make one to ask for the locale or the time zone. */
-function DateTimeFormat(): object {
-  return {
-    resolvedOptions: () => ({ locale: LOCALE, timeZone: "UTC" }),
-    format: lackingFunction("Intl.DateTimeFormat's format"),
-    formatToParts: lackingFunction("Intl.DateTimeFormat's formatToParts"),
-  };
+/** A function, as it is called both with `new` and without. */
+function DateTimeFormat(locales?: unknown, options?: Intl.DateTimeFormatOptions): object {
+  return dateTimeFormat(locales, options);
 }
 
 const LACKING = ["DisplayNames", "ListFormat", "Locale", "PluralRules", "RelativeTimeFormat"];
