@@ -36,6 +36,7 @@ const NODE: Record<string, string> = {
   "readline/promises": "./node/readline.ts",
   sea: "./node/sea.ts",
   stream: "./node/stream.ts",
+  "stream/consumers": "./node/stream-consumers.ts",
   "stream/promises": "#library/readable-stream/lib/stream/promises.js",
   "stream/web": "./web/streams.ts",
   string_decoder: "#library/string_decoder/lib/string_decoder.js",

@@ -15,6 +15,8 @@ export const availableParallelism = (): number => 1;
 export const uptime = (): number => process.uptime();
 /** The kernel's version is not told to guests. */
 export const release = (): string => "";
+/** Nor is the machine's name, which packages mostly want for the owner of a lock file. */
+export const hostname = (): string => "localhost";
 
 export function userInfo(): object {
   return { username: home.slice(home.lastIndexOf("/") + 1), homedir: home, shell: null, uid: -1, gid: -1 };

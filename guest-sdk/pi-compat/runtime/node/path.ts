@@ -1,9 +1,13 @@
+import { minimatch } from "minimatch";
 import library from "#library/path-browserify/index.js";
 
 const path = library as typeof import("node:path");
 
 const forward = (name: string): string => name.replaceAll("\\", "/");
 const backward = (name: string): string => name.replaceAll("/", "\\");
+
+const matchesGlob = (name: string, pattern: string): boolean =>
+  minimatch(name, pattern, { nonegate: true, nocomment: true });
 
 /** Portable code builds Windows paths on every system, if only to leave them unused. */
 const win32 = {
@@ -17,4 +21,4 @@ const win32 = {
   isAbsolute: (name: string): boolean => /^([a-z]:)?[\\/]/i.test(name),
 };
 
-export default Object.assign(path, { toNamespacedPath: (name: string): string => name, win32 });
+export default Object.assign(path, { toNamespacedPath: (name: string): string => name, matchesGlob, win32 });

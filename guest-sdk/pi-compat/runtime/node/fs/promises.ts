@@ -1,19 +1,38 @@
+import { createInterface } from "node:readline";
 import type { Data } from "../bytes.js";
 import constants from "../constants.js";
+import { bytes } from "../stream-consumers.js";
 import type { Path, Stats, TextOptions } from "./common.js";
 import * as files from "./files.js";
+import { glob } from "./glob.js";
 import { operations } from "./operations.js";
 import { createReadStream, createWriteStream } from "./streams.js";
 
 type Rest<Call> = Call extends (descriptor: number, data: never, ...rest: infer Others) => unknown ? Others : never;
+
+type Content = Data | Iterable<Data> | AsyncIterable<Data>;
+type ReadOptions = { buffer?: ArrayBufferView; offset?: number; length?: number; position?: number | null };
+
+const isWhole = (data: Content): data is Data =>
+  typeof data !== "object" || ArrayBuffer.isView(data) || data instanceof ArrayBuffer;
+
+/** Unlike the other two forms, this one also takes a stream or a list of chunks. */
+async function writeFile(file: Path | number, data: Content, options?: TextOptions): Promise<void> {
+  files.writeFileSync(file, isWhole(data) ? data : await bytes(data), options);
+}
 
 class FileHandle {
   #closed = false;
 
   constructor(readonly fd: number) {}
 
-  async read(buffer: ArrayBufferView, ...rest: Rest<typeof files.readSync>): Promise<object> {
-    return { bytesRead: files.readSync(this.fd, buffer, ...rest), buffer };
+  async read(target: ArrayBufferView | ReadOptions = {}, ...rest: Rest<typeof files.readSync>): Promise<object> {
+    if (!ArrayBuffer.isView(target)) return this.read(target.buffer ?? Buffer.alloc(16_384), target);
+    return { bytesRead: files.readSync(this.fd, target, ...rest), buffer: target };
+  }
+
+  readLines(options?: object): unknown {
+    return createInterface({ input: this.createReadStream(options) as NodeJS.ReadableStream });
   }
 
   async write(buffer: Data, ...rest: Rest<typeof files.writeSync>): Promise<object> {
@@ -24,8 +43,8 @@ class FileHandle {
     return files.readFileSync(this.fd, options);
   }
 
-  async writeFile(data: Data, options?: TextOptions): Promise<void> {
-    files.writeFileSync(this.fd, data, options);
+  writeFile(data: Content, options?: TextOptions): Promise<void> {
+    return writeFile(this.fd, data, options);
   }
 
   appendFile(data: Data, options?: TextOptions): Promise<void> {
@@ -46,6 +65,14 @@ class FileHandle {
 
   async sync(): Promise<void> {
     files.fsyncSync(this.fd);
+  }
+
+  datasync(): Promise<void> {
+    return this.sync();
+  }
+
+  async utimes(accessed: Date | number, modified: Date | number): Promise<void> {
+    files.utimesSync(this.fd, accessed, modified);
   }
 
   createReadStream(options?: object): unknown {
@@ -74,5 +101,9 @@ export default {
     operations.map(([name, operation]) => [name, async (...args: unknown[]) => operation(...args)]),
   ),
   open: async (path: Path, flags?: string | number): Promise<FileHandle> => new FileHandle(files.openSync(path, flags)),
+  writeFile,
+  async *glob(...args: Parameters<typeof glob>): AsyncGenerator<unknown> {
+    yield* glob(...args);
+  },
   constants,
 };

@@ -6,6 +6,7 @@ import { request } from "../../host.js";
 import { programName } from "../../places.js";
 import { attempt, codeOf, Dirent, locate, type Path, Stats, systemError } from "./common.js";
 import { copyFileSync } from "./files.js";
+import { glob } from "./glob.js";
 
 type StatOptions = { throwIfNoEntry?: boolean };
 const MOST_LINKS = 40;
@@ -56,6 +57,8 @@ export function readdirSync(
   }
   return found;
 }
+
+export const globSync = (...args: Parameters<typeof glob>): unknown[] => glob(...args);
 
 export function opendirSync(path: Path): object {
   const entries = readdirSync(path, { withFileTypes: true });
@@ -116,7 +119,12 @@ export function rmSync(path: Path, options?: { recursive?: boolean; force?: bool
 export function cpSync(
   from: Path,
   to: Path,
-  options?: { recursive?: boolean; filter?(from: string, to: string): boolean },
+  options?: {
+    recursive?: boolean;
+    force?: boolean;
+    errorOnExist?: boolean;
+    filter?(from: string, to: string): boolean;
+  },
 ): void {
   const [source, target] = [locate(from), locate(to)];
   if (options?.filter?.(source, target) === false) return;
@@ -124,7 +132,8 @@ export function cpSync(
   if (isFolder && !options?.recursive) throw systemError("EISDIR", "cp", from);
   mkdirSync(isFolder ? target : dirname(target), { recursive: true });
   if (isFolder) for (const name of readdirSync(source)) cpSync(`${source}/${name}`, `${target}/${name}`, options);
-  else copyFileSync(source, target);
+  else if (options?.force !== false || !existsSync(target)) copyFileSync(source, target);
+  else if (options.errorOnExist) throw systemError("EEXIST", "cp", to);
 }
 
 export function renameSync(from: Path, to: Path): void {
