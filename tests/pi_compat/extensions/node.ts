@@ -8,11 +8,12 @@ import fsp from "node:fs/promises";
 import http from "node:http";
 import { createRequire } from "node:module";
 import { isIP } from "node:net";
-import { tmpdir } from "node:os";
+import { hostname, tmpdir } from "node:os";
 import path from "node:path";
 import querystring from "node:querystring";
 import { createInterface } from "node:readline";
 import { PassThrough, Readable } from "node:stream";
+import consumers from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -75,6 +76,41 @@ const probes = {
     await handle.close();
     fs.writeFileSync("/dev/null", "gone");
     return [bytesRead, buffer, size, await util.promisify(fs.readFile)("a/one.txt", "hex")];
+  },
+  async transfers() {
+    await fsp.writeFile("chunks", Readable.from(["ab", Buffer.from("c\nd")]));
+    const handle = await fsp.open("chunks", "r+");
+    const found = [
+      await new Promise((resolve) => fs.read(handle.fd, Buffer.alloc(2), 0, 2, 1, (...given) => resolve(given))),
+      await util.promisify(fs.write)(handle.fd, "A", 0),
+      await handle.read({ buffer: Buffer.alloc(2), position: 0 }),
+      await handle.datasync(),
+      await Array.fromAsync(handle.readLines()),
+    ];
+    fs.cpSync("a/one.txt", "chunks", { force: false });
+    return [
+      found,
+      await consumers.text(fs.createReadStream("chunks")),
+      await consumers.json(Readable.from(["[", "1]"])),
+    ];
+  },
+  async globs() {
+    fs.mkdirSync("tree/in/skipped", { recursive: true });
+    for (const name of ["a.ts", ".b.ts", "in/c.ts", "in/d.md", "in/skipped/e.ts"]) fs.writeFileSync(`tree/${name}`, "");
+    return [
+      ["tree/**/*.ts", "./tree/*", "tree/*/", "tree/{a.ts,in/*.md}", "gone/*"].map((pattern) =>
+        fs.globSync(pattern).sort(),
+      ),
+      fs.globSync(path.resolve("tree/*.ts")).map((found) => found === path.resolve("tree/a.ts")),
+      (await Array.fromAsync(fsp.glob("**/*.ts", { cwd: "tree", exclude: ["**/skipped/**"] }))).sort(),
+      ["a/b.ts", "a/b.md"].map((name) => path.matchesGlob(name, "**/*.ts")),
+    ];
+  },
+  stacks() {
+    const [error, captured] = [new RangeError("too far"), new TypeError("captured")];
+    Error.captureStackTrace(captured);
+    const replaced = Object.assign(new Error("x"), { stack: "mine" });
+    return [error, captured, replaced].map(({ stack }) => stack.split("\n")[0]);
   },
   fileErrors: () =>
     Promise.all(
@@ -180,6 +216,7 @@ const probes = {
     util.stripVTControlCharacters("\x1b[1mbold\x1b[22m"),
     structuredClone({ when: new Date(0), inner: [new Map()] }),
     await failure(() => assert.deepStrictEqual([1], [2])),
+    typeof hostname(),
     createRequire(import.meta.url)("path") === path,
     path.basename(import.meta.filename) === path.basename(__filename),
   ],
@@ -217,6 +254,28 @@ const probes = {
     ["a10", "B1", "a2"].sort(new Intl.Collator("en", { numeric: true }).compare),
     ["b", "A", "a", "B", "é"].sort((left, right) => left.localeCompare(right)),
   ],
+  dates() {
+    const date = new Date("2026-03-05T14:07:09Z");
+    const utc = { timeZone: "UTC" };
+    const styles = [
+      {},
+      { month: "short", day: "numeric" },
+      { month: "long", year: "numeric" },
+      { hour: "2-digit", minute: "2-digit" },
+      { hour: "numeric", minute: "2-digit", hour12: false, timeZoneName: "short" },
+      { dateStyle: "medium", timeStyle: "short" },
+      { dateStyle: "full", timeStyle: "long" },
+    ];
+    const texts = [
+      ...styles.map((style) => date.toLocaleString("en-US", { ...style, ...utc })),
+      ...["en-US", "en-GB", "sv-SE"].flatMap((locale) => [
+        date.toLocaleDateString(locale, utc),
+        date.toLocaleTimeString(locale, utc),
+      ]),
+      new Date(Number.NaN).toLocaleString(),
+    ];
+    return [texts, new Intl.DateTimeFormat("en-CA", utc).formatToParts(date)];
+  },
   async fetch(url) {
     const posted = await fetch(`${url}/echo?a=1`, {
       method: "POST",
