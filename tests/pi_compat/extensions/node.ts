@@ -77,6 +77,10 @@ const probes = {
     fs.writeFileSync("/dev/null", "gone");
     return [bytesRead, buffer, size, await util.promisify(fs.readFile)("a/one.txt", "hex")];
   },
+  bigStats() {
+    const stats = fs.statSync("a/one.txt", { bigint: true });
+    return [typeof stats.size, String(stats.mtimeNs), stats.mtime, stats.isFile()];
+  },
   async transfers() {
     await fsp.writeFile("chunks", Readable.from(["ab", Buffer.from("c\nd")]));
     const handle = await fsp.open("chunks", "r+");

@@ -124,18 +124,29 @@ export class Stats extends Kind {
   }
 
   get atime(): Date {
-    return new Date(this.atimeMs);
+    return new Date(Number(this.atimeMs));
   }
 
   get mtime(): Date {
-    return new Date(this.mtimeMs);
+    return new Date(Number(this.mtimeMs));
   }
 
   get ctime(): Date {
-    return new Date(this.ctimeMs);
+    return new Date(Number(this.ctimeMs));
   }
 
   get birthtime(): Date {
-    return new Date(this.birthtimeMs);
+    return new Date(Number(this.birthtimeMs));
   }
+}
+
+/** The record for `stat`. With `bigint`, every number is one, and each time also comes in nanoseconds. */
+export function toStats(stat: Stat, options?: { bigint?: boolean }): Stats {
+  const stats = new Stats(stat);
+  if (!options?.bigint) return stats;
+  for (const [name, value] of Object.entries(stats)) {
+    Reflect.set(stats, name, BigInt(Math.floor(value)));
+    if (name.endsWith("Ms")) Reflect.set(stats, name.replace(/Ms$/, "Ns"), BigInt(Math.round(value * 1e3)) * 1000n);
+  }
+  return stats;
 }

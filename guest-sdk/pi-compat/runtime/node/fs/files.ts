@@ -3,7 +3,16 @@
 import { native } from "#boot";
 import { type Data, type Encoding, fromBytes, toBytes } from "../bytes.js";
 import constants from "../constants.js";
-import { attempt, locate, type Path, Stats, systemError, type TextOptions, textOptions } from "./common.js";
+import {
+  attempt,
+  locate,
+  type Path,
+  type Stats,
+  systemError,
+  type TextOptions,
+  textOptions,
+  toStats,
+} from "./common.js";
 
 type Position = number | bigint | null | undefined;
 type Range = { offset?: number; length?: number; position?: Position };
@@ -127,8 +136,11 @@ export function utimesSync(file: Path | number, ...times: (Date | number)[]): vo
   attempt("utime", file, () => native.setTimes(path, accessed, modified));
 }
 
-export function fstatSync(descriptor: number): Stats {
-  return new Stats(attempt("fstat", undefined, () => native.statOpen(descriptor)));
+export function fstatSync(descriptor: number, options?: { bigint?: boolean }): Stats {
+  return toStats(
+    attempt("fstat", undefined, () => native.statOpen(descriptor)),
+    options,
+  );
 }
 
 export function fsyncSync(descriptor: number): void {

@@ -51,8 +51,8 @@ class FileHandle {
     return this.writeFile(data, options);
   }
 
-  async stat(): Promise<Stats> {
-    return files.fstatSync(this.fd);
+  async stat(options?: { bigint?: boolean }): Promise<Stats> {
+    return files.fstatSync(this.fd, options);
   }
 
   async truncate(length?: number): Promise<void> {

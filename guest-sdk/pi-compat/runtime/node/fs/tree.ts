@@ -4,16 +4,19 @@ import { dirname, join, resolve } from "node:path";
 import { native } from "#boot";
 import { request } from "../../host.js";
 import { programName } from "../../places.js";
-import { attempt, codeOf, Dirent, locate, type Path, Stats, systemError } from "./common.js";
+import { attempt, codeOf, Dirent, locate, type Path, type Stats, systemError, toStats } from "./common.js";
 import { copyFileSync } from "./files.js";
 import { glob } from "./glob.js";
 
-type StatOptions = { throwIfNoEntry?: boolean };
+type StatOptions = { throwIfNoEntry?: boolean; bigint?: boolean };
 const MOST_LINKS = 40;
 
 function stat(path: Path, follow: boolean, options?: StatOptions): Stats | undefined {
   try {
-    return new Stats(attempt(follow ? "stat" : "lstat", path, () => native.stat(locate(path), follow)));
+    return toStats(
+      attempt(follow ? "stat" : "lstat", path, () => native.stat(locate(path), follow)),
+      options,
+    );
   } catch (error) {
     if (options?.throwIfNoEntry === false && ["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "")) return undefined;
     throw error;
