@@ -14,7 +14,9 @@
 use std::io::{self, Read, Write};
 
 use wasip2::http::outgoing_handler;
-use wasip2::http::types::{Fields, IncomingBody, Method, OutgoingBody, OutgoingRequest, Scheme};
+use wasip2::http::types::{
+    ErrorCode, Fields, IncomingBody, Method, OutgoingBody, OutgoingRequest, Scheme,
+};
 use wasip2::io::streams::{InputStream, StreamError};
 
 use crate::Result;
@@ -92,10 +94,11 @@ impl Request {
         let body = request.body().map_err(invalid)?;
 
         let failed = |code| {
-            format!(
-                "the request to {} failed: {code}",
-                uri.host().unwrap_or_default()
-            )
+            let host = uri.host().unwrap_or_default();
+            match code {
+                ErrorCode::HttpRequestDenied => format!("the request to {host} was denied"),
+                code => format!("the request to {host} failed: {code}"),
+            }
         };
         let pending = outgoing_handler::handle(request, None).map_err(failed)?;
         // If the body cannot be sent, the response or its absence says why.
