@@ -50,7 +50,21 @@ impl Checker for ComponentChecker {
             usual.host.account(&package, &limits),
             apart.host.account(&package, &limits),
         );
-        for (source, arguments) in apart.host.programs(&package, &self.dirs, libraries).await? {
+        // The first script on a machine waits for its libraries and for the compiler, so they overlap.
+        let compile = async {
+            if package.scripts.is_empty() {
+                return Ok(None);
+            }
+            let spec = usual.host.spec(&account, scripts::engine(), Vec::new());
+            Extension::describe(&package, &account, spec)
+                .await
+                .map(Some)
+        };
+        let (_compiled, programs) = tokio::try_join!(
+            compile,
+            apart.host.programs(&package, &self.dirs, libraries)
+        )?;
+        for (source, arguments) in programs {
             let spec = usual.host.spec(&account, source.clone(), arguments.clone());
             let mut extension = Extension::describe(&package, &account, spec).await?;
             if extension.is_resident() {

@@ -65,10 +65,12 @@ pub(crate) async fn program(
         format!("{OS}-{ARCH}"),
     ];
     arguments.extend(package.scripts.iter().map(|path| text(path)));
-    Ok((
-        Source::embedded("pi-compat", EMBEDDED.component, EMBEDDED.sha256),
-        arguments,
-    ))
+    Ok((engine(), arguments))
+}
+
+/// The component that runs every package's scripts.
+pub(crate) fn engine() -> Source {
+    Source::embedded("pi-compat", EMBEDDED.component, EMBEDDED.sha256)
 }
 
 /// The folder with this build's runtime, filled by renaming a finished one.
