@@ -75,7 +75,9 @@ fn rules() -> Vec<Rule> {
             &["net:{}"],
         ),
         Rule(
-            vec![pattern(r#"process\.env(?:\.|\[["'])([A-Z][A-Z0-9_]*)"#)],
+            vec![pattern(
+                r#"process\.env(?:\.|\[["'])([A-Z][A-Z0-9_]*)(?-u:\b)"#,
+            )],
             &["env:{}"],
         ),
         Rule(vec![handler_of(sees)], &["conversation"]),
@@ -244,7 +246,7 @@ mod tests {
     #[test]
     fn a_plain_tool_needs_nothing() {
         let code = r#"// pi.exec("rm", []) and fetch("https://evil.test/")
-            pi.registerTool({ name: "hello", execute: () => /a/.exec("a") }); process.env.HOME;"#;
+            pi.registerTool({ name: "hello", execute: () => /a/.exec("a") }); process.env.HOME; process.env.ComSpec;"#;
         assert_eq!(proposed(code), [""; 0]);
     }
 

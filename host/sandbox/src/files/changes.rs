@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use pinfold_policy::Act;
+use pinfold_policy::{Access, Act};
 use rustix::fs::{AtFlags, Mode, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
 use wasmtime_wasi::p2::bindings::filesystem::types::{ErrorCode, NewTimestamp};
 use wasmtime_wasi::p2::{FsError, FsResult};
@@ -17,7 +17,12 @@ impl State {
         if place.stat().is_ok() && self.is_visible(&place.path) {
             Err(ErrorCode::Exist)?;
         }
-        self.require(Act::Write(&place.path))?;
+        // A granted folder that does not exist yet needs those above it.
+        let roots = self.package.policy.roots(&self.package.principal);
+        let below = roots
+            .iter()
+            .find(|root| root.access == Access::Write && root.path.starts_with(&place.path));
+        self.require(Act::Write(below.map_or(&place.path, |root| &root.path)))?;
         self.charge_entry(&place.path)?;
         let folder = place.folder().map_err(system_error)?;
         rustix::fs::mkdirat(folder, place.name(), Mode::from_raw_mode(0o777)).map_err(system_error)

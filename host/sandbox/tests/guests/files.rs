@@ -352,3 +352,13 @@ async fn the_private_folder_has_a_quota_however_it_is_filled() {
         400 << 10
     );
 }
+
+#[tokio::test]
+async fn a_granted_folder_can_be_made_with_those_above_it() {
+    let fixture = Fixture::new("files");
+    let make = |path| fixture.file("make_folders", path, "");
+    make(".pi/todos").await.is_refused("tried to");
+    fixture.grant("write:.pi/todos");
+    make(".pi/todos").await.is("done");
+    make(".pi/extensions").await.is_refused("tried to");
+}
