@@ -18,6 +18,14 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
             "--target-dir",
         ])
         .arg(&target)
+        // A release's fixtures keep some of them, which must name no folder of the machine.
+        .env(
+            "RUSTFLAGS",
+            format!(
+                "--remap-path-prefix={}=/home",
+                std::env::home_dir().unwrap().display()
+            ),
+        )
         .current_dir(repository().join("tests/guests"))
         .output()
         .unwrap();
