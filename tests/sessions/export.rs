@@ -114,3 +114,16 @@ fn a_browser_shows_the_page_and_runs_nothing() {
     assert!(document.contains("<strong>bold</strong>") && document.contains(PIXEL));
     assert!(!document.contains("<title>RAN") && !document.contains("<script"));
 }
+
+#[test]
+fn only_a_page_is_replaced() {
+    let home = Home::new();
+    home.write("s.jsonl", header(&home));
+    for name in ["notes.md", "page.html"] {
+        home.write(name, "mine");
+    }
+    home.run(["--export", "s.jsonl", "notes.md"]).failure();
+    home.run(["--export", "s.jsonl", "page.html"]).success();
+    assert_eq!(home.read("notes.md"), "mine");
+    assert!(home.read("page.html").contains("<html"));
+}

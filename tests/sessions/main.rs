@@ -8,6 +8,7 @@ mod killed;
 mod pi;
 mod print;
 mod resuming;
+mod slips;
 mod subagents;
 
 use std::path::{Path, PathBuf};

@@ -54,6 +54,15 @@ pub fn escape_markup(text: &str) -> String {
         .replace('"', "&quot;")
 }
 
+/// The one of `known` that `key` is a slip for: it differs only in case, `_`, `-` or spaces.
+pub fn meant_key<'k>(key: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
+    let bare = |text: &str| text.replace(['_', '-', ' '], "").to_lowercase();
+    let slip = bare(key);
+    known
+        .into_iter()
+        .find(|one| *one != key && bare(one) == slip)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -43,6 +43,14 @@ impl AgentDefinition {
     fn read(scan: &mut Scan, file: &Entry) -> Option<Self> {
         let text = scan.read(file)?;
         let (yaml, body) = front_matter::split(&text);
+        if yaml.is_none() && body.starts_with("---") {
+            // Taken as text, its list of tools would be lost, and the agent would get them all.
+            scan.warn(
+                &file.path,
+                "its front matter has no closing `---`: the file is skipped",
+            );
+            return None;
+        }
         let matter = FrontMatter::read(scan, &file.path, yaml.unwrap_or_default())?;
         let stem = file.path.file_stem()?.to_string_lossy();
         // Written as `read, grep` or as a list.
@@ -59,5 +67,27 @@ impl AgentDefinition {
             tools: matter.text("tools").map(names),
             instructions: body.trim().to_owned(),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pinfold_test_support::Home;
+
+    use super::*;
+
+    #[test]
+    fn a_slip_in_the_front_matter_never_gives_every_tool() {
+        let home = Home::new();
+        home.write(
+            "~/.pinfold/agents/capital.md",
+            "---\nTools: read\n---\nLook.",
+        );
+        home.write("~/.pinfold/agents/open.md", "---\ntools: read\nLook.");
+        let dirs = Dirs::new(&home.home, &home.agent, &home.workspace);
+        let (agents, warnings) = AgentDefinition::load_all(&dirs, false);
+        let tools: Vec<_> = agents.into_iter().map(|agent| agent.tools).collect();
+        assert_eq!(tools, [Some(vec!["read".to_owned()])]);
+        assert!(warnings[0].message.contains("no closing `---`"));
     }
 }

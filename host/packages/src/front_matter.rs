@@ -80,7 +80,11 @@ impl FrontMatter {
 
     /// A field as text, unless it is missing or blank.
     pub fn text(&self, key: &str) -> Option<String> {
-        let text = as_text(self.fields.get(key)?)?;
+        let (_, value) = self
+            .fields
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(key))?;
+        let text = as_text(value)?;
         Some(text.trim().to_owned()).filter(|text| !text.is_empty())
     }
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use pinfold_base::text::meant_key;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::catalog::{self, Builtin};
@@ -23,6 +24,8 @@ pub(super) struct Description {
     compat: Extra,
     models: Vec<Extra>,
     model_overrides: BTreeMap<String, Extra>,
+    #[serde(flatten)]
+    others: Extra,
 }
 
 pub(super) struct Header {
@@ -86,6 +89,11 @@ impl Entry {
         description: Description,
         owner: Option<Owner>,
     ) -> Result<Self, String> {
+        for key in description.others.keys() {
+            if let Some(meant) = meant_key(key, ["baseUrl", "apiKey", "headers", "models"]) {
+                return Err(format!("`{key}` must be spelled `{meant}`"));
+            }
+        }
         // An extension's strings never reach the environment or a shell.
         let read = if owner.is_some() {
             Setting::literal
@@ -201,7 +209,14 @@ impl Entry {
                     (held, _) => held.clone_from(value),
                 }
             }
-            model = serde_json::from_value(merged).map_err(|error| error.to_string())?;
+            model = Model::deserialize(&merged).map_err(|error| {
+                let is_wrong =
+                    |name: &&String| Model::deserialize(json!({*name: merged[*name]})).is_err();
+                match fields.keys().find(is_wrong) {
+                    Some(name) => format!("`{name}`: {error}"),
+                    None => error.to_string(),
+                }
+            })?;
         }
         model.base_url = model.base_url.trim().to_owned();
         if model.context_window == 0 || model.max_tokens == 0 {

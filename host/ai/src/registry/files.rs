@@ -20,6 +20,8 @@ pub(super) const AUTH: &str = "auth.json";
 pub(super) struct ModelsFile {
     #[serde(default)]
     pub providers: BTreeMap<String, Description>,
+    #[serde(flatten)]
+    pub others: Extra,
 }
 
 /// A stored credential. Only API keys are used; an account sign-in has no `key`.

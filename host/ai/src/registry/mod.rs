@@ -52,8 +52,10 @@ struct Files {
 
 impl Files {
     fn read(folder: &Path) -> Result<Self, RegistryError> {
-        let ModelsFile { mut providers } =
-            read_commented_json(&folder.join(files::MODELS))?.unwrap_or_default();
+        let ModelsFile {
+            mut providers,
+            others,
+        } = read_commented_json(&folder.join(files::MODELS))?.unwrap_or_default();
         let credentials: BTreeMap<String, Credential> =
             pinfold_base::json::read(&folder.join(files::AUTH))?.unwrap_or_default();
         let stored = credentials
@@ -76,7 +78,11 @@ impl Files {
                 )
             })
             .collect();
-        let (mut entries, mut broken) = (Vec::new(), BTreeMap::new());
+        let strays = others
+            .into_iter()
+            .filter(|(_, value)| value.get("baseUrl").is_some());
+        let strays = strays.map(|(id, _)| (id, "it must be inside `providers`".to_owned()));
+        let (mut entries, mut broken) = (Vec::new(), BTreeMap::from_iter(strays));
         for (id, builtin, description) in providers
             .into_iter()
             .map(|(id, description)| (id, None, description))
@@ -84,6 +90,7 @@ impl Files {
         {
             // A built-in provider goes too: its requests must not bypass a proxy that was misspelt.
             match Entry::new(&id, builtin, description, None) {
+                Ok(_) if broken.contains_key(&id) => {}
                 Ok(entry) => entries.push(Arc::new(entry)),
                 Err(cause) => drop(broken.insert(id, cause)),
             }

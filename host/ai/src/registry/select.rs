@@ -36,6 +36,13 @@ impl Registry {
             .ok_or(RegistryError::NoModel)
     }
 
+    /// The first model of a server in `models.json`, ready or not.
+    pub fn first_own_model(&self) -> Option<Arc<Model>> {
+        let files = self.files();
+        let mut own = files.entries.iter().filter(|entry| entry.builtin.is_none());
+        own.find_map(|entry| entry.models.first().cloned())
+    }
+
     /// Whether `models.json` lists its provider's models, and this is not among them. A built-in
     /// provider's list is never complete, so it has no such model.
     pub fn is_unlisted(&self, model: &Model) -> bool {

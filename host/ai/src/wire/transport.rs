@@ -8,7 +8,7 @@ use bytes::{Bytes, BytesMut};
 use futures::future::BoxFuture;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
-use http::HeaderMap;
+use http::{HeaderMap, StatusCode};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -280,6 +280,13 @@ fn amazon_frames(chunks: Chunks) -> BoxStream<'static, Result<Value, Failure>> {
 
 async fn refusal(response: reqwest::Response, idle: Duration) -> Failure {
     let status = response.status();
+    let place = match status {
+        StatusCode::NOT_FOUND => format!(
+            " (at {}; check `baseUrl` and the model's id)",
+            response.url().path()
+        ),
+        _ => String::new(),
+    };
     let asked = retry_after(response.headers());
     let head = Arc::new(Mutex::new(Vec::new()));
     let mut body = chunks(response, idle, head.clone());
@@ -298,7 +305,7 @@ async fn refusal(response: reqwest::Response, idle: Duration) -> Failure {
         said => said,
     };
     Failure {
-        message: format!("{code}{said}"),
+        message: format!("{code}{said}{place}"),
         retry_after: asked.or(described.retry_after),
     }
 }

@@ -329,9 +329,17 @@ async fn the_key_follows_no_redirect_and_is_masked_in_errors() {
 
 #[tokio::test]
 async fn a_pinned_name_is_not_looked_up_again() {
-    let mut fixture = Fixture::new(CHAT, || Response::new(400, ""));
-    let model = std::sync::Arc::make_mut(&mut fixture.request.model);
-    model.base_url = model.base_url.replace("127.0.0.1", "localhost");
+    let server = pinfold_test_support::Server::start(|_| Response::new(400, ""));
+    let url = server.url().replace("127.0.0.1", "localhost");
+    let models =
+        json!({"providers": {"test": {"baseUrl": url, "api": CHAT, "models": [{"id": "m"}]}}});
+    let (registry, _) = registry(&[("models.json", models.to_string())], &[]);
+    let request = hello(registry.default_model().unwrap());
+    let fixture = Fixture {
+        server,
+        registry,
+        request,
+    };
     for (addresses, requests) in [(vec![], 0), (vec![([127, 0, 0, 1], 0).into()], 1)] {
         fixture.registry.pin_addresses("localhost", addresses);
         fixture.reply().await;

@@ -16,6 +16,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::CommandFactory;
 use pinfold_base::{Diagnostic, Dirs, Problem};
 use pinfold_extensions::{Level, Ui, UiMode};
 use pinfold_session::tree::TreeError;
@@ -43,6 +44,15 @@ pub async fn run(arguments: AgentArgs, dirs: Dirs) -> Outcome {
     }
     if let Some(search) = &arguments.list_models {
         return list_models::run(&arguments, dirs, search).await;
+    }
+    if let (Mode::Text, false, Some(word)) =
+        (arguments.mode, arguments.print, arguments.words.first())
+        && Arguments::command().find_subcommand(word).is_some()
+    {
+        return Err(Problem::new(
+            format!("the subcommand `{word}` must come before its flags"),
+            format!("write `pinfold {word} …`, or add -p to send the word to the model"),
+        ));
     }
     match arguments.mode {
         Mode::Text if interactive::is_wanted(&arguments) => {

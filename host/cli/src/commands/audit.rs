@@ -28,7 +28,11 @@ impl Audit {
         if self.json {
             report::json(&records);
         } else if records.is_empty() {
-            report::note("Nothing is recorded yet.");
+            let whose = self
+                .package
+                .map(|name| format!(" for `{name}`"))
+                .unwrap_or_default();
+            report::note(format_args!("Nothing is recorded{whose} yet."));
         } else if self.package.is_some() {
             records.iter().for_each(|record| report::data(line(record)));
         } else {

@@ -54,7 +54,9 @@ impl Hint for FetchError {
             Self::Status {
                 status: StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN,
                 ..
-            } => "put a valid token for this registry in ~/.npmrc, as `npm login` does",
+            } => {
+                "put a valid token for this registry in ~/.npmrc, as `npm login` does, and set any ${VARIABLE} that its line names"
+            }
             Self::NotARegistry(_) => "correct `registry` in .npmrc or npm_config_registry",
             Self::NotInRegistry { .. } => {
                 "check the name; a private package needs its registry and token in ~/.npmrc"

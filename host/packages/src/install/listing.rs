@@ -81,7 +81,7 @@ impl Catalogue {
         if selected.is_empty() {
             return Err(Problem::new(
                 format!("`{selector}` is not installed"),
-                "`pinfold list` shows what is",
+                "`pinfold list` shows what is; add --approve for those of a project that is not trusted",
             ));
         }
         Ok(selected)

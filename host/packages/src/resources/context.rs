@@ -90,7 +90,10 @@ pub(super) fn system_file(
 /// The content of the file that a flag's value names, or else the value.
 pub(super) fn text_or_file(dirs: &Dirs, value: &str) -> Result<String, FileError> {
     let path = dirs.expand(value);
-    if path.is_file() {
+    let is_path = ["/", "./", "../", "~/"]
+        .iter()
+        .any(|start| value.starts_with(start));
+    if path.is_file() || is_path && !value.contains(char::is_whitespace) {
         read_bounded(&path)
     } else {
         Ok(value.to_owned())

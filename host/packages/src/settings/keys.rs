@@ -1,5 +1,6 @@
 //! What each known key holds, and who may set it.
 
+use pinfold_base::text::meant_key;
 use pinfold_base::{Diagnostic, Dirs};
 use serde_json::{Map, Value};
 
@@ -109,6 +110,20 @@ pub(super) fn mistyped(values: &Map<String, Value>) -> impl Iterator<Item = Diag
             .iter()
             .filter(move |key| lookup(values, key).is_some_and(|v| !fits(v)));
         wrong.map(move |key| Diagnostic::new(format!("`{key}` is ignored: it must be {shape}")))
+    })
+}
+
+/// A warning for each key that is a slip for a known one, or has its dot where nesting belongs.
+pub(super) fn misspelt(values: &Map<String, Value>) -> impl Iterator<Item = Diagnostic> {
+    let known = || SHAPES.iter().flat_map(|(.., keys)| keys.iter().copied());
+    values.keys().filter_map(move |key| {
+        let fix = match key.split_once('.') {
+            Some((outer, inner)) if known().any(|one| one == key) => {
+                format!(r#""{outer}": {{ "{inner}": … }}"#)
+            }
+            _ => format!("`{}`", meant_key(key, known())?),
+        };
+        Some(Diagnostic::new(format!("`{key}` is ignored")).with_hint(format!("write {fix}")))
     })
 }
 

@@ -120,8 +120,11 @@ impl Settings {
     fn read(&mut self, dirs: &Dirs, scope: Scope) -> Result<Map<String, Value>, FileError> {
         let path = Self::path(dirs, scope);
         let values = json::read(&path)?.unwrap_or_default();
-        self.diagnostics
-            .extend(keys::mistyped(&values).map(|warning| warning.at(&path)));
+        self.diagnostics.extend(
+            keys::mistyped(&values)
+                .chain(keys::misspelt(&values))
+                .map(|warning| warning.at(&path)),
+        );
         Ok(values)
     }
 

@@ -11,7 +11,7 @@ use pinfold_base::files::write_atomic;
 use pinfold_base::text::escape_markup;
 use pinfold_base::{Dirs, Problem};
 
-use crate::tree::{Body, Entry, Kind, SessionTree, read_header};
+use crate::tree::{Body, Entry, Kind, SessionTree};
 use markup::{blocks, diff, fold, markdown, preformatted};
 
 const STYLE: &str = include_str!("page.css");
@@ -37,10 +37,13 @@ pub fn write(tree: &mut SessionTree, dirs: &Dirs, path: Option<&Path>) -> Result
             "name another file",
         ));
     }
-    if path.is_file() && read_header(&path).is_ok() {
+    let is_page = path
+        .extension()
+        .is_some_and(|ending| ending == "html" || ending == "htm");
+    if path.is_file() && !is_page {
         return Err(Problem::new(
             format!(
-                "{} is a session, which the page would replace",
+                "{} is no web page, and the export would replace it",
                 path.display()
             ),
             "name another file",

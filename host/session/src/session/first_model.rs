@@ -121,6 +121,8 @@ impl AgentSession {
     pub(super) fn default_model(&self) -> Option<Arc<Model>> {
         self.configured_model()
             .or_else(|| self.inner.registry.default_model().ok())
+            // Its missing key says more than that no model is selected.
+            .or_else(|| self.inner.registry.first_own_model())
     }
 
     fn configured_model(&self) -> Option<Arc<Model>> {

@@ -211,6 +211,7 @@ async fn send(context: &Context, name: &str, prompt: Prompt) -> Outcome {
                 outcome.map_err(|error| screen.fail(error.into()))
             });
         }
+        Some(None) if name == "help" => screen.post(App::show_hotkeys),
         // "/tmp is full" is a message.
         Some(None) if Path::new("/").join(name).exists() => _ = session.prompt(prompt).await?,
         // A package's input hook may know words that no one registered.

@@ -102,7 +102,7 @@ async fn with_nothing_the_agent_asks_each_time_and_a_package_is_refused() {
 #[tokio::test]
 async fn without_namespaces_a_process_cannot_leave_the_watch() {
     let agent = without_namespaces();
-    let late = "touch left; until [ -e go ]; do sleep 0.01; done; touch .envrc planted";
+    let late = "touch left; until [ -e go ]; do sleep 0.01; done; touch .vscode planted";
     let leave =
         format!("setsid sh -c '{late}' >/dev/null 2>&1 & until [ -e left ]; do sleep 0.01; done");
     agent.runs(&leave).await;
@@ -111,5 +111,5 @@ async fn without_namespaces_a_process_cannot_leave_the_watch() {
         agent.home.path("planted").exists().then_some(())
     });
     agent.runs("true").await;
-    assert!(!agent.home.path(".envrc").exists());
+    assert!(!agent.home.path(".vscode").exists());
 }
