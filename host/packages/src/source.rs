@@ -161,7 +161,11 @@ fn parse(text: &str) -> Result<Source, &'static str> {
         return match Url::parse(text) {
             Ok(url) if url.scheme() == "file" => {
                 let path = url.to_file_path().map_err(|()| "a file URL has no host")?;
-                Ok(local(&path.to_string_lossy()))
+                let path = path.to_string_lossy();
+                if path.contains(char::is_control) {
+                    return Err("it holds a control character");
+                }
+                Ok(local(&path))
             }
             Ok(url) if url.scheme().starts_with("http") && is_tarball(url.path()) => {
                 Ok(Source::Url(url))
@@ -342,6 +346,7 @@ mod tests {
             "git:ext://sh/x",
             "git:host/t/../r",
             "npm:../x",
+            "file:///a%10b",
             "npm:@scope",
             "",
         ] {
