@@ -35,6 +35,9 @@ impl Checker for ComponentChecker {
         if !package.has_code() {
             return Ok(checked);
         }
+        if !package.scripts.is_empty() {
+            self.expect_scripts();
+        }
         scripts::survey(package, &mut checked);
         let (package, limits) = (Arc::new(package.clone()), LimitSettings::load(&self.dirs)?);
         // A resident's `activate` can use its grants and state, and an update must not get those of
@@ -50,21 +53,7 @@ impl Checker for ComponentChecker {
             usual.host.account(&package, &limits),
             apart.host.account(&package, &limits),
         );
-        // The first script on a machine waits for its libraries and for the compiler, so they overlap.
-        let compile = async {
-            if package.scripts.is_empty() {
-                return Ok(None);
-            }
-            let spec = usual.host.spec(&account, scripts::engine(), Vec::new());
-            Extension::describe(&package, &account, spec)
-                .await
-                .map(Some)
-        };
-        let (_compiled, programs) = tokio::try_join!(
-            compile,
-            apart.host.programs(&package, &self.dirs, libraries)
-        )?;
-        for (source, arguments) in programs {
+        for (source, arguments) in apart.host.programs(&package, &self.dirs, libraries).await? {
             let spec = usual.host.spec(&account, source.clone(), arguments.clone());
             let mut extension = Extension::describe(&package, &account, spec).await?;
             if extension.is_resident() {
@@ -92,6 +81,10 @@ impl Checker for ComponentChecker {
             }
         }
         Ok(checked)
+    }
+
+    fn expect_scripts(&self) {
+        tokio::spawn(scripts::compile_engine(self.dirs.clone()));
     }
 }
 

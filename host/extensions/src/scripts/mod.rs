@@ -10,12 +10,15 @@ mod proposal;
 use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pinfold_base::files::{create_private_folder, real_path};
 use pinfold_base::{Dirs, FileError, Problem};
 use pinfold_packages::{Checked, Libraries, Package};
-use pinfold_policy::{Capability, Policy};
-use pinfold_sandbox::Source;
+use pinfold_policy::{Capability, LimitSettings, Policy, Principal};
+use pinfold_sandbox::{GuestSpec, Request, Sandbox, Services, Source, wit};
+use serde_json::Value;
+use tokio::sync::mpsc;
 
 struct Embedded {
     component: &'static [u8],
@@ -69,8 +72,30 @@ pub(crate) async fn program(
 }
 
 /// The component that runs every package's scripts.
-pub(crate) fn engine() -> Source {
+fn engine() -> Source {
     Source::embedded("pi-compat", EMBEDDED.component, EMBEDDED.sha256)
+}
+
+/// Compiles the engine while the first script's downloads go on. Whoever needs it next reports a failure.
+pub(crate) async fn compile_engine(dirs: Dirs) {
+    struct Nothing;
+    impl Services for Nothing {
+        fn start(&self, _: &str, _: Value, _: mpsc::Receiver<Value>) -> Request {
+            Request::done(Err(wit::Error::Cancelled))
+        }
+    }
+    let Ok(policy) = Policy::load(&dirs) else {
+        return;
+    };
+    let guest = Sandbox::new(dirs.cache()).guest(GuestSpec {
+        source: engine(),
+        principal: Principal::package("pi-compat", "pi-compat", PathBuf::new()),
+        policy,
+        limits: LimitSettings::default().for_package("pi-compat"),
+        arguments: Vec::new(),
+    });
+    // To describe a resident is to compile it; none of it runs.
+    _ = guest.describe(Arc::new(Nothing)).await;
 }
 
 /// The folder with this build's runtime, filled by renaming a finished one.

@@ -24,7 +24,7 @@ use crate::discover::{Contents, Scan, read_bounded};
 use crate::lock::{LockedPackage, Pin};
 use crate::source::Source;
 use crate::store::Store;
-use crate::{Digest, Frontend, Progress, Scope, project};
+use crate::{Checker, Digest, Frontend, Progress, Scope, project};
 use draft::Draft;
 use npm::{Npm, Tree};
 
@@ -50,6 +50,7 @@ pub(crate) struct Fetcher<'a> {
     pub dirs: &'a Dirs,
     pub store: &'a Store,
     pub frontend: &'a dyn Frontend,
+    pub checker: Option<&'a dyn Checker>,
     pub scope: Scope,
     /// Whether the project's `.npmrc` counts.
     pub with_project: bool,
@@ -96,6 +97,11 @@ impl Fetcher<'_> {
         self.frontend.progress(Progress::Fetching(text));
         let mut draft = Draft::new(scratch.path());
         self.unpack(&npm, source, goal, &mut draft).await?;
+        if let Some(checker) = self.checker
+            && read(&draft.root).is_ok_and(|contents| !contents.found.extensions.is_empty())
+        {
+            checker.expect_scripts();
+        }
 
         let preferred = locked
             .map(|locked| locked.pin.dependencies.clone())

@@ -12,6 +12,9 @@ use crate::{Inspection, Libraries, Package};
 pub trait Checker: Send + Sync {
     /// Called before consent, so whatever it runs must run with no grants. An error refuses the package.
     async fn check(&self, package: &Package, libraries: &Libraries) -> Result<Checked, Problem>;
+
+    /// Told early that the package being fetched has scripts, so that it can get ready for them.
+    fn expect_scripts(&self) {}
 }
 
 /// What a package's code registers.
