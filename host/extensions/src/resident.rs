@@ -48,6 +48,13 @@ impl Residence {
         self.draft.lock().clone()
     }
 
+    /// The instance, if nothing is to be done before it takes a call.
+    fn ready(&self) -> Option<Arc<Resident>> {
+        let running = self.instance.try_lock().ok()?.running.clone()?;
+        let is_due = self.stopped.is_cancelled() || self.has_lost_grant.load(Ordering::Relaxed);
+        (!is_due && !running.has_ended()).then_some(running)
+    }
+
     /// A resident does not say which call a request is for, so it counts as for all that are open.
     fn occasion(&self) -> Occasion {
         let open = self.open.lock();
@@ -233,11 +240,14 @@ impl Extension {
             return stopped();
         };
         let _under_way = residence.calls.token();
-        // A restart that was dropped half-way would leave the guest down.
-        let extension = self.clone();
-        let instance =
-            tokio::spawn(async move { extension.instance(extension.residence.as_ref()?).await });
-        let Ok(Some(resident)) = instance.await else {
+        let mut instance = residence.ready();
+        if instance.is_none() {
+            // A restart that was dropped half-way would leave the guest down.
+            let extension = self.clone();
+            let restart = async move { extension.instance(extension.residence.as_ref()?).await };
+            instance = tokio::spawn(restart).await.ok().flatten();
+        }
+        let Some(resident) = instance else {
             return stopped();
         };
         let on_update = occasion.on_update.clone().unwrap_or_else(|| Arc::new(drop));
