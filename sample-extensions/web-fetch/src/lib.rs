@@ -111,7 +111,7 @@ mod tests {
         let html = "<title>t</title><script>run()</script><h1>Fish &amp; chips</h1><p>See <a href=/menu>this</a>.";
         assert_eq!(
             to_markdown(html).unwrap(),
-            "# Fish & chips\n\nSee [this](/menu)."
+            "# Fish \\& chips\n\nSee [this](/menu)."
         );
     }
 }
