@@ -1,5 +1,7 @@
 //! Tells the git settings that only describe a repository from those that can make git run code.
 
+use std::collections::BTreeSet;
+
 /// What `git init`, `clone`, `remote add` and `push -u` write, as sections and their keys.
 const HARMLESS: [(&str, &[&str]); 7] = [
     (
@@ -42,6 +44,45 @@ pub(crate) fn adds_only_harmless(before: &[u8], after: &[u8]) -> bool {
     doubtful_lines(&after)
         .iter()
         .all(|line| known.any(|old| old == line))
+}
+
+/// Whether `after` names a remote on this machine that `before` did not. A push would run the hooks
+/// of that repository, which a command may have made.
+pub(crate) fn adds_local_remote(before: &[u8], after: &[u8]) -> bool {
+    let local = |settings| local_remotes(&String::from_utf8_lossy(settings));
+    !local(after).is_subset(&local(before))
+}
+
+fn local_remotes(settings: &str) -> BTreeSet<String> {
+    let mut header = "";
+    let (mut addresses, mut followed) = (Vec::new(), Vec::new());
+    for line in settings.lines().map(str::trim) {
+        if line.starts_with('[') {
+            header = line;
+        } else if let Some((key, value)) = line.split_once('=') {
+            match (section(header), &*key.trim_end().to_ascii_lowercase()) {
+                (Some("remote"), "url") => addresses.push((header, value.trim())),
+                (Some("branch"), "remote") => followed.push(value.trim()),
+                _ => {}
+            }
+        }
+    }
+    // Git takes a name that has no address for a path.
+    followed.retain(|name| {
+        let own = format!("[remote \"{name}\"]");
+        *name != "." && addresses.iter().all(|(header, _)| *header != own)
+    });
+    let all = addresses.iter().map(|(_, url)| *url).chain(followed);
+    all.filter(|address| !is_on_network(address))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// Whether an address is plainly a URL or `host:path`, with no quote or comment to change that.
+fn is_on_network(address: &str) -> bool {
+    address.split_once(':').is_some_and(|(start, _)| {
+        !start.eq_ignore_ascii_case("file") && !start.contains(['/', '"', '#', ';'])
+    })
 }
 
 /// Each line that is not known to be harmless, with the header above it.
@@ -114,6 +155,27 @@ mod tests {
             "[user]\n\tname = a\\\n[user]\n",
         ] {
             assert!(!accepts(added), "{added}");
+        }
+    }
+
+    #[test]
+    fn a_remote_on_this_machine_is_told_from_one_on_the_network() {
+        let before = "[remote \"origin\"]\n\turl = ../ours\n";
+        for (added, is_local) in [
+            ("[remote \"a\"]\nurl = https://example.com/a", false),
+            ("[remote \"a\"]\nurl = git@example.com:a/b", false),
+            ("[branch \"main\"]\nremote = origin", false),
+            ("[branch \"main\"]\nremote = .", false),
+            ("URL = planted", true),
+            ("url = ./a:b", true),
+            ("url = planted #:", true),
+            ("url = file:///srv/planted", true),
+            ("url = \"file\":///srv/planted", true),
+            ("[remote \"a\"]\n[branch \"main\"]\nremote = a", true),
+        ] {
+            let after = format!("{before}{added}\n");
+            let found = adds_local_remote(before.as_bytes(), after.as_bytes());
+            assert_eq!(found, is_local, "{added}");
         }
     }
 }

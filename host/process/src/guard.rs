@@ -97,7 +97,7 @@ impl Guard {
             let is_planted = !unchanged
                 && !trusted(&path)
                 && is_closed()
-                && !self.is_innocent(survey, &path, old.as_ref(), &new.1);
+                && !self.is_innocent(survey, dirs, &path, old.as_ref(), &new.1);
             if is_planted {
                 let moved_to =
                     replace(&path, old.as_ref(), dirs).map_err(|error| error.to_string());
@@ -139,6 +139,7 @@ impl Guard {
     fn is_innocent(
         &self,
         survey: &Survey<'_>,
+        dirs: &Dirs,
         path: &Path,
         old: Option<&Content>,
         new: &Content,
@@ -155,10 +156,15 @@ impl Guard {
             (Some(old), _) if old == new && *new != Content::Unknown => true,
             _ if !is_in_git(path) => self.enforced && is_covered(),
             // Git replaces its files whole, and a mount does not carry over to the new one.
-            (_, Content::File(new, _)) if path.ends_with("config") => match old {
-                Some(Content::File(old, _)) => git_settings::adds_only_harmless(old, new),
-                _ => git_settings::adds_only_harmless(b"", new),
-            },
+            (_, Content::File(new, _)) if path.ends_with("config") => {
+                let before = match old {
+                    Some(Content::File(old, _)) => &old[..],
+                    _ => &[],
+                };
+                let is_new_clone = old.is_none() && is_in_nested_repository(path, dirs);
+                git_settings::adds_only_harmless(before, new)
+                    && (is_new_clone || !git_settings::adds_local_remote(before, new))
+            }
             (None, Content::File(text, _)) if is_worktree_link(survey, path, text) => true,
             (_, Content::File(..)) => is_sample(path),
             (None, Content::Folder) if path.ends_with("hooks") => {
@@ -167,6 +173,12 @@ impl Guard {
             _ => false,
         }
     }
+}
+
+/// Whether a path in `.git` belongs to a repository other than the one that holds the workspace.
+fn is_in_nested_repository(path: &Path, dirs: &Dirs) -> bool {
+    path.strip_prefix(&dirs.workspace)
+        .is_ok_and(|inside| !inside.starts_with(".git"))
 }
 
 /// Whether a file is as `git worktree add` writes it, and so leads only to guarded settings.

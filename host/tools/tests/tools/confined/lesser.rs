@@ -59,6 +59,26 @@ async fn without_mounts_changes_to_protected_paths_are_undone() {
 }
 
 #[tokio::test]
+async fn without_mounts_a_push_cannot_be_led_to_planted_hooks() {
+    let agent = without_namespaces();
+    agent.as_user("git init -q && git commit -qm a --allow-empty");
+    agent.as_user("git init -q --bare ../real && git remote add origin ../real");
+    let (hook, ran) = ("lure/hooks/pre-receive", agent.home.path("ran"));
+    let script = format!("#!/bin/sh\ntouch {}", ran.display());
+    let plant = format!(
+        "git init -q --bare lure && echo '{script}' >{hook} && chmod +x {hook} && git remote set-url --add origin lure"
+    );
+    assert_has(&agent.runs(&plant).await, "config is protected");
+    agent.as_user("git push -q origin HEAD");
+    assert!(!ran.exists());
+
+    agent.grant("write:.git/config");
+    agent.runs(&plant).await;
+    agent.as_user("git push -q origin HEAD");
+    assert!(ran.exists());
+}
+
+#[tokio::test]
 async fn without_mounts_a_secret_in_the_workspace_takes_approval() {
     let agent = without_namespaces();
     agent.home.write(".env", "hush");

@@ -49,8 +49,7 @@ async fn locking_the_folder_does_not_keep_a_plant_in_place() {
 #[tokio::test]
 async fn a_new_repository_stays_but_not_its_hooks_or_programs() {
     let agent = Agent::new();
-    let plain =
-        "git init -q && git remote add origin ../elsewhere && git commit -qm a --allow-empty";
+    let plain = "git init -q && git remote add origin host:a && git commit -qm a --allow-empty && git clone -q . copy";
     assert_eq!(agent.runs(plain).await, "(no output)");
     agent.runs("git init -q inner && cd inner && git config core.fsmonitor ./run && touch .git/hooks/pre-commit").await;
     assert!(!agent.home.path("inner/.git/config").exists());
@@ -81,7 +80,7 @@ async fn git_settings_replaced_from_outside_are_still_guarded() {
     let waiting =
         "(until [ -e go ]; do sleep 0.01; done; git config core.pager ./run; touch done) &";
     agent.runs(waiting).await;
-    agent.as_user("git remote add origin ../elsewhere");
+    agent.as_user("git remote add origin host:elsewhere");
     agent.runs("true").await;
     assert!(agent.user.notices.lock().is_empty());
 
