@@ -3,6 +3,7 @@
 mod diagnostic;
 mod dirs;
 pub mod files;
+pub mod git;
 pub mod http;
 pub mod json;
 pub mod text;

@@ -31,6 +31,5 @@ pub use limits::{Limit, LimitExceeded, LimitSettings, Limits};
 pub use path_scope::PathScope;
 pub use policy::Policy;
 pub use principal::{PackageIdentity, Principal};
-pub use protected::has_protected_name;
-pub use protected::may_be_protected;
-pub use survey::FileJudge;
+pub use protected::{has_protected_name, may_be_protected};
+pub use survey::{FileJudge, UNSEARCHED};

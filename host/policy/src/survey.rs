@@ -13,7 +13,7 @@ use crate::{Access, FileIdentity, Policy, Principal, Reason, Root};
 const MOST_ENTRIES: usize = 200_000;
 
 /// Fetched or generated trees, which are too large to search before every command.
-const UNSEARCHED: [&str; 5] = ["node_modules", "target", "__pycache__", ".venv", "objects"];
+pub const UNSEARCHED: [&str; 4] = ["node_modules", "target", "__pycache__", ".venv"];
 
 /// A principal's file decisions at one moment, for asking about many paths. Nothing is recorded.
 pub struct FileJudge<'a>(FileRules<'a>);
@@ -66,16 +66,10 @@ fn walk(root: &Path, mut visit: impl FnMut(&Path, bool) -> bool) -> bool {
 }
 
 fn is_searched(path: &Path) -> bool {
-    let Some(name) = path
-        .file_name()
-        .filter(|name| UNSEARCHED.iter().any(|listed| name == listed))
-    else {
-        return true;
-    };
-    match name.to_str() {
+    match path.file_name().and_then(|name| name.to_str()) {
         Some("objects") => !path.with_file_name("HEAD").exists(),
         Some("target") => !path.join("CACHEDIR.TAG").exists(),
-        _ => false,
+        name => name.is_none_or(|name| !UNSEARCHED.contains(&name)),
     }
 }
 

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
+use pinfold_base::git::{self, read_plain_file};
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
@@ -22,18 +23,8 @@ impl TrackedFiles {
     }
 }
 
-fn read_plain_file(path: &Path, largest: u64) -> Option<Vec<u8>> {
-    let file = fs::symlink_metadata(path).ok()?;
-    (file.is_file() && file.len() <= largest).then(|| fs::read(path).ok())?
-}
-
 /// The repository of a workspace that is a subfolder, a submodule or a linked worktree of it.
 pub(crate) fn outer_git_folder(workspace: &Path, home: &Path) -> Option<PathBuf> {
-    let follow = |file: &Path, prefix: &str| {
-        let text = String::from_utf8(read_plain_file(file, LARGEST_FILE)?).ok()?;
-        let target = file.parent()?.join(text.strip_prefix(prefix)?.trim());
-        target.canonicalize().ok()
-    };
     let folders = workspace.ancestors();
     for folder in folders.take_while(|folder| !home.starts_with(folder)) {
         let entry = folder.join(".git");
@@ -41,8 +32,12 @@ pub(crate) fn outer_git_folder(workspace: &Path, home: &Path) -> Option<PathBuf>
             return (folder != workspace).then_some(entry);
         }
         // An unpacked archive can point anywhere, so the repository must point back.
-        if let Some(own) = follow(&entry, "gitdir:")
-            && follow(&own.join("gitdir"), "").is_some_and(|back| back == entry)
+        if let Some(own) = git::linked_folder(folder).and_then(|own| own.canonicalize().ok())
+            && let Some(back) = git::read_line(&own.join("gitdir"))
+            && own
+                .join(back)
+                .canonicalize()
+                .is_ok_and(|back| back == entry)
         {
             let common = own.parent()?.parent()?;
             return common.ends_with(".git").then(|| common.to_owned());
@@ -56,19 +51,7 @@ pub(crate) fn outer_git_folder(workspace: &Path, home: &Path) -> Option<PathBuf>
 /// alone: a fresh copy of `.env.example` has a tracked id, and is about to be given secrets.
 fn content_is_in_index(path: &Path) -> Option<bool> {
     let content = read_plain_file(path, LARGEST_FILE)?;
-    let repository = path
-        .ancestors()
-        .skip(1)
-        .find(|folder| folder.join(".git").exists())?;
-    let mut git_folder = repository.join(".git");
-    if let Some(pointer) = read_plain_file(&git_folder, LARGEST_FILE) {
-        git_folder = repository.join(
-            str::from_utf8(&pointer)
-                .ok()?
-                .strip_prefix("gitdir:")?
-                .trim(),
-        );
-    }
+    let (repository, git_folder) = git::checkout(path.parent()?)?;
     let index = read_plain_file(&git_folder.join("index"), LARGEST_INDEX)?;
     let object = [format!("blob {}\0", content.len()).as_bytes(), &content].concat();
     let name = path.strip_prefix(repository).ok()?;

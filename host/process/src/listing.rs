@@ -10,12 +10,10 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use pinfold_base::files::{Stamp, stamp};
-use pinfold_policy::may_be_protected;
+use pinfold_policy::{UNSEARCHED, may_be_protected};
 
 use crate::system::Changes;
 
-/// Fetched or generated trees, too large to search before every command.
-const UNSEARCHED: [&str; 4] = ["node_modules", "target", "__pycache__", ".venv"];
 const UNSEARCHED_IN_GIT: [&str; 4] = ["objects", "refs", "logs", "lfs"];
 /// A second change this soon after the first may leave the folder's time as it was.
 const SETTLING_SECONDS: i64 = 2;

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use pinfold_ai::ThinkingLevel;
-use pinfold_base::Dirs;
-use pinfold_base::files::read_text;
+use pinfold_base::{Dirs, git};
 use pinfold_session::AgentSession;
 
 use crate::look::Look;
@@ -129,25 +128,11 @@ pub fn home_relative(path: &Path, dirs: &Dirs) -> String {
     }
 }
 
-/// Reads `HEAD` rather than running git, which would obey the repository's own settings.
 fn branch(workspace: &Path) -> Option<String> {
-    let read = |path: &Path| {
-        path.metadata()
-            .ok()
-            .filter(|file| file.is_file() && file.len() < 4_096)?;
-        read_text(path).ok()
-    };
-    let root = workspace
-        .ancestors()
-        .find(|folder| folder.join(".git").exists())?;
-    let folder = match read(&root.join(".git")) {
-        Some(pointer) => root.join(pointer.strip_prefix("gitdir:")?.trim()),
-        None => root.join(".git"),
-    };
-    let head = read(&folder.join("HEAD"))?;
+    let (_, folder) = git::checkout(workspace)?;
+    let head = git::read_line(&folder.join("HEAD"))?;
     Some(
-        head.trim()
-            .strip_prefix("ref: refs/heads/")
+        head.strip_prefix("ref: refs/heads/")
             .unwrap_or("detached")
             .into(),
     )
