@@ -348,3 +348,17 @@ fn too_many_dependencies_are_refused_before_any_is_asked_for() {
         .says("limit of 5,000 packages");
     assert_eq!(registry.paths().len(), 2);
 }
+
+#[test]
+fn metadata_past_the_limit_is_refused_before_it_is_read() {
+    let home = Home::new();
+    let before = state(&home);
+    let length = ((128 << 20) + 1).to_string();
+    let server =
+        Server::start(move |_| Response::stream(|_| Ok(())).header("content-length", &length));
+    home.write("~/.npmrc", format!("registry={}\n", server.url()));
+    home.run(["install", "npm:kit"])
+        .failure()
+        .says("larger than the limit of 128 MiB");
+    assert_eq!((state(&home), server.requests().len()), (before, 1));
+}

@@ -172,3 +172,49 @@ fn failure(error: ProxyError) -> Reply {
     };
     reply
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use pinfold_base::Dirs;
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio::net::TcpListener;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_tunnel_past_the_limit_waits_until_another_closes() {
+        let folder = tempfile::tempdir().unwrap();
+        let [home, agent, workspace] =
+            ["home", "agent", "workspace"].map(|name| folder.path().join(name));
+        let policy = Policy::load(&Dirs::new(&home, &agent, &workspace)).unwrap();
+        let server = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let target = server.local_addr().unwrap();
+        policy.grant_for_run(&Principal::Agent, format!("net:{target}").parse().unwrap());
+        let proxy = Arc::new(Proxy {
+            policy,
+            principal: Principal::Agent,
+            refusals: Mutex::default(),
+            tunnels: Arc::new(Semaphore::new(1)),
+        });
+        let door = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let ask = async || {
+            let address = door.local_addr().unwrap();
+            let mut client = TcpStream::connect(address).await.unwrap();
+            tokio::spawn(proxy.clone().serve(door.accept().await.unwrap().0));
+            let request = format!("CONNECT {target} HTTP/1.1\r\n\r\n");
+            client.write_all(request.as_bytes()).await.unwrap();
+            client
+        };
+
+        let first = (ask().await, server.accept().await.unwrap());
+        let mut second = ask().await;
+        let mut status = [0; 12];
+        let early = tokio::time::timeout(Duration::from_millis(200), second.read(&mut status));
+        assert!(early.await.is_err());
+        drop(first);
+        second.read_exact(&mut status).await.unwrap();
+        assert_eq!(&status, b"HTTP/1.1 200");
+    }
+}
