@@ -7,6 +7,7 @@ use pinfold_base::{Diagnostic, Dirs, Problem};
 use pinfold_packages::{Libraries, Package, Resources};
 use pinfold_policy::LimitSettings;
 use pinfold_sandbox::{GuestSpec, Source};
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::account::Account;
 use crate::extension::Extension;
@@ -30,12 +31,16 @@ impl Host {
             }),
         };
         let previous = self.catalog();
-        let loads = packages
-            .iter()
-            .map(|package| self.load_package(package, &limits));
+        let limits = Arc::new(limits);
+        // A task each, since starting an interpreter keeps a core busy.
+        let loads = packages.iter().map(|&package| {
+            let (host, package, limits) = (self.clone(), package.clone(), limits.clone());
+            let load = async move { host.load_package(&package, &limits).await };
+            AbortOnDropHandle::new(tokio::spawn(load))
+        });
         let mut extensions = Vec::new();
         for (package, loaded) in packages.iter().zip(join_all(loads).await) {
-            match loaded {
+            match loaded.unwrap_or_else(|error| Err(Problem::plain(error.to_string()))) {
                 Ok(loaded) => {
                     let problems = loaded
                         .iter()
