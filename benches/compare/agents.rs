@@ -8,17 +8,18 @@ fn first_request(run: &Measured) -> f64 {
     milliseconds(run.first_request)
 }
 
-fn with_examples() -> Stage {
+fn with_examples(packages: usize) -> Stage {
     let stage = Stage::new();
-    loads::add_examples(&stage.home);
+    loads::add_examples(&stage.home, packages);
     stage
 }
 
 pub fn start() {
-    let (bare, examples, loaded) = (Stage::new(), with_examples(), Stage::new());
+    let (bare, loaded) = (Stage::new(), Stage::new());
     for (work, stage) in [
         ("start to the first request", &bare),
-        ("  with ten of Pi's examples", &examples),
+        ("  with ten of Pi's examples", &with_examples(1)),
+        ("  with those as ten packages", &with_examples(10)),
     ] {
         let rounds = in_turn(15, |agent| stage.run(agent, 0, &[]));
         beside_pi(work, "ms", &rounds, first_request);
@@ -30,21 +31,22 @@ pub fn start() {
     beside(work, "ms", loaded, ("our bare start", bare));
 }
 
-fn tool_calls(count: usize, rounds: usize) -> Vec<[Measured; 2]> {
-    let stage = with_examples();
+fn tool_calls(count: usize, rounds: usize, packages: usize) -> Vec<[Measured; 2]> {
+    let stage = with_examples(packages);
     let rounds = in_turn(rounds, |agent| stage.run(agent, count, &[]));
-    let work = format!("{count} tool calls in a row, those ten loaded");
+    let work = format!("{count} tool calls in a row, those ten in {packages} package(s)");
     beside_pi(&work, "ms", &rounds, |run| milliseconds(run.total));
     beside_pi("  peak memory", "MB", &rounds, |run| run.peak_megabytes);
     rounds
 }
 
 pub fn calls() {
-    tool_calls(200, 9);
+    tool_calls(200, 9, 1);
+    tool_calls(200, 9, 10);
 }
 
 pub fn long() {
-    let rounds = tool_calls(2000, 1);
+    let rounds = tool_calls(2000, 1, 1);
     for (work, turns) in [
         ("  a turn at the start", 0..100),
         ("  a turn at the end", 1900..2000),

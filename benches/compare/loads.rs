@@ -18,20 +18,21 @@ const EXAMPLES: [&str; 10] = [
     "todo",
 ];
 
-/// Gives ten of Pi's examples to Pi as loose files, and to Pinfold as one package.
-pub fn add_examples(home: &Home) {
-    let package = home.root.join("examples");
-    for name in EXAMPLES {
-        let source =
-            fs::read(node::pi_folder().join(format!("examples/extensions/{name}.ts"))).unwrap();
-        home.write(package.join(format!("extensions/{name}.ts")), &source);
-        home.write(format!("~/.pi/agent/extensions/{name}.ts"), &source);
+/// Gives ten of Pi's examples to Pi as loose files, and to Pinfold in this many packages.
+pub fn add_examples(home: &Home, packages: usize) {
+    for (number, names) in EXAMPLES.chunks(EXAMPLES.len() / packages).enumerate() {
+        let package = home.root.join(format!("examples{number}"));
+        for name in names {
+            let file = format!("extensions/{name}.ts");
+            let source = fs::read(node::pi_folder().join("examples").join(&file)).unwrap();
+            home.write(package.join(&file), &source);
+            home.write(format!("~/.pi/agent/{file}"), &source);
+        }
+        let manifest = json!({"pinfold": {"capabilities": ["conversation", "steer"]}});
+        home.write(package.join("package.json"), manifest.to_string());
+        home.run(["install", package.to_str().unwrap(), "--yes"])
+            .success();
     }
-    let manifest =
-        json!({"name": "examples", "pinfold": {"capabilities": ["conversation", "steer"]}});
-    home.write(package.join("package.json"), manifest.to_string());
-    home.run(["install", package.to_str().unwrap(), "--yes"])
-        .success();
 }
 
 /// Installs packages that have a tool each, and writes skills.
