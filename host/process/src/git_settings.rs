@@ -54,25 +54,19 @@ pub(crate) fn adds_local_remote(before: &[u8], after: &[u8]) -> bool {
 }
 
 fn local_remotes(settings: &str) -> BTreeSet<String> {
-    let mut header = "";
-    let (mut addresses, mut followed) = (Vec::new(), Vec::new());
-    for line in settings.lines().map(str::trim) {
-        if line.starts_with('[') {
-            header = line;
-        } else if let Some((key, value)) = line.split_once('=') {
-            match (section(header), &*key.trim_end().to_ascii_lowercase()) {
-                (Some("remote"), "url") => addresses.push((header, value.trim())),
-                (Some("branch"), "remote") => followed.push(value.trim()),
-                _ => {}
-            }
-        }
-    }
+    let values = |name: &'static str, wanted: &'static str| {
+        with_headers(settings).filter_map(move |(header, line)| {
+            let (key, value) = line.split_once('=')?;
+            (section(header) == Some(name) && key.trim().eq_ignore_ascii_case(wanted))
+                .then(|| (header, value.trim()))
+        })
+    };
+    let (addressed, addresses): (BTreeSet<_>, Vec<_>) = values("remote", "url").unzip();
     // Git takes a name that has no address for a path.
-    followed.retain(|name| {
-        let own = format!("[remote \"{name}\"]");
-        *name != "." && addresses.iter().all(|(header, _)| *header != own)
-    });
-    let all = addresses.iter().map(|(_, url)| *url).chain(followed);
+    let paths = values("branch", "remote")
+        .map(|(_, name)| name)
+        .filter(|name| *name != "." && !addressed.contains(&*format!("[remote \"{name}\"]")));
+    let all = addresses.into_iter().chain(paths);
     all.filter(|address| !is_on_network(address))
         .map(str::to_owned)
         .collect()
@@ -85,18 +79,26 @@ fn is_on_network(address: &str) -> bool {
     })
 }
 
-/// Each line that is not known to be harmless, with the header above it.
-fn doubtful_lines(settings: &str) -> Vec<(&str, &str)> {
+/// Each line without its indent, after the header that it is under.
+fn with_headers(settings: &str) -> impl Iterator<Item = (&str, &str)> {
     let mut header = "";
-    let mut continued = false;
-    let mut doubtful = Vec::new();
-    for line in settings.lines().map(|line| line.trim_matches([' ', '\t'])) {
-        // After a backslash, git reads what looks like a header as part of a value.
-        let plain = !continued && !line.contains(['\\', '\r']);
-        continued = line.ends_with('\\');
+    settings.lines().map(move |line| {
+        let line = line.trim_matches([' ', '\t']);
         if line.starts_with('[') {
             header = line;
         }
+        (header, line)
+    })
+}
+
+/// Each line that is not known to be harmless, with the header above it.
+fn doubtful_lines(settings: &str) -> Vec<(&str, &str)> {
+    let mut continued = false;
+    let mut doubtful = Vec::new();
+    for (header, line) in with_headers(settings) {
+        // After a backslash, git reads what looks like a header as part of a value.
+        let plain = !continued && !line.contains(['\\', '\r']);
+        continued = line.ends_with('\\');
         let harmless = match line.split_once('=') {
             _ if line.is_empty() => true,
             _ if line.starts_with('[') => section(line).is_some(),
