@@ -138,11 +138,13 @@ impl Fetcher<'_> {
         if let Source::Npm { name, .. } = source {
             registries.push(npm.registry(name)?);
         }
-        let users = Npm::new(self.dirs, false, self.offline)?;
-        for dependency in pin.dependencies.values() {
-            let used = npm.registry(&dependency.name)?;
-            if used != users.registry(&dependency.name)? && !registries.contains(&used) {
-                registries.push(used);
+        if self.with_project {
+            let users = Npm::new(self.dirs, false, self.offline)?;
+            for dependency in pin.dependencies.values() {
+                let used = npm.registry(&dependency.name)?;
+                if used != users.registry(&dependency.name)? && !registries.contains(&used) {
+                    registries.push(used);
+                }
             }
         }
         let registry = Some(registries.join(" ")).filter(|joined| !joined.is_empty());
