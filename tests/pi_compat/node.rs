@@ -104,33 +104,28 @@ fn a_refusal_is_an_ordinary_error_and_shows_the_grant() {
     }
 }
 
-#[test]
-fn pis_folder_leads_to_the_private_one() {
-    let user = User::with("evaluate.ts", &[]);
-    let code =
-        "require('fs').writeFileSync(require('os').homedir() + '/.pi/agent/mine.json', 'kept')";
+/// Has a package write to the path that `expression` gives, and expects it at `place` in its stand-in for `~/.pi`.
+#[track_caller]
+fn assert_redirected(user: &User, expression: &str, place: &str) {
+    let code = format!("require('fs').writeFileSync({expression}, 'kept')");
     assert_eq!(
         user.result_of("evaluate", json!({"code": code})),
         "undefined"
     );
-    assert_eq!(
-        user.read(user.pi_stand_in().join("agent/mine.json")),
-        "kept"
-    );
+    assert_eq!(user.read(user.pi_stand_in().join(place)), "kept");
+}
+
+#[test]
+fn pis_folder_leads_to_the_private_one() {
+    let user = User::with("evaluate.ts", &[]);
+    let path = "require('os').homedir() + '/.pi/agent/mine.json'";
+    assert_redirected(&user, path, "agent/mine.json");
     assert!(!user.path("~/.pi").exists());
 }
 
 #[test]
 fn files_beside_a_session_are_kept_in_the_private_folder() {
     let user = User::with("evaluate.ts", &[]);
-    let code = "require('fs').writeFileSync(\
-        process.env.TMPDIR.replace(/private.[^/]+.tmp$/, 'sessions/work/notes.txt'), 'kept')";
-    assert_eq!(
-        user.result_of("evaluate", json!({"code": code})),
-        "undefined"
-    );
-    assert_eq!(
-        user.read(user.pi_stand_in().join("agent/sessions/work/notes.txt")),
-        "kept"
-    );
+    let path = "process.env.TMPDIR.replace(/private.[^/]+.tmp$/, 'sessions/work/notes.txt')";
+    assert_redirected(&user, path, "agent/sessions/work/notes.txt");
 }
