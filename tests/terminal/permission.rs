@@ -32,7 +32,7 @@ fn no_once_and_always() {
     terminal.settles_on("Refused 1.");
     for (keys, outcome) in [
         (DOWN.to_owned(), "Read it 2."),
-        (DOWN.repeat(2), "Read it 3."),
+        (DOWN.repeat(3), "Read it 3."),
     ] {
         terminal.enter("look");
         terminal.shows("→ No");

@@ -7,6 +7,10 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 use crate::agent::{self, AgentArgs};
 use crate::commands::Command;
 
+/// Subcommands that a release took for the first word of a prompt. They take over only where their
+/// arguments parse.
+const ALSO_PROSE: [&str; 1] = ["restore"];
+
 /// A coding agent whose extensions are WebAssembly components that can do only what you granted.
 #[derive(Debug, Parser)]
 #[command(name = "pinfold", version, args_override_self = true)]
@@ -30,6 +34,11 @@ impl Arguments {
         own.chain(["help", "version"]).map(str::to_owned).collect()
     }
 
+    /// Whether a word always means a subcommand.
+    pub fn reserves(word: &str) -> bool {
+        !ALSO_PROSE.contains(&word) && Self::command().find_subcommand(word).is_some()
+    }
+
     /// Parses this process's arguments, or exits with the help or an error.
     pub fn from_process() -> Self {
         let mut command = Self::command();
@@ -40,7 +49,11 @@ impl Arguments {
             Some(word) if word.starts_with("--agent-dir=") => words.get(2),
             _ => words.get(1),
         };
-        if !first.is_some_and(|word| word == "help" || command.find_subcommand(word).is_some()) {
+        let is_prose = first.is_some_and(|word| ALSO_PROSE.iter().any(|one| word == one))
+            && (command.try_get_matches_from_mut(&words)).is_err_and(|error| error.use_stderr());
+        if is_prose
+            || !first.is_some_and(|word| word == "help" || command.find_subcommand(word).is_some())
+        {
             words = agent::normalize(&command, words.into_iter());
         } else if let Some(word) = words.iter_mut().find(|word| *word == "-na") {
             // clap has no short flag of two letters.

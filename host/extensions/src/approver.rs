@@ -6,7 +6,14 @@ use async_trait::async_trait;
 use pinfold_base::text::printable;
 use pinfold_policy::{Approval, ApprovalRequest, Approver, Principal};
 
-use crate::{Permission, PermissionPrompt, Ui};
+use crate::{HOST_NAME, Level, Permission, PermissionPrompt, Ui};
+
+const GRANTING: [Permission; 4] = [
+    Permission::Once,
+    Permission::Session,
+    Permission::Always,
+    Permission::No,
+];
 
 /// An [`Approver`] that asks through [`Ui::permission`].
 pub struct UiApprover(pub Arc<dyn Ui>);
@@ -27,7 +34,27 @@ impl Approver for UiApprover {
                         denial.act,
                         capability.describe()
                     ),
-                    choices: vec![Permission::Once, Permission::Always, Permission::No],
+                    choices: GRANTING.into(),
+                }
+            }
+            ApprovalRequest::Command {
+                principal,
+                command,
+                capabilities,
+            } => {
+                let name = principal.name();
+                let needs = capabilities
+                    .iter()
+                    .map(|one| format!("\nWith `{one}` it may {}.", one.describe()));
+                // What is granted comes first, so that no command can push it off the screen.
+                PermissionPrompt {
+                    principal: name.to_owned(),
+                    message: format!(
+                        "`{name}` asks for more, to run a command.{}\nThe command:\n{}",
+                        needs.collect::<String>(),
+                        printable(&command)
+                    ),
+                    choices: GRANTING.into(),
                 }
             }
             ApprovalRequest::Unconfined { command, reason } => PermissionPrompt {
@@ -43,8 +70,15 @@ impl Approver for UiApprover {
         match self.0.permission(&prompt).await {
             answer if !prompt.choices.contains(&answer) => Approval::No,
             Permission::Once | Permission::Unconfined => Approval::Once,
+            Permission::Session => Approval::Session,
             Permission::Always => Approval::Always,
             Permission::No => Approval::No,
+        }
+    }
+
+    fn refused(&self, report: &str) {
+        if !self.0.mode().has_user() {
+            self.0.notify(HOST_NAME, report, Level::Warning);
         }
     }
 }

@@ -33,6 +33,6 @@ pub use session::{
     Action, ChildOptions, ChildProgress, ChildSession, Delivery, SessionHost, SessionInfo, ToolKit,
 };
 pub use ui::{
-    Component, ComponentInput, Level, Permission, PermissionPrompt, Placement, Silent, Ui, UiMode,
-    Widget,
+    Component, ComponentInput, HOST_NAME, Level, Permission, PermissionPrompt, Placement, Silent,
+    Ui, UiMode, Widget,
 };

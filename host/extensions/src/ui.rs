@@ -197,11 +197,16 @@ pub struct PermissionPrompt {
     pub choices: Vec<Permission>,
 }
 
+/// The name under which the host's own notices reach [`pinfold_extensions::Ui::notify`].
+pub const HOST_NAME: &str = "pinfold";
+
 /// An answer to a [`PermissionPrompt`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Permission {
     /// For this call alone.
     Once,
+    /// Until Pinfold exits.
+    Session,
     /// From now on.
     Always,
     /// Run this one command without confinement.
@@ -215,6 +220,7 @@ impl Permission {
     pub fn label(self) -> &'static str {
         match self {
             Self::Once => "Allow once",
+            Self::Session => "Allow for this session",
             Self::Always => "Always allow",
             Self::Unconfined => "Run this command unconfined",
             Self::No => "No",

@@ -2,24 +2,48 @@
 
 use pinfold_base::files::real_path;
 use pinfold_base::{Dirs, Problem};
-use pinfold_policy::{Capability, Grants, PathScope, Policy, Principal};
+use pinfold_policy::{Capability, Expanded, Grants, PathScope, Policy, Principal};
 
 use crate::Package;
 
 /// Reads a capability that the user typed. Grants are compared with real paths, so links in a path
 /// outside the workspace are resolved now, while the user is the one choosing it.
 pub fn typed_capability(text: &str, dirs: &Dirs) -> Result<Capability, Problem> {
+    Ok(resolved(text.parse()?, dirs))
+}
+
+/// Reads each word as [`typed_capability`] does, and a set such as `net:@npm` as its hosts.
+pub fn typed_capabilities(texts: &[String], dirs: &Dirs) -> Result<Vec<Capability>, Problem> {
+    let words: Result<Vec<Expanded>, _> = texts.iter().map(|text| text.parse()).collect();
+    let capabilities = words?.into_iter().flatten();
+    Ok(capabilities.map(|one| resolved(one, dirs)).collect())
+}
+
+fn resolved(capability: Capability, dirs: &Dirs) -> Capability {
     let resolve = |scope: PathScope| match (&scope, scope.root(dirs)) {
         (PathScope::Home(_) | PathScope::Absolute(_), Some(root)) if real_path(&root) != root => {
             PathScope::Absolute(real_path(&root))
         }
         _ => scope,
     };
-    Ok(match text.parse()? {
+    match capability {
         Capability::Read(scope) => Capability::Read(resolve(scope)),
         Capability::Write(scope) => Capability::Write(resolve(scope)),
         other => other,
-    })
+    }
+}
+
+/// Refuses a capability that names what no grant opens.
+pub fn check_grantable(policy: &Policy, capabilities: &[Capability]) -> Result<(), Problem> {
+    if let Some(closed) = capabilities.iter().find(|one| policy.never_opens(one)) {
+        return Err(Problem::new(
+            format!(
+                "{closed} cannot be granted: provider keys, grants and the compile cache never open"
+            ),
+            "a package uses your models through the capability `model`",
+        ));
+    }
+    Ok(())
 }
 
 /// Stores grants for a package, or with none for the agent. `local` keeps them to this workspace.
@@ -29,14 +53,7 @@ pub fn grant(
     capabilities: &[Capability],
     local: bool,
 ) -> Result<(), Problem> {
-    if let Some(closed) = capabilities.iter().find(|one| policy.never_opens(one)) {
-        return Err(Problem::new(
-            format!(
-                "{closed} cannot be granted: provider keys, grants and the compile cache never open"
-            ),
-            "a package uses your models through the capability `model`",
-        ));
-    }
+    check_grantable(policy, capabilities)?;
     let (dirs, principal) = (
         policy.dirs(),
         package.map_or(Principal::Agent, Package::principal),

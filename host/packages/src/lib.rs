@@ -32,7 +32,7 @@ pub use builtin::builtin_names;
 pub use digest::Digest;
 pub use discover::SCRIPT_ENDINGS;
 pub use fetch::Libraries;
-pub use grant::{grant, typed_capability};
+pub use grant::{check_grantable, grant, typed_capabilities, typed_capability};
 pub use install::{
     Answer, Catalogue, Checked, Checker, Frontend, Inspection, InstallOptions, Installed,
     Installer, Listing, Progress, Registered, Review, SkillSummary, Unattended, fetch_for_run,

@@ -12,7 +12,13 @@ use crate::{Capability, Denial, Grants, Policy, Principal};
 pub enum ApprovalRequest {
     /// Grant the capability that a refusal names.
     Grant(Denial),
-    /// Run one of the agent's commands with no confinement. `Always` counts as `Once`.
+    /// Grant all that one command needs.
+    Command {
+        principal: Principal,
+        command: String,
+        capabilities: Vec<Capability>,
+    },
+    /// Run one of the agent's commands with no confinement. Any yes counts as `Once`.
     Unconfined { command: String, reason: String },
 }
 
@@ -21,6 +27,8 @@ pub enum ApprovalRequest {
 pub enum Approval {
     /// For this call only.
     Once,
+    /// Until this process ends.
+    Session,
     /// From now on, in this workspace.
     Always,
     /// Refused, or nobody is there to ask.
@@ -32,6 +40,9 @@ pub enum Approval {
 pub trait Approver: Send + Sync {
     /// Puts the question and waits for the answer.
     async fn approve(&self, request: ApprovalRequest) -> Approval;
+
+    /// Hears of a refusal that went to the model, for a user who does not see its tools' results.
+    fn refused(&self, _report: &str) {}
 }
 
 /// An [`Approver`] for runs with no user, which answers no at once.
@@ -83,17 +94,49 @@ impl Policy {
         let Some(capability) = &denial.capability else {
             return Ok(None);
         };
-        match approver
+        let answer = approver
             .approve(ApprovalRequest::Grant(denial.clone()))
-            .await
-        {
+            .await;
+        let permits = self.act_on(answer, &denial.principal, std::slice::from_ref(capability))?;
+        Ok(permits.and_then(|mut permits| permits.pop()))
+    }
+
+    /// Asks the user, in one question, for all that a command needs.
+    pub async fn ask_for_command(
+        self: &Arc<Self>,
+        principal: &Principal,
+        command: &str,
+        capabilities: &[Capability],
+        approver: &dyn Approver,
+    ) -> Result<Option<Vec<Permit>>, FileError> {
+        let request = ApprovalRequest::Command {
+            principal: principal.clone(),
+            command: command.to_owned(),
+            capabilities: capabilities.to_vec(),
+        };
+        self.act_on(approver.approve(request).await, principal, capabilities)
+    }
+
+    fn act_on(
+        self: &Arc<Self>,
+        answer: Approval,
+        principal: &Principal,
+        capabilities: &[Capability],
+    ) -> Result<Option<Vec<Permit>>, FileError> {
+        let each = || capabilities.iter().cloned();
+        match answer {
             Approval::No => return Ok(None),
             Approval::Once => {}
+            Approval::Session => each().for_each(|one| self.grant_for_run(principal, one)),
             Approval::Always => Grants::update(self.dirs(), |grants| {
-                let record = grants.entry(denial.principal.id(), denial.principal.name());
-                record.grant(capability.clone(), Some(&self.dirs().workspace));
+                let record = grants.entry(principal.id(), principal.name());
+                for capability in each() {
+                    record.grant(capability, Some(&self.dirs().workspace));
+                }
             })?,
         }
-        Ok(Some(self.permit(&denial.principal, capability.clone())))
+        Ok(Some(
+            each().map(|one| self.permit(principal, one)).collect(),
+        ))
     }
 }

@@ -51,6 +51,16 @@ pub struct CapabilityError {
     cause: &'static str,
 }
 
+impl CapabilityError {
+    pub(crate) fn new(text: &str, cause: &'static str) -> Self {
+        let start: String = text.chars().take(200).collect();
+        Self {
+            text: one_line(&start).into_owned(),
+            cause,
+        }
+    }
+}
+
 impl Hint for CapabilityError {
     fn hint(&self) -> Option<String> {
         let forms = "read:<path>, write:<path>, net:<host>[:port], env:<NAME>, \
@@ -175,6 +185,9 @@ fn parse(text: &str) -> Result<Capability, &'static str> {
         }
         ("read", path) => PathScope::parse(path).map(Capability::Read),
         ("write", path) => PathScope::parse(path).map(Capability::Write),
+        ("net", host) if host.starts_with('@') => {
+            Err("a set of hosts is for granting; here, name each host")
+        }
         ("net", host) => HostPattern::parse(host).map(Capability::Net),
         ("env", name) => variable_name(name).map(Capability::Env),
         ("secret", rest) => secret(rest),
@@ -196,13 +209,7 @@ impl FromStr for Capability {
     type Err = CapabilityError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        parse(text.trim()).map_err(|cause| {
-            let start: String = text.chars().take(200).collect();
-            CapabilityError {
-                text: one_line(&start).into_owned(),
-                cause,
-            }
-        })
+        parse(text.trim()).map_err(|cause| CapabilityError::new(text, cause))
     }
 }
 

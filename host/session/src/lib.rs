@@ -20,6 +20,7 @@ pub use compaction::{Compacted, CompactionReason};
 pub use error::SessionError;
 pub use event::SessionEvent;
 pub use options::{ModelOptions, SessionOptions, Start};
+pub use pinfold_extensions::HOST_NAME;
 pub use pinfold_extensions::InputSource;
 pub use selection::ToolSelection;
 pub use session::{
@@ -27,6 +28,3 @@ pub use session::{
     Navigation, Prompt, Queue, Queued, State, Stats, Tokens,
 };
 pub use tree::{SessionInfo, SessionTree};
-
-/// The name under which the host's own notices reach [`pinfold_extensions::Ui::notify`].
-pub const HOST_NAME: &str = "pinfold";

@@ -33,6 +33,8 @@ pub struct SessionOptions {
     pub resources: ResourceOptions,
     /// Whether the agent's tools are confined.
     pub confine: bool,
+    /// What the agent is granted besides, for this session.
+    pub grants: Vec<Capability>,
     /// Grants the packages in `resources.extensions` the ordinary part of what they ask for, for this session.
     pub accept_requests: bool,
     /// Whether nothing may be downloaded for a package.
@@ -59,6 +61,7 @@ impl SessionOptions {
             custom_tools: Vec::new(),
             resources: ResourceOptions::default(),
             confine: true,
+            grants: Vec::new(),
             accept_requests: false,
             offline: false,
             allow: Vec::new(),

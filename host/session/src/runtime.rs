@@ -24,6 +24,8 @@ pub(crate) struct Runtime {
     pub confinement: Arc<Confinement>,
     pub toolbox: Arc<Toolbox>,
     pub extensions: Extensions,
+    /// What `--grant` gave the agent, which its subagents have too.
+    grants: Vec<Capability>,
 }
 
 impl Runtime {
@@ -57,6 +59,10 @@ impl Runtime {
                 }),
             },
         );
+        pinfold_packages::check_grantable(&policy, &options.grants)?;
+        for capability in &options.grants {
+            policy.grant_for_run(&Principal::Agent, capability.clone());
+        }
         let toolbox = toolbox(&confinement, &resources);
         let own_tools = options
             .custom_tools
@@ -89,6 +95,7 @@ impl Runtime {
             confinement,
             toolbox,
             extensions,
+            grants: options.grants.clone(),
         })
     }
 
@@ -114,7 +121,7 @@ impl Runtime {
         if *left != dirs.workspace && self.policy().allows(agent, Act::Read(left)) {
             held.push(Capability::Read(PathScope::Absolute(left.clone())));
         }
-        for capability in held {
+        for capability in held.into_iter().chain(self.grants.iter().cloned()) {
             policy.grant_for_run(agent, capability);
         }
         let confinement = Confinement::new(policy, self.confinement.options().clone());

@@ -232,7 +232,10 @@ impl Ui for Handle {
         let _redraw = Redraw(self);
         let (reply, answer) = oneshot::channel();
         let prompt = Prompt::new(request, reply);
-        self.post(|app| app.prompts.push_back(prompt));
+        self.post(|app| {
+            app.prompts.push_back(prompt);
+            crate::terminal::ring_bell();
+        });
         answer.await.unwrap_or(Permission::No)
     }
 }

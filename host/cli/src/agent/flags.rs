@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use pinfold_ai::ThinkingLevel;
 use pinfold_base::{Dirs, Problem};
-use pinfold_packages::ResourceOptions;
-use pinfold_policy::Capability;
+use pinfold_packages::{ResourceOptions, typed_capabilities};
+use pinfold_policy::Expanded;
 use pinfold_session::{ModelOptions, SessionOptions, Start, ToolSelection};
 
 /// What `pinfold` takes when it is given no subcommand.
@@ -30,6 +30,9 @@ pub struct AgentArgs {
     /// Let the agent's own tools do all that you can; packages stay confined
     #[arg(long)]
     pub no_confine: bool,
+    /// Grant the agent this capability, for this run (repeatable)
+    #[arg(long = "grant", value_name = "CAPABILITY")]
+    grants: Vec<String>,
     /// Fetch no packages
     #[arg(long)]
     pub offline: bool,
@@ -132,7 +135,7 @@ pub struct ResourceArgs {
     yes: bool,
     /// Grant those this capability, for this run
     #[arg(long, value_name = "CAPABILITY", requires = "extensions")]
-    allow: Vec<Capability>,
+    allow: Vec<Expanded>,
     /// Load no extension but those of -e [short: -ne]
     #[arg(long)]
     no_extensions: bool,
@@ -220,7 +223,8 @@ impl AgentArgs {
         options.resources = resources.options();
         options.confine = !self.no_confine;
         options.accept_requests = resources.yes;
-        options.allow.clone_from(&resources.allow);
+        options.allow = resources.allow.iter().cloned().flatten().collect();
+        options.grants = typed_capabilities(&self.grants, &options.dirs)?;
         Ok(options)
     }
 }

@@ -16,7 +16,6 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::CommandFactory;
 use pinfold_base::{Diagnostic, Dirs, Problem};
 use pinfold_extensions::{Level, Ui, UiMode};
 use pinfold_session::tree::TreeError;
@@ -47,7 +46,7 @@ pub async fn run(arguments: AgentArgs, dirs: Dirs) -> Outcome {
     }
     if let (Mode::Text, false, Some(word)) =
         (arguments.mode, arguments.print, arguments.words.first())
-        && Arguments::command().find_subcommand(word).is_some()
+        && Arguments::reserves(word)
     {
         return Err(Problem::new(
             format!("the subcommand `{word}` must come before its flags"),

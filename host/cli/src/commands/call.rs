@@ -10,7 +10,7 @@ use pinfold_agent::{Progress, ToolResult};
 use pinfold_ai::{Content, ToolCall};
 use pinfold_base::{Dirs, Problem};
 use pinfold_extensions::{Level, Ui, UiMode};
-use pinfold_policy::Capability;
+use pinfold_policy::Expanded;
 use pinfold_session::{AgentSession, SessionOptions};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -36,7 +36,10 @@ pub struct Call {
     yes: bool,
     /// Grant them this as well
     #[arg(long, value_name = "CAPABILITY", requires = "extensions")]
-    allow: Vec<Capability>,
+    allow: Vec<Expanded>,
+    /// Grant the agent this capability, for this call (repeatable)
+    #[arg(long = "grant", value_name = "CAPABILITY")]
+    grants: Vec<String>,
     /// Trust this project's packages for this call
     #[arg(short, long)]
     approve: bool,
@@ -77,7 +80,8 @@ impl Call {
         options.resources.extensions = self.extensions;
         options.resources.approve = self.approve.then_some(true);
         options.accept_requests = self.yes;
-        options.allow = self.allow;
+        options.allow = self.allow.into_iter().flatten().collect();
+        options.grants = pinfold_packages::typed_capabilities(&self.grants, &options.dirs)?;
         options.model.pattern = self.model;
         // Some built-in tools are not offered until they are named.
         if pinfold_tools::TOOL_NAMES.contains(&call.name.as_str()) {

@@ -3,8 +3,8 @@
 use std::process::ExitCode;
 
 use pinfold_base::{Dirs, Problem};
-use pinfold_packages::{Catalogue, ResourceOptions, Resources, grant, typed_capability};
-use pinfold_policy::{Capability, Grants, Policy, Principal};
+use pinfold_packages::{Catalogue, ResourceOptions, Resources, grant, typed_capabilities};
+use pinfold_policy::{Expanded, Grants, Policy, Principal};
 
 use crate::{Outcome, report};
 
@@ -12,7 +12,7 @@ use crate::{Outcome, report};
 pub struct Grant {
     /// A package's name, or `agent`
     package: String,
-    /// Such as read:docs or net:api.github.com. With none, show what it holds
+    /// Such as read:docs, net:api.github.com or net:@npm. With none, show what it holds
     capabilities: Vec<String>,
     /// Grant them in this workspace only
     #[arg(short, long)]
@@ -34,16 +34,9 @@ pub struct Revoke {
     all: bool,
 }
 
-fn parse(texts: &[String], dirs: &Dirs) -> Result<Vec<Capability>, Problem> {
-    texts
-        .iter()
-        .map(|text| typed_capability(text, dirs))
-        .collect()
-}
-
 impl Grant {
     pub fn run(self, dirs: &Dirs) -> Outcome {
-        let capabilities = parse(&self.capabilities, dirs)?;
+        let capabilities = typed_capabilities(&self.capabilities, dirs)?;
         let options = ResourceOptions {
             approve: self.approve.then_some(true),
             ..ResourceOptions::default()
@@ -109,7 +102,7 @@ fn why_not_loaded(dirs: &Dirs, name: &str, approve: Option<bool>) -> Result<Prob
 impl Revoke {
     /// It goes by the records alone, so that it works for a package that does not load.
     pub fn run(self, dirs: &Dirs) -> Outcome {
-        let (name, mut capabilities) = (&self.package, parse(&self.capabilities, dirs)?);
+        let name = &self.package;
         let stored = Grants::load(dirs)?;
         let records: Vec<_> = stored
             .iter()
@@ -124,12 +117,16 @@ impl Revoke {
                     .chain(record.workspaces.values().flatten())
             })
             .collect();
-        // A path is taken as it was stored, even if it has become a link since.
-        for (capability, text) in capabilities.iter_mut().zip(&self.capabilities) {
-            let as_typed = text.parse()?;
-            if held.contains(&&as_typed) {
-                *capability = as_typed;
-            } else if !held.contains(&&*capability) {
+        let mut capabilities = Vec::new();
+        for text in &self.capabilities {
+            // A path is taken as it was stored, even if it has become a link since.
+            let mut meant: Vec<_> = text.parse::<Expanded>()?.into_iter().collect();
+            if !meant.iter().any(|one| held.contains(&one)) {
+                meant = typed_capabilities(std::slice::from_ref(text), dirs)?;
+            }
+            let first = meant.first().map(ToString::to_string).unwrap_or_default();
+            meant.retain(|one| held.contains(&one));
+            if meant.is_empty() {
                 let holds: Vec<_> = held.iter().map(ToString::to_string).collect();
                 let holds = if holds.is_empty() {
                     "nothing".into()
@@ -137,10 +134,11 @@ impl Revoke {
                     holds.join(", ")
                 };
                 return Err(Problem::new(
-                    format!("`{name}` was not granted {capability}"),
+                    format!("`{name}` was not granted {first}"),
                     format!("it was granted {holds}"),
                 ));
             }
+            capabilities.extend(meant);
         }
         if self.all {
             capabilities = held.into_iter().cloned().collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pinfold_base::Problem;
-use pinfold_packages::{Trust, typed_capability};
+use pinfold_packages::{Trust, typed_capabilities};
 use pinfold_policy::audit::{self, Record};
 use pinfold_policy::{Capability, Grants, Principal};
 
@@ -153,11 +153,11 @@ async fn change_one_grant(context: &Context, principal: &Principal) -> Result<bo
     let Some(chosen) = screen.choose(question).await else {
         return Ok(false);
     };
-    let capability = match listed.into_iter().nth(chosen) {
+    let capabilities = match listed.into_iter().nth(chosen) {
         Some(capability) if granted.contains(&capability) => {
             return revoke(context, principal, &capability).map(|()| true);
         }
-        Some(capability) => capability,
+        Some(capability) => vec![capability],
         None => match screen
             .read(Question::text(
                 "Capability",
@@ -166,11 +166,14 @@ async fn change_one_grant(context: &Context, principal: &Principal) -> Result<bo
             ))
             .await
         {
-            Some(text) => typed_capability(text.trim(), &dirs)?,
+            Some(text) => typed_capabilities(&[text], &dirs)?,
             None => return Ok(true),
         },
     };
-    grant(context, principal, capability).await.map(|()| true)
+    for capability in capabilities {
+        grant(context, principal, capability).await?;
+    }
+    Ok(true)
 }
 
 async fn grant(context: &Context, principal: &Principal, capability: Capability) -> Outcome {

@@ -101,6 +101,11 @@ pub fn set_title(title: &str) {
     _ = write(format!("\x1b]0;{title}\x07").as_bytes());
 }
 
+/// Calls a user who is looking elsewhere.
+pub fn ring_bell() {
+    _ = write(b"\x07");
+}
+
 /// Copies through the terminal, which works over SSH, and through the desktop's own program,
 /// since some terminals ignore the request.
 pub fn copy(text: &str) {

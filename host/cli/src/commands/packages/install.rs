@@ -7,7 +7,7 @@ use pinfold_base::{Diagnostic, Dirs, Problem};
 use pinfold_packages::{
     Catalogue, InstallOptions, Installed, Installer, Listing, Scope, Settings, Trust,
 };
-use pinfold_policy::Capability;
+use pinfold_policy::Expanded;
 
 use super::terminal::{Terminal, is_yes, prompt};
 use super::{Common, checker, describe, scope};
@@ -36,8 +36,11 @@ impl Flags {
             allow: self
                 .allow
                 .iter()
-                .map(|text| text.parse::<Capability>())
-                .collect::<Result<_, _>>()?,
+                .map(|text| text.parse::<Expanded>())
+                .collect::<Result<Vec<_>, _>>()?
+                .into_iter()
+                .flatten()
+                .collect(),
             dev: false,
             offline: self.offline,
             approve: self.common.approve(),
