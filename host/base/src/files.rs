@@ -1,11 +1,16 @@
 //! Reading text, and replacing files so that a crash or a second writer loses nothing.
 
+mod draft;
+
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Component, Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 use crate::Hint;
+pub use draft::{DraftFolder, draft_file, sweep_drafts, sweep_own_folder};
 
 /// Changes whenever a file or a folder's listing does. Unlike the time of modification, it cannot be set.
 pub type Stamp = (u64, u64, i64, i64);
@@ -129,39 +134,85 @@ pub fn create_private_folder(path: &Path) -> Result<(), FileError> {
 
 /// Replaces a file in one step. A link to it and its mode are kept; a new file is private.
 pub fn write_atomic(path: &Path, content: &[u8]) -> Result<(), FileError> {
-    let target = real_path(path);
-    let folder = target.parent().unwrap_or(Path::new("/"));
-    create_private_folder(folder)?;
-    let write = || {
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(content)?;
-        if let Ok(old) = fs::metadata(&target) {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        draft.as_file().sync_data()?;
-        draft.persist(&target)?;
-        Ok(())
-    };
-    write().map_err(FileError::writing(path))
+    Replacement::stage(path, content)?.commit()
 }
 
-/// An exclusive lock among processes, held until it is dropped or its process ends.
+/// A file's next content, written beside it, so that putting it in place takes no more room.
+#[derive(Debug)]
+pub struct Replacement {
+    path: PathBuf,
+    target: PathBuf,
+    draft: NamedTempFile,
+}
+
+impl Replacement {
+    /// Writes the content, and leaves `path` as it is.
+    pub fn stage(path: &Path, content: &[u8]) -> Result<Self, FileError> {
+        let target = real_path(path);
+        let folder = target.parent().unwrap_or(Path::new("/"));
+        create_private_folder(folder)?;
+        let write = || {
+            let mut draft = draft_file(folder)?;
+            draft.as_file_mut().write_all(content)?;
+            if let Ok(old) = fs::metadata(&target) {
+                draft.as_file().set_permissions(old.permissions())?;
+            }
+            draft.as_file().sync_data()?;
+            Ok(draft)
+        };
+        Ok(Self {
+            draft: write().map_err(FileError::writing(path))?,
+            path: path.to_owned(),
+            target,
+        })
+    }
+
+    /// The file that it is for.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Where the content waits, which is in the file's real folder.
+    pub fn draft_path(&self) -> &Path {
+        self.draft.path()
+    }
+
+    /// Replaces the file, as [`write_atomic`] does. After a failure the draft stays until this is dropped.
+    pub fn commit(&mut self) -> Result<(), FileError> {
+        fs::rename(self.draft.path(), &self.target).map_err(FileError::writing(&self.path))?;
+        self.draft.disable_cleanup(true);
+        Ok(())
+    }
+}
+
+/// A lock among processes, held until it is dropped or its process ends.
 #[derive(Debug)]
 pub struct FileLock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
 
 impl FileLock {
-    /// Waits for the lock that guards `path`. It is taken on a file beside it, because `path`
-    /// itself is replaced by rename.
+    /// Waits for the exclusive lock that guards `path`. It is taken on a file beside it, because
+    /// `path` itself is replaced by rename.
     pub fn acquire(path: &Path) -> Result<Self, FileError> {
-        let target = real_path(path);
-        let name = target.file_name().unwrap_or_default().to_string_lossy();
-        let lock_path = target.with_file_name(format!(".{name}.lock"));
-        create_private_folder(target.parent().unwrap_or(Path::new("/")))?;
+        let lock_path = lock_path(path);
+        create_private_folder(lock_path.parent().unwrap_or(Path::new("/")))?;
         let file = File::options().create(true).append(true).open(&lock_path);
         let file = file.map_err(FileError::writing(path))?;
         file.lock().map_err(FileError::writing(path))?;
         Ok(Self(file))
     }
+
+    /// Waits to share that lock with other readers. It writes nothing, so there is none to share
+    /// before the first writer.
+    pub fn share(path: &Path) -> Option<Self> {
+        let file = File::open(lock_path(path)).ok()?;
+        file.lock_shared().ok().map(|()| Self(file))
+    }
+}
+
+fn lock_path(path: &Path) -> PathBuf {
+    let target = real_path(path);
+    let name = target.file_name().unwrap_or_default().to_string_lossy();
+    target.with_file_name(format!(".{name}.lock"))
 }
 
 #[cfg(test)]

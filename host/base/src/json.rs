@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::files::{FileError, FileLock, read_optional_text, write_atomic};
+use crate::files::{FileError, FileLock, Replacement, read_optional_text};
 
 /// Reads a JSON file. One that is missing or blank gives `None`.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, FileError> {
@@ -21,12 +21,17 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, FileError> {
 
 /// Replaces a file with indented JSON, in one step.
 pub fn write<T: Serialize>(path: &Path, value: &T) -> Result<(), FileError> {
+    stage(path, value)?.commit()
+}
+
+/// Does all of [`write`] but its last step.
+pub fn stage<T: Serialize>(path: &Path, value: &T) -> Result<Replacement, FileError> {
     let mut text = serde_json::to_vec_pretty(value).map_err(|cause| FileError::Json {
         path: path.to_owned(),
         cause,
     })?;
     text.push(b'\n');
-    write_atomic(path, &text)
+    Replacement::stage(path, &text)
 }
 
 /// Reads, changes and replaces a file under its lock, so that concurrent updates all land.

@@ -24,6 +24,7 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Outcome {
     let dirs = Dirs::from_environment(arguments.agent_dir.as_deref())?;
+    pinfold_packages::recover(&dirs);
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .build();

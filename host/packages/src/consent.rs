@@ -3,8 +3,11 @@
 use pinfold_base::text::shell_word;
 use pinfold_base::{FileError, Problem};
 use pinfold_policy::{Capability, GrantRecord};
+use serde::Deserialize;
+use serde_json::Value;
 
 use crate::discover::{Cache, Scan, dependencies_digest};
+use crate::lock::LockedPackage;
 use crate::{Digest, Package, Scope};
 
 /// The digest that consent to a local package is given for: its code and its `node_modules`.
@@ -59,6 +62,24 @@ pub(crate) fn code_has_changed(
         Some(consent) => consent.digest != Some(code_digest(package, cache)?),
         None => true,
     })
+}
+
+/// The content of a fetched package when the user last installed it. Release 0.1.0 kept none.
+pub(crate) fn agreed_content(record: &GrantRecord) -> Option<Digest> {
+    let digest = record.consent.as_ref()?.digest.as_deref()?;
+    Digest::deserialize(Value::from(digest)).ok()
+}
+
+/// Whether a fetched package has a record, and content that neither it nor a `known` lock entry names.
+pub(crate) fn content_is_unknown<'a>(
+    fetched: &LockedPackage,
+    record: Option<&GrantRecord>,
+    mut known: impl Iterator<Item = &'a LockedPackage>,
+) -> bool {
+    let content = fetched.pin.digest;
+    content.is_some()
+        && record.is_some_and(|record| agreed_content(record) != content)
+        && !known.any(|locked| locked.pin.digest == content)
 }
 
 /// Refuses a package that may not load until the user has been asked.

@@ -2,9 +2,10 @@
 
 use pinfold_base::files::real_path;
 use pinfold_base::{Dirs, Problem};
-use pinfold_policy::{Capability, Expanded, Grants, PathScope, Policy, Principal};
+use pinfold_policy::{Capability, Expanded, PathScope, Policy, Principal};
 
-use crate::Package;
+use crate::install::Transaction;
+use crate::{Catalogue, Package, Scope};
 
 /// Reads a capability that the user typed. Grants are compared with real paths, so links in a path
 /// outside the workspace are resolved now, while the user is the one choosing it.
@@ -58,14 +59,31 @@ pub fn grant(
         policy.dirs(),
         package.map_or(Principal::Agent, Package::principal),
     );
-    Grants::update(dirs, |grants| {
-        let record = grants.entry(principal.id(), principal.name());
-        if let Some(package) = package {
-            package.prepare_grant(record)?;
-        }
-        for capability in capabilities {
-            record.grant(capability.clone(), local.then_some(&dirs.workspace));
-        }
-        Ok(())
-    })?
+    let mut transaction = Transaction::begin(dirs)?;
+    let record = transaction.grants.entry(principal.id(), principal.name());
+    if let Some(package) = package {
+        check_installed(dirs, package)?;
+        package.prepare_grant(record)?;
+    }
+    for capability in capabilities {
+        record.grant(capability.clone(), local.then_some(&dirs.workspace));
+    }
+    transaction.commit_grants()
+}
+
+/// A grant to a package that was removed would lie in wait for the next one of its name.
+fn check_installed(dirs: &Dirs, package: &Package) -> Result<(), Problem> {
+    let scope = package.origin.scope;
+    if scope == Scope::Run {
+        return Ok(());
+    }
+    let listings = Catalogue::read(dirs, Some(scope == Scope::Project))?.packages;
+    let mut ids = listings.iter().filter_map(|listing| listing.id.as_ref());
+    if ids.any(|id| *id == package.id) {
+        return Ok(());
+    }
+    Err(Problem::new(
+        format!("`{}` is no longer installed", package.name),
+        "install it again, and then grant this",
+    ))
 }

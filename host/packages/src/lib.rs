@@ -36,7 +36,7 @@ pub use grant::{check_grantable, grant, typed_capabilities, typed_capability};
 pub use install::{
     Answer, Catalogue, Checked, Checker, Frontend, Inspection, InstallOptions, Installed,
     Installer, Listing, Progress, Registered, Review, SkillSummary, Unattended, fetch_for_run,
-    remove,
+    recover, remove,
 };
 pub use origin::{Origin, Scope};
 pub use package::{Component, Package};

@@ -5,10 +5,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use pinfold_base::files::create_private_folder;
-use pinfold_base::{Dirs, FileError, json};
+use pinfold_base::files::{DraftFolder, create_private_folder};
+use pinfold_base::{Dirs, FileError, Problem, json};
 use serde::{Deserialize, Serialize};
-use tempfile::TempDir;
 
 use crate::Digest;
 
@@ -68,12 +67,12 @@ impl Store {
     }
 
     /// A folder to work in, on the store's file system.
-    pub fn scratch(&self) -> Result<TempDir, FileError> {
+    pub fn scratch(&self) -> Result<DraftFolder, FileError> {
         self.lease()?;
         let folder = self.root.join("scratch");
         create_private_folder(&folder)?;
         let real = folder.canonicalize().map_err(FileError::reading(&folder))?;
-        TempDir::new_in(real).map_err(FileError::writing(&folder))
+        DraftFolder::new(&real).map_err(FileError::writing(&folder))
     }
 
     /// Moves a finished folder in. If another process was first, its copy is the same.
@@ -125,8 +124,8 @@ impl Store {
     /// Deletes the entries that `used` does not name, unless the store is leased.
     pub fn clean(
         &self,
-        used: impl FnOnce() -> Result<HashSet<PathBuf>, FileError>,
-    ) -> Result<(), FileError> {
+        used: impl FnOnce() -> Result<HashSet<PathBuf>, Problem>,
+    ) -> Result<(), Problem> {
         let exclusive = self.open_lease()?;
         if exclusive.try_lock().is_err() {
             return Ok(());
@@ -135,16 +134,17 @@ impl Store {
         // What is here now was left by an install that was killed.
         let _ = fs::remove_dir_all(&scratch);
         create_private_folder(&scratch)?;
+        let unused = DraftFolder::new(&scratch).map_err(FileError::writing(&scratch))?;
         for entry in fs::read_dir(self.root.join("packages"))
             .into_iter()
             .flatten()
             .flatten()
         {
             if !used.contains(&entry.path()) {
-                fs::rename(entry.path(), scratch.join(entry.file_name()))
+                fs::rename(entry.path(), unused.path().join(entry.file_name()))
                     .map_err(FileError::writing(&entry.path()))?;
             }
         }
-        fs::remove_dir_all(&scratch).map_err(FileError::writing(&scratch))
+        Ok(fs::remove_dir_all(&scratch).map_err(FileError::writing(&scratch))?)
     }
 }

@@ -44,7 +44,7 @@ pub struct GrantRecord {
 pub struct Consent {
     /// What the package asked for, or what was proposed for it.
     pub asked: BTreeSet<Capability>,
-    /// The digest of a local package's code at the time.
+    /// The digest of a local package's code at the time, or of a fetched one's content.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
     /// Installed with `--dev`: changed code needs no new consent.

@@ -104,7 +104,7 @@ impl Revoke {
     pub fn run(self, dirs: &Dirs) -> Outcome {
         let name = &self.package;
         let stored = Grants::load(dirs)?;
-        let records: Vec<_> = stored
+        let mut records: Vec<_> = stored
             .iter()
             .filter(|(_, record)| record.name == *name)
             .collect();
@@ -150,6 +150,8 @@ impl Revoke {
             ));
         }
         Grants::update(dirs, |grants| {
+            // One that was removed meanwhile must not get a new, empty record.
+            records.retain(|(id, _)| grants.get(id).is_some());
             for (id, _) in &records {
                 for capability in &capabilities {
                     grants.entry(id, name).revoke(capability);

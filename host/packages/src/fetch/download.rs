@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use pinfold_base::files::create_private_folder;
+use pinfold_base::files::{create_private_folder, draft_file};
 use pinfold_base::{FileError, http};
 use reqwest::header::HeaderMap;
 use reqwest::{Client, ClientBuilder, Proxy, StatusCode};
@@ -105,14 +105,15 @@ impl Downloader {
             });
         }
 
-        let mut file = NamedTempFile::new_in(folder).map_err(FileError::writing(folder))?;
+        let mut file = draft_file(folder).map_err(FileError::writing(folder))?;
         let (announced, mut received) = (response.content_length().unwrap_or_default(), 0);
         while announced.max(received) <= limit {
             let Some(chunk) = response.chunk().await.map_err(describe).map_err(failed)? else {
                 return Ok(file);
             };
             received += chunk.len() as u64;
-            file.write_all(&chunk).map_err(FileError::writing(folder))?;
+            let written = file.as_file_mut().write_all(&chunk);
+            written.map_err(FileError::writing(folder))?;
         }
         Err(FetchError::TooLarge {
             address: address(url),

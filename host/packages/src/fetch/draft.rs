@@ -51,7 +51,7 @@ impl Draft {
         });
         unpacked
             .await
-            .map_err(|cause| FetchError::Archive { what, cause })
+            .map_err(|cause| FetchError::unpacking(what, &self.scratch, cause))
     }
 
     pub async fn export(&mut self, source: GitSource, goal: Goal<'_>) -> Result<(), FetchError> {
@@ -69,7 +69,8 @@ impl Draft {
             let commit = repository.fetch(&source, locked.as_deref())?;
             repository.export(&commit, &root, &budget).map(|()| commit)
         });
-        self.pin.commit = Some(exported.await?);
+        let failed = |cause| FetchError::cloning(&self.scratch, cause);
+        self.pin.commit = Some(exported.await.map_err(failed)?);
         Ok(())
     }
 }

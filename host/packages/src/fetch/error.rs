@@ -1,9 +1,14 @@
 //! Why a package could not be fetched.
 
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
 use pinfold_base::{FileError, Hint};
 use reqwest::StatusCode;
+use rustix::io::Errno;
 
 use super::archive::ArchiveError;
+use super::bounded::Excess;
 use super::git::GitError;
 
 #[derive(Debug, thiserror::Error)]
@@ -39,9 +44,41 @@ pub(crate) enum FetchError {
     #[error("{what} is refused: {cause}")]
     Archive { what: String, cause: ArchiveError },
     #[error(transparent)]
-    Git(#[from] GitError),
+    Git(GitError),
     #[error(transparent)]
     File(#[from] FileError),
+}
+
+impl FetchError {
+    /// Blames the archive only for what is not the fault of the disk that holds `folder`.
+    pub(super) fn unpacking(what: String, folder: &Path, cause: ArchiveError) -> Self {
+        match cause {
+            ArchiveError::Io(cause) if is_the_disks(&cause) => {
+                FileError::writing(folder)(cause).into()
+            }
+            cause => Self::Archive { what, cause },
+        }
+    }
+
+    /// The same for a repository.
+    pub(super) fn cloning(folder: &Path, cause: GitError) -> Self {
+        match cause {
+            GitError::Disk(cause) => FileError::writing(folder)(cause).into(),
+            GitError::Archive(cause) => Self::unpacking("the repository".into(), folder, cause),
+            cause => Self::Git(cause),
+        }
+    }
+}
+
+fn is_the_disks(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::StorageFull
+            | ErrorKind::QuotaExceeded
+            | ErrorKind::FileTooLarge
+            | ErrorKind::ReadOnlyFilesystem
+            | ErrorKind::PermissionDenied
+    ) || Errno::from_io_error(error) == Some(Errno::IO)
 }
 
 impl Hint for FetchError {
@@ -68,8 +105,12 @@ impl Hint for FetchError {
             Self::NotAsLocked => {
                 "if the source was meant to change, accept that with `pinfold update`"
             }
-            Self::Archive { .. } | Self::Git(GitError::Archive(_)) => {
-                "nothing was installed; tell the package's author"
+            Self::Archive { .. } => "nothing was installed; tell the package's author",
+            Self::Git(GitError::Limit(Excess::Time(_) | Excess::Idle(_))) => {
+                "nothing was installed; check your connection to the server, and try again"
+            }
+            Self::Git(GitError::Limit(_)) => {
+                "nothing was installed; a branch or a tag needs less than a commit, which takes the whole history"
             }
             Self::Git(GitError::Run(_)) => "install git, or use an npm or tarball source",
             Self::Git(_) => "check the repository's address, the ref, and your access to it",

@@ -2,11 +2,15 @@
 //! submodule command has a chance to run: the tree comes out as a tarball.
 
 use std::fs;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::io::Errno;
 
 use super::archive::{self, ArchiveError, Budget};
+use super::bounded::{Bounds, Excess};
 use crate::source::GitSource;
 
 /// Outranks the repository's own attributes, which could name a filter from the user's settings.
@@ -15,29 +19,50 @@ const ATTRIBUTES: &str =
 
 const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
 
+const MAX_DOWNLOAD_BYTES: u64 = 1 << 30;
+const MAX_MEMORY_BYTES: u64 = 1 << 30;
+const MAX_TIME: Duration = Duration::from_secs(15 * 60);
+const MAX_IDLE: Duration = Duration::from_secs(2 * 60);
+/// Git's own reason comes last, after whatever the server had to say.
+const SHOWN_MESSAGE_BYTES: usize = 2048;
+
 /// Why a repository could not be fetched.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum GitError {
     #[error("cannot run `git`: {0}")]
     Run(#[from] io::Error),
+    #[error(transparent)]
+    Disk(io::Error),
+    #[error("the git download was stopped: {0}")]
+    Limit(#[from] Excess),
     #[error("git failed: {0}")]
     Failed(String),
     #[error("no branch or tag of the repository leads to the commit `{0}`")]
     NoSuchCommit(String),
-    #[error("the repository is refused: {0}")]
+    #[error(transparent)]
     Archive(#[from] ArchiveError),
 }
 
 /// A bare repository in a scratch folder.
 pub(crate) struct Repository {
     folder: PathBuf,
+    bounds: Bounds,
 }
 
 impl Repository {
     pub fn create(folder: PathBuf) -> Result<Self, GitError> {
-        let repository = Self { folder };
-        fs::create_dir_all(repository.folder.join("info"))?;
-        fs::write(repository.folder.join("info/attributes"), ATTRIBUTES)?;
+        fs::create_dir_all(folder.join("info"))
+            .and_then(|()| fs::write(folder.join("info/attributes"), ATTRIBUTES))
+            .map_err(GitError::Disk)?;
+        let bounds = Bounds {
+            disk_bytes: MAX_DOWNLOAD_BYTES,
+            memory_bytes: MAX_MEMORY_BYTES,
+            started: Instant::now(),
+            time: MAX_TIME,
+            // On a terminal, git may be waiting for a password.
+            idle: (!io::stdin().is_terminal()).then_some(MAX_IDLE),
+        };
+        let repository = Self { folder, bounds };
         repository.run(&["init", "--quiet", "--bare", "--template="])?;
         Ok(repository)
     }
@@ -53,10 +78,17 @@ impl Repository {
                 let name = name
                     .trim_start_matches("refs/tags/")
                     .trim_start_matches("refs/heads/");
-                self.fetch_tip(source, &format!("refs/tags/{name}"))
-                    .or_else(|_| self.fetch_tip(source, &format!("refs/heads/{name}")))
+                match self.fetch_tip(source, &format!("refs/tags/{name}")) {
+                    Err(GitError::Failed(_)) => {
+                        self.fetch_tip(source, &format!("refs/heads/{name}"))
+                    }
+                    tag => tag,
+                }
             }
         };
+        if let Err(GitError::Limit(_) | GitError::Disk(_)) = tip {
+            return tip;
+        }
         let named = source.reference.as_deref().filter(|name| is_commit(name));
         // A tag that is spelled like a full commit id must not stand in for that commit.
         let named = named.filter(|name| tip.is_err() || name.len() >= 40);
@@ -123,12 +155,35 @@ impl Repository {
     }
 
     fn run(&self, arguments: &[&str]) -> Result<String, GitError> {
-        let output = self.command(arguments).output()?;
+        let output = self
+            .bounds
+            .run(&mut self.command(arguments), &self.folder)??;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
         if output.status.success() {
-            Ok(text(&output.stdout))
+            return Ok(text(&output.stdout));
+        }
+        let start = output.stderr.len().saturating_sub(SHOWN_MESSAGE_BYTES);
+        Err(self.explain(text(&output.stderr[start..])))
+    }
+
+    /// Tells a failure that lies with this machine, or with a limit, from one of the repository's.
+    fn explain(&self, message: String) -> GitError {
+        let says = |words: &str| {
+            let mut own = message.lines().filter(|line| !line.starts_with("remote:"));
+            own.any(|line| line.to_lowercase().contains(words))
+        };
+        // Git does not always say why it could not write.
+        let probe = || tempfile::tempfile_in(&self.folder)?.write_all(&[1; 64 * 1024]);
+        if let Err(cause) = probe() {
+            GitError::Disk(cause)
+        } else if says("no space left on device") {
+            GitError::Disk(Errno::NOSPC.into())
+        } else if says("disk quota exceeded") {
+            GitError::Disk(Errno::DQUOT.into())
+        } else if says("out of memory") || says("cannot allocate memory") {
+            Excess::Memory(self.bounds.memory_bytes).into()
         } else {
-            Err(GitError::Failed(text(&output.stderr)))
+            GitError::Failed(message)
         }
     }
 
@@ -139,6 +194,10 @@ impl Repository {
             "core.hooksPath=/dev/null",
             "maintenance.auto=false",
             "gc.auto=0",
+            // Objects stay packed as they came, and large ones are not held in memory.
+            "fetch.unpackLimit=1",
+            "core.bigFileThreshold=32m",
+            "pack.threads=2",
         ] {
             command.args(["-c", setting]);
         }
@@ -156,8 +215,11 @@ impl Repository {
             .current_dir(&self.folder)
             .env("GIT_DIR", &self.folder)
             .env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh")
+            // Its messages are searched for the cause.
+            .env("LANGUAGE", "en")
             .stdin(Stdio::null());
-        if !io::IsTerminal::is_terminal(&io::stdin()) {
+        self.bounds.impose(&mut command);
+        if !io::stdin().is_terminal() {
             command.env("GIT_TERMINAL_PROMPT", "0");
         }
         command

@@ -1,6 +1,7 @@
 //! Brings a package and its runtime dependencies into the store. No code of theirs runs.
 
 pub(crate) mod archive;
+mod bounded;
 mod download;
 mod draft;
 mod error;
@@ -18,7 +19,7 @@ use serde_json::Value;
 
 use error::FetchError;
 pub use libraries::Libraries;
-pub(crate) use npm::clean_cache;
+pub(crate) use npm::{clean_cache, partial_downloads};
 
 use crate::discover::{Contents, Scan, read_bounded};
 use crate::lock::{LockedPackage, Pin};

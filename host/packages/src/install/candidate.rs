@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pinfold_base::{Dirs, Problem};
 
-use super::{Installer, records};
+use super::{Installer, transaction};
 use crate::fetch::{Fetcher, Goal};
 use crate::lock::{Lock, LockedPackage, Pin};
 use crate::resources::{Opened, Opener};
@@ -171,7 +171,7 @@ pub async fn fetch_for_run(dirs: &Dirs, sources: &[String], offline: bool) -> Re
             code: fetched.contents.code,
             capabilities: fetched.contents.capabilities.unwrap_or_default(),
         };
-        let _exclusive = records::exclusive(dirs)?;
+        let _exclusive = transaction::exclusive(dirs)?;
         Lock::change(dirs, scope, |lock| {
             drop(lock.packages.insert(text.to_owned(), locked))
         })?;

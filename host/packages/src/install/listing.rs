@@ -31,7 +31,7 @@ pub struct Listing {
     pub problem: Option<Diagnostic>,
     /// Its identity, where that can be told.
     #[serde(skip)]
-    pub(super) id: Option<String>,
+    pub(crate) id: Option<String>,
 }
 
 /// The packages of the user and of a trusted project.
@@ -48,6 +48,12 @@ pub struct Catalogue {
 impl Catalogue {
     /// Reads it, with no network request and nothing compiled.
     pub fn load(dirs: &Dirs, approve: Option<bool>) -> Result<Self, Problem> {
+        let _reading = super::reading(dirs);
+        Self::read(dirs, approve)
+    }
+
+    /// Like [`Self::load`], for a caller that holds the lock on installing.
+    pub(crate) fn read(dirs: &Dirs, approve: Option<bool>) -> Result<Self, Problem> {
         let (settings, trust) = settings_and_trust(dirs, approve)?;
         let (mut opener, grants) = (Opener::new(dirs), Grants::load(dirs)?);
         let (items, diagnostics) = inventory(

@@ -1,24 +1,116 @@
-//! The writes that make an install or a removal count, ordered so that a crash splits nothing.
+//! What a scope's settings and lock file say of a package, and the edits that change it.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
-use pinfold_base::files::FileLock;
-use pinfold_base::{Dirs, FileError, Problem, json};
+use pinfold_base::files::{FileLock, Replacement};
+use pinfold_base::{Dirs, Problem, json};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::builtin::Builtin;
 use crate::lock::{Lock, LockedPackage};
 use crate::settings::Declaration;
 use crate::source::Source;
-use crate::store::Store;
-use crate::{Scope, Settings, fetch, project};
+use crate::{Scope, Settings, project};
 
 type Object = Map<String, Value>;
 
-/// One process at a time changes settings, locks and grants together.
-pub(super) fn exclusive(dirs: &Dirs) -> Result<FileLock, FileError> {
-    FileLock::acquire(&dirs.agent.join("install"))
+/// What one scope has recorded of one package, in any version or spelling.
+#[derive(PartialEq)]
+pub(super) struct Recorded {
+    /// Its sources in the settings.
+    pub declared: Vec<String>,
+    /// Its entries in the lock file, by source.
+    pub locked: BTreeMap<String, LockedPackage>,
+}
+
+impl Recorded {
+    pub fn read(dirs: &Dirs, scope: Scope, source: &str) -> Result<Self, Problem> {
+        let own_key = key(source, dirs, scope);
+        let is_its_own = |source: &String| key(source, dirs, scope) == own_key;
+        let (mut declared, mut locked) =
+            (declared(dirs, scope)?, Lock::read(dirs, scope)?.packages);
+        declared.retain(is_its_own);
+        locked.retain(|source, _| is_its_own(source));
+        Ok(Self { declared, locked })
+    }
+}
+
+/// A change to a scope's settings and lock file. Making it twice is the same as making it once.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Edit {
+    /// Locks a package and declares it, in place of any other version.
+    Declare {
+        source: String,
+        locked: Box<LockedPackage>,
+    },
+    /// Removes every declaration of the package that `source` names.
+    Undeclare { source: String },
+}
+
+/// The files that an edit changes, ready to be put in place.
+pub(super) struct Staged {
+    pub files: Vec<Replacement>,
+    _settings_lock: Option<FileLock>,
+}
+
+impl Edit {
+    /// The caller holds the lock on installing.
+    pub fn stage(&self, dirs: &Dirs, scope: Scope) -> Result<Staged, Problem> {
+        let path = Settings::path(dirs, scope);
+        let edited = || {
+            let before: Object = json::read(&path)?.unwrap_or_default();
+            let mut after = before.clone();
+            self.apply(entries(&mut after, dirs, scope)?, dirs, scope);
+            Ok::<_, Problem>((after != before, after))
+        };
+        // A file that needs no change keeps its layout, and may be read-only. Only installs write
+        // a project's, one at a time, so no lock need lie about in the repository.
+        let (mut has_changed, mut settings) = edited()?;
+        let mut _settings_lock = None;
+        if has_changed && scope != Scope::Project {
+            _settings_lock = Some(FileLock::acquire(&path)?);
+            (has_changed, settings) = edited()?;
+        }
+
+        let before = Lock::read(dirs, scope)?;
+        let mut lock = before.clone();
+        if let Self::Declare { source, locked } = self {
+            lock.packages.insert(source.clone(), (**locked).clone());
+        }
+        let sources = sources(entries(&mut settings, dirs, scope)?, scope);
+        lock.packages.retain(|source, _| sources.contains(source));
+
+        let mut files = Vec::new();
+        if lock != before {
+            files.push(json::stage(&Lock::path(dirs, scope), &lock)?);
+        }
+        if has_changed {
+            files.push(json::stage(&path, &settings)?);
+        }
+        Ok(Staged {
+            files,
+            _settings_lock,
+        })
+    }
+
+    fn apply(&self, entries: &mut Vec<Value>, dirs: &Dirs, scope: Scope) {
+        let (Self::Declare { source, .. } | Self::Undeclare { source }) = self;
+        let own_key = key(source, dirs, scope);
+        let is_its_own = |entry: &Value| {
+            Declaration::parse(entry, scope)
+                .is_ok_and(|declaration| key(&declaration.source, dirs, scope) == own_key)
+        };
+        if let Self::Undeclare { .. } = self {
+            return entries.retain(|entry| !is_its_own(entry));
+        }
+        let source = Value::from(source.as_str());
+        match entries.iter_mut().find(|entry| is_its_own(entry)) {
+            Some(Value::Object(entry)) => drop(entry.insert("source".to_owned(), source)),
+            Some(entry) => *entry = source,
+            None => entries.push(source),
+        }
+    }
 }
 
 /// Fails now, before anything is fetched or written, if the scope's files could not be changed.
@@ -29,78 +121,25 @@ pub(super) fn check_writable(dirs: &Dirs, scope: Scope) -> Result<(), Problem> {
             "leave out -l",
         ));
     }
-    let path = Settings::path(dirs, scope);
-    for file in [&path, &Lock::path(dirs, scope)] {
-        project::confine(dirs, scope, file)?;
+    for file in [Settings::path(dirs, scope), Lock::path(dirs, scope)] {
+        project::confine(dirs, scope, &file)?;
     }
-    entries(&mut json::read(&path)?.unwrap_or_default(), dirs, scope)?;
+    declared(dirs, scope)?;
     Lock::read(dirs, scope)?;
     Ok(())
 }
 
-/// Locks a package and declares it, in place of any other version.
-///
-/// The lock keeps the old source's entry until settings name the new one, so one write decides.
-pub(super) fn declare(
-    dirs: &Dirs,
-    scope: Scope,
-    source: &str,
-    locked: LockedPackage,
-) -> Result<(), Problem> {
-    if scope == Scope::Project {
-        Store::new(dirs).add_project(&dirs.workspace)?;
-    }
-    Lock::change(dirs, scope, |lock| {
-        drop(lock.packages.insert(source.to_owned(), locked))
-    })?;
-    let key = key_of(&source.into(), dirs, scope);
-    change_declarations(dirs, scope, |entries| {
-        match entries
-            .iter_mut()
-            .find(|entry| key_of(entry, dirs, scope) == key)
-        {
-            Some(Value::Object(entry)) => drop(entry.insert("source".to_owned(), source.into())),
-            Some(entry) => *entry = source.into(),
-            None => entries.push(source.into()),
-        }
-    })
+/// The sources in a scope's settings.
+pub(super) fn declared(dirs: &Dirs, scope: Scope) -> Result<Vec<String>, Problem> {
+    let mut settings = json::read(&Settings::path(dirs, scope))?.unwrap_or_default();
+    Ok(sources(entries(&mut settings, dirs, scope)?, scope))
 }
 
-/// Removes every declaration of the package that `source` names.
-pub(super) fn undeclare(dirs: &Dirs, scope: Scope, source: &str) -> Result<(), Problem> {
-    let key = key_of(&source.into(), dirs, scope);
-    change_declarations(dirs, scope, |entries| {
-        entries.retain(|entry| key_of(entry, dirs, scope) != key)
-    })
-}
-
-fn change_declarations(
-    dirs: &Dirs,
-    scope: Scope,
-    change: impl Fn(&mut Vec<Value>),
-) -> Result<(), Problem> {
-    let path = Settings::path(dirs, scope);
-    let apply = |settings: &mut Object| {
-        let entries = entries(settings, dirs, scope)?;
-        change(entries);
-        let declarations = entries
-            .iter()
-            .filter_map(|entry| Declaration::parse(entry, scope).ok());
-        Ok::<HashSet<String>, Problem>(declarations.map(|declaration| declaration.source).collect())
-    };
-    // A file that needs no change keeps its layout, and may be read-only.
-    let before: Object = json::read(&path)?.unwrap_or_default();
-    let mut after = before.clone();
-    let mut sources = apply(&mut after)?;
-    if after != before && scope == Scope::Project {
-        // Only installs write it, one at a time, so no lock need lie about in the repository.
-        json::write(&path, &after)?;
-    } else if after != before {
-        sources = json::update(&path, apply)?;
-    }
-    Ok(Lock::change(dirs, scope, |lock| {
-        lock.packages.retain(|source, _| sources.contains(source))
-    })?)
+fn sources(entries: &[Value], scope: Scope) -> Vec<String> {
+    let declarations = entries
+        .iter()
+        .filter_map(|entry| Declaration::parse(entry, scope).ok());
+    declarations.map(|declaration| declaration.source).collect()
 }
 
 fn entries<'a>(
@@ -120,45 +159,9 @@ fn entries<'a>(
     })
 }
 
-fn key_of(entry: &Value, dirs: &Dirs, scope: Scope) -> Option<String> {
-    let text = Declaration::parse(entry, scope).ok()?.source;
-    Some(
-        text.parse::<Source>()
-            .map_or(text, |source| source.key(dirs, scope)),
-    )
-}
-
-/// Deletes what no lock file names. Whatever stops this, the next install or removal tries again.
-pub(super) fn clean(dirs: &Dirs) {
-    let store = Store::new(dirs);
-    let _ = store.clean(|| {
-        fetch::clean_cache(dirs);
-        let mut used = used_by(dirs, Scope::User, &store)?;
-        for workspace in store.projects()? {
-            used.extend(used_by(
-                &Dirs {
-                    workspace,
-                    ..dirs.clone()
-                },
-                Scope::Project,
-                &store,
-            )?);
-        }
-        Ok(used)
-    });
-}
-
-fn used_by(dirs: &Dirs, scope: Scope, store: &Store) -> Result<HashSet<PathBuf>, FileError> {
-    let entry = |(source, locked): (String, LockedPackage)| match source.parse().ok()? {
-        Source::Builtin(name) => Some(Builtin::named(&name).ok()?.entry(store)),
-        source => Some(store.entry(
-            &source.id(dirs, scope, locked.pin.registry.as_deref()),
-            locked.pin.digest?,
-        )),
-    };
-    Ok(Lock::read(dirs, scope)?
-        .packages
-        .into_iter()
-        .filter_map(entry)
-        .collect())
+/// What every version and spelling of a source has in common.
+pub(super) fn key(source: &str, dirs: &Dirs, scope: Scope) -> String {
+    source
+        .parse::<Source>()
+        .map_or_else(|_| source.to_owned(), |source| source.key(dirs, scope))
 }

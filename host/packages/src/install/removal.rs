@@ -1,9 +1,9 @@
 //! Removing a package: its declaration, its lock entry, its grants and its files.
 
 use pinfold_base::{Dirs, Problem};
-use pinfold_policy::Grants;
 
-use super::records;
+use super::records::{self, Edit};
+use super::{Transaction, cleaning};
 use crate::source::key_of_id;
 use crate::{Catalogue, Listing, Scope};
 
@@ -15,9 +15,9 @@ pub fn remove(
     approve: Option<bool>,
 ) -> Result<Listing, Problem> {
     records::check_writable(dirs, scope)?;
-    let exclusive = records::exclusive(dirs)?;
+    let mut transaction = Transaction::begin(dirs)?;
     // Editing a project's list loads nothing from it, so that takes no trust.
-    let catalogue = Catalogue::load(
+    let catalogue = Catalogue::read(
         dirs,
         if scope == Scope::Project {
             Some(true)
@@ -33,8 +33,7 @@ pub fn remove(
         return Err(elsewhere(selector, selected[0]));
     };
 
-    // Grants go first: if this is cut short, what is left can do nothing.
-    // Those that the name got while it came from another registry go too.
+    // The grants that the name got while it came from another registry go too.
     let is_its_own = |id: &str| {
         let mut elsewhere = catalogue
             .packages
@@ -43,15 +42,13 @@ pub fn remove(
         listing.id.as_deref().map(key_of_id) == Some(key_of_id(id))
             && !elsewhere.any(|other| other.id.as_deref() == Some(id))
     };
-    Grants::update(dirs, |grants| {
-        let ids = grants.iter().map(|(id, _)| id.to_owned());
-        for id in ids.filter(|id| is_its_own(id)).collect::<Vec<_>>() {
-            grants.remove(&id);
-        }
-    })?;
-    records::undeclare(dirs, scope, &listing.source)?;
-    drop(exclusive);
-    records::clean(dirs);
+    let ids = transaction.grants.iter().map(|(id, _)| id.to_owned());
+    for id in ids.filter(|id| is_its_own(id)).collect::<Vec<_>>() {
+        transaction.grants.remove(&id);
+    }
+    let source = listing.source.clone();
+    transaction.commit(scope, Edit::Undeclare { source })?;
+    cleaning::clean(dirs);
     Ok((*listing).clone())
 }
 

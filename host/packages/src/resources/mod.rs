@@ -102,6 +102,7 @@ impl Resources {
     /// Fails for settings that do not parse and for an `-e` that cannot load. Anything else that
     /// is wrong is skipped, with a diagnostic.
     pub fn load(dirs: &Dirs, options: &ResourceOptions) -> Result<Self, Problem> {
+        let _reading = crate::install::reading(dirs);
         let (settings, trust) = settings_and_trust(dirs, options.approve)?;
         let project_trusted = trust == Trust::Trusted;
         let diagnostics = settings.diagnostics.clone();

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use pinfold_ai::{Extra, Registry, read_commented_json};
-use pinfold_base::files::{create_private_folder, real_path};
+use pinfold_base::files::{create_private_folder, draft_file, real_path};
 use pinfold_base::{Dirs, FileError, Problem, json};
 use serde::Serialize;
 use serde_json::Value;
@@ -220,7 +220,7 @@ fn copy(from: &Path, to: &Path) -> Result<(), FileError> {
     let folder = to.parent().unwrap_or(to);
     create_private_folder(folder)?;
     let mut write = || {
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        let mut draft = draft_file(folder)?;
         std::io::copy(&mut source, draft.as_file_mut())?;
         draft
             .as_file()

@@ -189,6 +189,13 @@ impl Batch {
                     announce(&installed);
                     results.push(installed);
                 }
+                // Had the removal come first, this command would have passed it over.
+                Err(_) if self.selector.is_none() && is_gone(listing, &installer) => {
+                    report::note(format_args!(
+                        "{} was removed meanwhile",
+                        one_line(listing.label())
+                    ));
+                }
                 Err(problem) => {
                     has_failed = true;
                     self.complain(listing, problem);
@@ -246,6 +253,13 @@ impl Batch {
             ));
         }
     }
+}
+
+fn is_gone(listing: &Listing, installer: &Installer) -> bool {
+    Catalogue::load(installer.dirs, installer.options.approve).is_ok_and(|now| {
+        let mut packages = now.packages.iter();
+        !packages.any(|other| other.scope == listing.scope && other.label() == listing.label())
+    })
 }
 
 fn announce(installed: &Installed) {

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use nodejs_semver::Version;
+use pinfold_base::files::sweep_own_folder;
 use pinfold_base::{Dirs, FileError};
 use reqwest::StatusCode;
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue};
@@ -47,11 +48,17 @@ pub(crate) struct Npm {
     pub downloader: Downloader,
     config: Config,
     cache: PathBuf,
+    partial: PathBuf,
     metadata_read: AtomicU64,
 }
 
 fn cache_folder(dirs: &Dirs) -> PathBuf {
     dirs.cache().join("npm")
+}
+
+/// Apart from the finished ones, which are too many to look through at every start.
+pub(crate) fn partial_downloads(dirs: &Dirs) -> PathBuf {
+    cache_folder(dirs).join("partial")
 }
 
 fn age(path: &Path) -> Option<Duration> {
@@ -67,6 +74,7 @@ fn age(path: &Path) -> Option<Duration> {
 
 /// Deletes old downloads. One that is missed costs only space, so errors pass.
 pub(crate) fn clean_cache(dirs: &Dirs) {
+    sweep_own_folder(&cache_folder(dirs));
     for file in fs::read_dir(cache_folder(dirs))
         .into_iter()
         .flatten()
@@ -85,6 +93,7 @@ impl Npm {
             downloader: Downloader::new(offline, config.proxy.clone()),
             config,
             cache: cache_folder(dirs),
+            partial: partial_downloads(dirs),
             metadata_read: AtomicU64::new(0),
         })
     }
@@ -214,7 +223,9 @@ impl Npm {
             value.set_sensitive(true);
             headers.insert(AUTHORIZATION, value);
         }
-        self.downloader.get(url, headers, &self.cache, limit).await
+        self.downloader
+            .get(url, headers, &self.partial, limit)
+            .await
     }
 }
 

@@ -225,10 +225,8 @@ impl Tree {
                 let unpacked = blocking(move || {
                     archive::unpack(archive::open(&tarball)?, &apart, true, &budget).map(|()| apart)
                 });
-                let what = || format!("{name}@{}", release.version);
-                let apart = unpacked.await.map_err(|cause| FetchError::Archive {
-                    what: what(),
-                    cause,
+                let apart = unpacked.await.map_err(|cause| {
+                    FetchError::unpacking(format!("{name}@{}", release.version), scratch, cause)
                 })?;
                 on_done();
                 Ok::<_, FetchError>((number, apart))
