@@ -51,7 +51,7 @@ impl SessionTree {
                 entry.line.clone()
             };
             if let Some(writer) = &mut copy.writer {
-                writer.queue(&line);
+                writer.queue(line.clone());
             }
             let parent = entry
                 .parent_id()
@@ -67,8 +67,8 @@ impl SessionTree {
             });
             spoken |= matches!(kind, Kind::User | Kind::Assistant);
         }
-        if let (Some(writer), true) = (&mut copy.writer, spoken) {
-            writer.flush()?;
+        if spoken {
+            copy.save()?;
         }
         Ok(copy)
     }

@@ -19,7 +19,7 @@ impl SessionTree {
     /// Opens a session to continue it, as its only writer. An older format is rewritten as the current one.
     pub fn open(path: &Path) -> Result<Self, TreeError> {
         let (mut writer, bytes) = Writer::open(path)?;
-        let (mut tree, upgraded) = Self::parse(path, bytes.into())?;
+        let (mut tree, upgraded) = Self::parse(path, bytes)?;
         if let Some(bytes) = upgraded {
             writer.replace(&bytes)?;
         }

@@ -9,6 +9,7 @@ mod file;
 mod load;
 mod migrate;
 mod repair;
+mod saving;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -64,6 +65,10 @@ impl Header {
             parent_session: None,
         }
     }
+
+    fn to_line(&self) -> bytes::Bytes {
+        serde_json::to_vec(self).unwrap_or_default().into()
+    }
 }
 
 fn now() -> String {
@@ -78,7 +83,7 @@ impl SessionTree {
 
     fn with_writer(header: Header, mut writer: Option<Writer>) -> Self {
         if let Some(writer) = &mut writer {
-            writer.queue(&serde_json::to_vec(&header).unwrap_or_default());
+            writer.queue(header.to_line());
         }
         Self {
             writer,
@@ -211,7 +216,7 @@ impl SessionTree {
         &self.totals
     }
 
-    /// What was skipped or mended when the file was read.
+    /// What was skipped or mended when the file was read, then what others have done to it since.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -221,10 +226,10 @@ impl SessionTree {
         self.write_error.as_ref()
     }
 
-    /// Tries again to write what a failure left waiting, and says why if it still cannot.
+    /// Makes sure that the file holds every entry, and says why if it cannot.
     pub fn catch_up(&mut self) -> Option<&TreeError> {
-        if let (Some(writer), Some(_)) = (&mut self.writer, &self.write_error) {
-            self.write_error = writer.flush().err();
+        if self.write_error.is_some() || self.writer.as_ref().is_some_and(Writer::exists) {
+            self.write_error = self.save().err();
         }
         self.write_error()
     }
@@ -267,13 +272,12 @@ impl SessionTree {
             conversation.push(&entry);
         }
         if let Some(writer) = &mut self.writer {
-            writer.queue(&entry.line);
-            if writer.exists()
-                || self.write_error.is_some()
-                || matches!(entry.kind, Kind::User | Kind::Assistant)
-            {
-                self.write_error = writer.flush().err();
-            }
+            writer.queue(entry.line.clone());
+        }
+        if matches!(entry.kind, Kind::User | Kind::Assistant) {
+            self.write_error = self.save().err();
+        } else {
+            self.catch_up();
         }
         entry
     }
