@@ -3,30 +3,56 @@
 use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 
+use futures::executor::block_on;
 use serde_json::Value;
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::ui::Client;
 
 const LONGEST_RECORD: u64 = 64 << 20;
 
+/// Reading pauses while this much waits to be carried out.
+const MAX_WAITING_BYTES: u32 = 64 << 20;
+/// About what a parsed record takes beyond its text.
+const RECORD_OVERHEAD: u64 = 512;
+
 /// A command, or why a line is none.
 pub type Line = Result<Value, String>;
 
-/// The commands on standard input. Answers to dialogs go straight to `client`, so they never wait behind a command.
-pub fn commands(client: Arc<Client>) -> mpsc::UnboundedReceiver<Line> {
-    let (sender, receiver) = mpsc::unbounded_channel();
-    std::thread::spawn(move || {
-        let mut input = io::stdin().lock();
-        while let Some(line) = next(&mut input) {
-            match line {
-                Ok(answer) if answer["type"] == "extension_ui_response" => client.answer(answer),
-                line => drop(sender.send(line)),
+/// The commands on standard input.
+pub struct Commands(mpsc::UnboundedReceiver<(Line, OwnedSemaphorePermit)>);
+
+impl Commands {
+    /// Answers to dialogs go straight to `client`, so they do not wait for the commands before them.
+    pub fn read(client: Arc<Client>) -> Self {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let room = Arc::new(Semaphore::new(MAX_WAITING_BYTES as usize));
+        std::thread::spawn(move || {
+            // Only to count what is read.
+            let mut input = io::stdin().lock().take(u64::MAX);
+            while let Some(line) = next(&mut input) {
+                let size = u64::MAX - input.limit() + RECORD_OVERHEAD;
+                input.set_limit(u64::MAX);
+                match line {
+                    Ok(answer) if answer["type"] == "extension_ui_response" => {
+                        client.answer(answer);
+                    }
+                    line => {
+                        let size = size.min(MAX_WAITING_BYTES.into()) as u32;
+                        if let Ok(place) = block_on(room.clone().acquire_many_owned(size)) {
+                            drop(sender.send((line, place)));
+                        }
+                    }
+                }
             }
-        }
-        client.leave();
-    });
-    receiver
+            client.leave();
+        });
+        Self(receiver)
+    }
+
+    pub async fn next(&mut self) -> Option<Line> {
+        self.0.recv().await.map(|(line, _place)| line)
+    }
 }
 
 /// The next record. Only a line feed ends one: other separators are valid inside JSON strings.

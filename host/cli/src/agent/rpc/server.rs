@@ -61,7 +61,7 @@ impl<'a> Server<'a> {
     /// Serves until the input has ended, or an extension asks to quit, and all that was begun is done.
     pub async fn serve(&mut self) {
         let (session, records) = (self.session, self.records);
-        let mut commands = input::commands(self.client.clone());
+        let mut commands = input::Commands::read(self.client.clone());
         let mut running = FuturesUnordered::<LocalBoxFuture<Done>>::new();
         running.push(
             session
@@ -81,6 +81,7 @@ impl<'a> Server<'a> {
             let is_finished = self.quitting && running.is_empty();
             tokio::select! {
                 biased;
+                () = &mut closed => return,
                 Some(done) = running.next() => {
                     holding -= usize::from(done.held_the_line);
                     done.response.into_iter().for_each(|response| self.respond(response));
@@ -90,7 +91,7 @@ impl<'a> Server<'a> {
                     self.pass_on_events();
                     records.send(&request);
                 }
-                line = commands.recv(), if is_free && !self.quitting => match line {
+                line = records.room().then(|()| commands.next()), if is_free && !self.quitting => match line {
                     Some(line) => {
                         let (held_the_line, work) = begin(session, line);
                         holding += usize::from(held_the_line);
@@ -99,7 +100,6 @@ impl<'a> Server<'a> {
                     None => self.quitting = true,
                 },
                 () = session.wait_idle(), if is_finished => return,
-                () = &mut closed => return,
             }
         }
     }
