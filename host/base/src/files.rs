@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use crate::Hint;
-pub use draft::{DraftFolder, draft_file, sweep_drafts, sweep_own_folder};
+pub use draft::{DRAFT_PREFIX, DraftFolder, draft_file, sweep_drafts, sweep_own_folder};
 
 /// Changes whenever a file or a folder's listing does. Unlike the time of modification, it cannot be set.
 pub type Stamp = (u64, u64, i64, i64);

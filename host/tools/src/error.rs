@@ -28,6 +28,14 @@ pub(crate) enum ToolError {
     File { path: PathBuf, cause: io::Error },
     #[error("{} was not changed: {cause}", path.display())]
     Edit { path: PathBuf, cause: EditError },
+    #[error("{} was not changed, since its old content could not be kept: {cause}", path.display())]
+    NoCopy { path: PathBuf, cause: FileError },
+    #[error("{} may be partly written: {cause}; its old content is in {}", path.display(), copy.display())]
+    Torn {
+        path: PathBuf,
+        copy: PathBuf,
+        cause: io::Error,
+    },
     #[error("the user did not allow this command to run unconfined")]
     StaysConfined,
     #[error("the call was aborted")]
@@ -49,7 +57,7 @@ impl Hint for ToolError {
         match self {
             Self::Denied(denial) => denial.hint(),
             Self::Capability(error) => error.hint(),
-            Self::Grants(error) => error.hint(),
+            Self::Grants(error) | Self::NoCopy { cause: error, .. } => error.hint(),
             Self::Spawn(error) => error.hint(),
             _ => None,
         }

@@ -5,7 +5,6 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use pinfold_base::files::real_path;
@@ -122,7 +121,7 @@ impl Admitted {
     pub(crate) fn create(&self) -> Result<File, ToolError> {
         self.confirm(
             exact::parent(&self.path, |_| true).and_then(|(folder, name)| {
-                exact::open_in(&folder, name, OFlags::WRONLY | OFlags::CREATE)
+                exact::open_in(&folder, name, OFlags::RDWR | OFlags::CREATE)
             }),
         )
     }
@@ -152,18 +151,4 @@ impl Admitted {
         }
         Ok(file)
     }
-}
-
-/// Replaces a file's content in place, which keeps its links, owner and mode.
-pub(crate) fn overwrite(file: &File, content: &[u8]) -> io::Result<()> {
-    let old_length = file.metadata()?.len();
-    let shared = usize::try_from(old_length).map_or(content.len(), |old| old.min(content.len()));
-    let (start, growth) = content.split_at(shared);
-    // The part that needs new space goes first, so that a full disk leaves the old content whole.
-    if let Err(error) = file.write_all_at(growth, old_length) {
-        file.set_len(old_length)?;
-        return Err(error);
-    }
-    file.write_all_at(start, 0)?;
-    file.set_len(content.len() as u64)
 }

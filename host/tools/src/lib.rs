@@ -9,6 +9,7 @@ mod error;
 mod files;
 mod output;
 mod read;
+mod save;
 mod search;
 mod toolbox;
 mod truncate;

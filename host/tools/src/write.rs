@@ -8,7 +8,6 @@ use serde_json::json;
 
 use crate::Toolbox;
 use crate::error::ToolError;
-use crate::files::overwrite;
 use crate::toolbox::Call;
 
 #[derive(Deserialize)]
@@ -40,10 +39,8 @@ impl Call for WriteFile {
             .admit(&self.path, Access::Write, &context.cancel)
             .await?;
         let written = target.work(move |target| {
-            target.toolbox.confinement.accept_write(&target.path, || {
-                overwrite(&target.create()?, self.content.as_bytes())
-                    .map_err(ToolError::at(&target.path))
-            })?;
+            let _alone = target.exclude_other_agents();
+            target.save(self.content.as_bytes())?;
             Ok(ToolResult::text(format!(
                 "Wrote {} bytes to {}",
                 self.content.len(),

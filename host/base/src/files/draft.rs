@@ -10,7 +10,10 @@ use std::time::Duration;
 
 use tempfile::{Builder, NamedTempFile, TempDir};
 
-const PREFIX: &str = ".pinfold-draft-";
+use super::FileError;
+
+/// How the name of every draft begins.
+pub const DRAFT_PREFIX: &str = ".pinfold-draft-";
 /// Without a lock, only its age tells that nobody is working on a temporary file.
 const UNLOCKED_IN_USE: Duration = Duration::from_secs(60 * 60);
 
@@ -18,7 +21,7 @@ const UNLOCKED_IN_USE: Duration = Duration::from_secs(60 * 60);
 pub fn draft_file(folder: &Path) -> io::Result<NamedTempFile> {
     loop {
         let draft = Builder::new()
-            .prefix(PREFIX)
+            .prefix(DRAFT_PREFIX)
             .append(true)
             .tempfile_in(folder)?;
         if claim(draft.as_file())? {
@@ -38,7 +41,7 @@ impl DraftFolder {
     /// Makes one in `parent`.
     pub fn new(parent: &Path) -> io::Result<Self> {
         loop {
-            let folder = Builder::new().prefix(PREFIX).tempdir_in(parent)?;
+            let folder = Builder::new().prefix(DRAFT_PREFIX).tempdir_in(parent)?;
             match File::open(folder.path()) {
                 Ok(_claim) if claim(&_claim)? && folder.path().exists() => {
                     return Ok(Self { folder, _claim });
@@ -47,6 +50,18 @@ impl DraftFolder {
                 _ => {}
             }
         }
+    }
+
+    /// Makes one among the system's temporary files, and deletes the user's abandoned ones there.
+    pub fn temporary() -> Result<Self, FileError> {
+        let parent = std::env::temp_dir();
+        let failed = |cause| FileError::writing(&parent)(cause);
+        let draft = Self::new(&parent).map_err(failed)?;
+        let user = draft.path().metadata().map_err(failed)?.uid();
+        // The folder is shared, and another user could put anything in the place of their own entry.
+        let is_own = |entry: &DirEntry| entry.metadata().is_ok_and(|one| one.uid() == user);
+        sweep(&parent, |entry| is_draft(entry) && is_own(entry));
+        Ok(draft)
     }
 
     /// Where it is.
@@ -63,24 +78,30 @@ fn claim(draft: &File) -> io::Result<bool> {
 
 /// Deletes the abandoned drafts in `folder`. One that is missed costs only space, so errors pass.
 pub fn sweep_drafts(folder: &Path) {
-    sweep(folder, |_| false);
+    sweep(folder, is_draft);
 }
 
 /// Also deletes old temporary files of the usual name, `.tmpXXXXXX`, from a folder that is ours alone.
 pub fn sweep_own_folder(folder: &Path) {
-    sweep(folder, |entry| {
-        let name = entry.file_name();
-        let random = name.as_encoded_bytes().strip_prefix(b".tmp");
-        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-        random.is_some_and(|end| end.len() == 6 && end.iter().all(u8::is_ascii_alphanumeric))
-            && age().is_some_and(|age| age > UNLOCKED_IN_USE)
-    });
+    sweep(folder, |entry| is_draft(entry) || is_stale(entry));
 }
 
-fn sweep(folder: &Path, is_stale: impl Fn(&DirEntry) -> bool) {
+fn is_draft(entry: &DirEntry) -> bool {
+    let name = entry.file_name();
+    name.as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes())
+}
+
+fn is_stale(entry: &DirEntry) -> bool {
+    let name = entry.file_name();
+    let random = name.as_encoded_bytes().strip_prefix(b".tmp");
+    let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+    random.is_some_and(|end| end.len() == 6 && end.iter().all(u8::is_ascii_alphanumeric))
+        && age().is_some_and(|age| age > UNLOCKED_IN_USE)
+}
+
+fn sweep(folder: &Path, is_temporary: impl Fn(&DirEntry) -> bool) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let name = entry.file_name();
-        if name.as_encoded_bytes().starts_with(PREFIX.as_bytes()) || is_stale(&entry) {
+        if is_temporary(&entry) {
             drop(remove_unclaimed(&entry));
         }
     }

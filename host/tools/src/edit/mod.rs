@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 pub(crate) use self::replace::EditError;
 use crate::Toolbox;
 use crate::error::ToolError;
-use crate::files::{Admitted, overwrite};
+use crate::files::Admitted;
 use crate::toolbox::Call;
 
 const LARGEST_FILE: u64 = 64 << 20;
@@ -91,6 +91,7 @@ impl Call for EditFile {
 impl EditFile {
     fn apply(&self, target: &Admitted) -> Result<ToolResult, ToolError> {
         let failed = ToolError::at(&target.path);
+        let alone = target.exclude_other_agents();
         let mut file = target.open()?;
         if file.metadata().map_err(failed)?.len() > LARGEST_FILE {
             return Err(failed(io::Error::other(
@@ -103,10 +104,8 @@ impl EditFile {
             path: self.path.as_str().into(),
             cause,
         })?;
-        let confinement = &target.toolbox.confinement;
-        confinement
-            .accept_write(&target.path, || overwrite(&file, &edited))
-            .map_err(failed)?;
+        target.save_over(&file, &edited)?;
+        drop(alone);
         let summary = match self.edits.len() {
             1 => format!("Made 1 replacement in {}", self.path),
             count => format!("Made {count} replacements in {}", self.path),
