@@ -1,11 +1,16 @@
 //! How much a package may use, and the `limits` setting that changes it.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use pinfold_base::{Dirs, FileError, Hint, json};
 use serde::{Deserialize, Serialize};
+
+/// The memory of all instances together, in MiB, unless the user has chosen otherwise.
+const TOTAL_MEMORY: f64 = 2048.0;
+const MIB: f64 = 1024.0 * 1024.0;
 
 /// One limit. Its name in settings is the variant's, in camel case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -108,6 +113,8 @@ impl TryFrom<f64> for Amount {
 pub struct LimitSettings {
     #[serde(default)]
     limits: BTreeMap<String, BTreeMap<Limit, Amount>>,
+    #[serde(rename = "totalMemoryMiB")]
+    total_memory: Option<Amount>,
 }
 
 impl LimitSettings {
@@ -126,7 +133,18 @@ impl LimitSettings {
         Limits {
             package: name.into(),
             chosen: Arc::new(chosen),
+            total_memory: self.total_memory(),
         }
+    }
+
+    /// By default there is room for two instances of the largest package that the user allows.
+    fn total_memory(&self) -> f64 {
+        let allowed = self
+            .limits
+            .values()
+            .filter_map(|set| set.get(&Limit::Memory));
+        let roomy = allowed.fold(TOTAL_MEMORY, |total, one| total.max(2.0 * one.0));
+        self.total_memory.map_or(roomy, |amount| amount.0)
     }
 }
 
@@ -135,6 +153,7 @@ impl LimitSettings {
 pub struct Limits {
     package: Arc<str>,
     chosen: Arc<BTreeMap<Limit, f64>>,
+    total_memory: f64,
 }
 
 impl Limits {
@@ -152,7 +171,7 @@ impl Limits {
     /// A size in bytes, or a count.
     pub fn get(&self, limit: Limit) -> u64 {
         let scale = match limit.facts().2 {
-            " MiB" => 1024.0 * 1024.0,
+            " MiB" => MIB,
             " KiB" => 1024.0,
             _ => 1.0,
         };
@@ -179,26 +198,63 @@ impl Limits {
             package: self.package.clone(),
             limit,
             amount: self.amount(limit),
+            is_total: false,
         }
+    }
+
+    /// Refuses to let the memory of all instances together, in bytes, grow to `used`.
+    pub fn check_total_memory(&self, used: u64) -> Result<(), LimitExceeded> {
+        if used <= (self.total_memory * MIB) as u64 {
+            return Ok(());
+        }
+        Err(LimitExceeded {
+            amount: self.total_memory,
+            is_total: true,
+            ..self.exceeded(Limit::Memory)
+        })
     }
 }
 
 /// A package went past one of its limits.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[error("`{package}` went past its {} limit of {amount}{}", limit.facts().0, limit.facts().2)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct LimitExceeded {
     package: Arc<str>,
     /// Which limit.
     pub limit: Limit,
     amount: f64,
+    /// Whether it is the limit on all packages together.
+    is_total: bool,
 }
+
+impl fmt::Display for LimitExceeded {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (package, amount, (words, _, unit)) = (&self.package, self.amount, self.limit.facts());
+        if self.is_total {
+            write!(
+                formatter,
+                "`{package}` went past the {words} limit of {amount}{unit} for all instances together"
+            )
+        } else {
+            write!(
+                formatter,
+                "`{package}` went past its {words} limit of {amount}{unit}"
+            )
+        }
+    }
+}
+
+impl std::error::Error for LimitExceeded {}
 
 impl Hint for LimitExceeded {
     fn hint(&self) -> Option<String> {
         let key = serde_json::to_string(&self.limit).ok()?;
         let (package, raised) = (&self.package, (self.amount * 2.0).max(1.0));
-        Some(format!(
-            r#"raise it in settings.json: "limits": {{"{package}": {{{key}: {raised}}}}}"#
-        ))
+        Some(if self.is_total {
+            format!(
+                r#"make fewer calls at once, or raise it in settings.json: "totalMemoryMiB": {raised}"#
+            )
+        } else {
+            format!(r#"raise it in settings.json: "limits": {{"{package}": {{{key}: {raised}}}}}"#)
+        })
     }
 }

@@ -99,7 +99,7 @@ pub(crate) fn store(
         .allow_ip_name_lookup(false)
         .max_random_size(MOST_RANDOM_BYTES)
         .build();
-    let memory = MemoryMeter::new(&package.limits);
+    let memory = MemoryMeter::new(&package.limits)?;
     let (most_handles, largest_value) = (memory.most_handles(), package.limits.get(Limit::Value));
     let mut table = ResourceTable::new();
     table.set_max_capacity(most_handles);
@@ -122,13 +122,16 @@ pub(crate) fn store(
     store.set_hostcall_fuel(largest_value as usize);
     store.set_max_component_handles(most_handles);
     store.set_epoch_deadline(1);
-    store.epoch_deadline_callback(|store| {
+    store.epoch_deadline_callback(|mut store| {
         let State {
             package,
             calls,
             cpu,
+            memory,
+            table,
             ..
-        } = store.data();
+        } = store.data_mut();
+        memory.count_handles(table.iter_mut().count())?;
         let limit = calls.cpu_limit();
         if cpu.preempt() > package.limits.duration(limit) {
             return Err(package.limits.exceeded(limit).into());

@@ -4,17 +4,18 @@ use std::path::Path;
 
 use futures::StreamExt as _;
 use serde_json::Value;
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 use wasmtime::Result;
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::Pollable;
 
 use crate::instance::{Phase, State};
+use crate::limits::HostCharge;
 use crate::wit::Error;
 use crate::wit::generated::pinfold::extension::host;
 use crate::{Request, Step};
-use pinfold_policy::Limit;
+use pinfold_policy::LimitExceeded;
 
 /// What a request under way is taken to cost the host beside its parameters.
 const REQUEST_BYTES: usize = 512 << 10;
@@ -29,7 +30,7 @@ pub struct Pending {
     peeked: Option<Step>,
     input: mpsc::Sender<Value>,
     /// The memory charged for input that the request may not have read yet.
-    input_charges: Vec<OwnedSemaphorePermit>,
+    input_charges: Vec<HostCharge>,
     _task: AbortOnDropHandle<()>,
 }
 
@@ -79,24 +80,23 @@ impl State {
         }
     }
 
-    /// Parses a guest's JSON, charging the memory limit for it until the permit is dropped.
+    /// Parses a guest's JSON, charging the memory limit for it until the charge is dropped.
     pub(super) fn parse(
         &self,
         json: &str,
         extra_bytes: usize,
-    ) -> Result<(Value, OwnedSemaphorePermit), Error> {
+    ) -> Result<(Value, HostCharge), Error> {
         let nodes = memchr::memchr3_iter(b',', b'[', b'{', json.as_bytes()).count();
         let charge = self
             .memory
             .charge_host(extra_bytes + json.len() + nodes * NODE_BYTES)
-            .ok_or_else(|| self.out_of_memory())?;
+            .map_err(|exceeded| self.refuse(exceeded))?;
         let value = serde_json::from_str(json)
             .map_err(|error| Error::Invalid(format!("not JSON: {error}")))?;
         Ok((value, charge))
     }
 
-    fn out_of_memory(&self) -> Error {
-        let exceeded = self.package.limits.exceeded(Limit::Memory);
+    fn refuse(&self, exceeded: LimitExceeded) -> Error {
         let error = Error::Limit(exceeded.to_string());
         self.calls.report(exceeded);
         error

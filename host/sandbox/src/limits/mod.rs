@@ -4,7 +4,8 @@ mod cpu;
 mod memory;
 mod ticker;
 mod timer;
+mod total;
 
 pub(crate) use cpu::CpuMeter;
-pub(crate) use memory::{HANDLE_BYTES, MemoryMeter};
+pub(crate) use memory::{HANDLE_BYTES, HostCharge, MemoryMeter};
 pub(crate) use timer::{Pause, Timer};
