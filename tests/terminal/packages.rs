@@ -210,3 +210,28 @@ fn a_package_that_asks_without_end_cannot_lock_the_user_out() {
     terminal.send("\x03/quit\r");
     assert_eq!(terminal.exits_restored(), Some(0));
 }
+
+#[test]
+fn a_gate_that_cannot_load_is_put_to_the_user() {
+    let server = ModelServer::script([
+        Reply::call("write", json!({"path": "new.txt", "content": ""})),
+        Reply::text("Stopped."),
+    ]);
+    let home = user_of(&server);
+    let folder = home.package("broken", "probe", &["conversation"]);
+    home.write("~/.pinfold/config/broken.json", r#"{"gate": {}}"#);
+    home.run(["install", &folder, "--yes"]).success();
+    home.write(format!("{folder}/extensions/main.wasm"), "broken");
+
+    let terminal = Terminal::start(home.command([""; 0]));
+    assert!(
+        terminal
+            .shows("→ No")
+            .contains("Work without the protection of `broken`")
+    );
+    terminal.send("\r");
+    terminal.hides("needs permission");
+    terminal.enter("go");
+    assert!(terminal.settles_on("Stopped.").contains("cannot guard"));
+    assert!(!home.path("new.txt").exists());
+}

@@ -34,6 +34,16 @@ pub trait Hooks: Send + Sync {
     /// Changes what the model reads in one request. The conversation itself stays as it is.
     async fn rewrite_context(&self, _context: &mut Context, _cancel: &CancellationToken) {}
 
+    /// What the loop calls: [`Self::rewrite_context`], for hooks that may also refuse the request.
+    async fn prepare_context(
+        &self,
+        context: &mut Context,
+        cancel: &CancellationToken,
+    ) -> Result<(), Block> {
+        self.rewrite_context(context, cancel).await;
+        Ok(())
+    }
+
     /// Gives new arguments for a call, or `None` to keep them.
     async fn rewrite_call(
         &self,

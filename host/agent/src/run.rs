@@ -11,7 +11,7 @@ use pinfold_ai::{
 use tokio_util::sync::CancellationToken;
 
 use crate::batch::run_calls;
-use crate::{AgentEvent, Hooks, Queues, ToolSet};
+use crate::{AgentEvent, Block, Hooks, Queues, ToolSet};
 
 /// Everything that one turn uses. It is asked for anew each turn, so a change of model, tools or
 /// history takes effect at the next one.
@@ -166,8 +166,9 @@ impl Run<'_> {
             messages,
             tools: tools.specs(),
         };
+        let mut refusal = None;
         if !self.cancel.is_cancelled() {
-            hooks.rewrite_context(&mut context, self.cancel).await;
+            refusal = hooks.prepare_context(&mut context, self.cancel).await.err();
         }
         let thinking = options.thinking;
         let mut reply = self
@@ -178,6 +179,7 @@ impl Run<'_> {
                     context,
                     options,
                 },
+                refusal,
             )
             .await;
         reply.thinking_level = Some(thinking);
@@ -202,12 +204,22 @@ impl Run<'_> {
         next
     }
 
-    async fn stream(&self, provider: &dyn Provider, request: Request) -> AssistantMessage {
+    async fn stream(
+        &self,
+        provider: &dyn Provider,
+        request: Request,
+        refusal: Option<Block>,
+    ) -> AssistantMessage {
         let model = request.model.clone();
         let thinking = model.clamp_thinking(request.options.thinking);
+        let unsent = |reason, text: &str| {
+            let reply = AssistantMessage::failed(&model, reason, text);
+            futures::stream::iter([StreamEvent::end(reply)]).boxed()
+        };
         let mut events = if self.cancel.is_cancelled() {
-            let aborted = AssistantMessage::failed(&model, StopReason::Aborted, ABORTED);
-            futures::stream::iter([StreamEvent::end(aborted)]).boxed()
+            unsent(StopReason::Aborted, ABORTED)
+        } else if let Some(block) = refusal {
+            unsent(StopReason::Error, &block.reason)
         } else {
             provider.stream(request, self.cancel.clone())
         };

@@ -14,6 +14,7 @@ use pinfold_sandbox::wit::{self, Error};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
+use crate::protections::Record;
 use crate::requests::{Children, Screen, SessionState};
 use crate::runner::Host;
 use crate::{Level, UiApprover};
@@ -36,6 +37,9 @@ pub(crate) struct Account {
     pub slots: Semaphore,
     /// What the user allowed once, after the call that needed it had ended.
     pub permits: Mutex<Vec<Permit>>,
+    /// What it registered when it last loaded, and whether that has been compared with the file.
+    pub record: Mutex<Option<Record>>,
+    pub is_tracked: AtomicBool,
     declined: AtomicBool,
     reported: Mutex<HashSet<String>>,
 }
@@ -53,6 +57,8 @@ impl Account {
             children: Children::default(),
             slots: Semaphore::new(MOST_AT_ONCE),
             permits: Mutex::default(),
+            record: Mutex::default(),
+            is_tracked: AtomicBool::default(),
             declined: AtomicBool::default(),
             reported: Mutex::default(),
         }

@@ -24,6 +24,8 @@ pub(crate) struct Occasion {
     /// Whether a refusal may be put to the user: in tools and commands, not in hooks or timers.
     pub may_ask: bool,
     pub is_command: bool,
+    /// Whether it is a protection's, which a resident may answer only after a good `session_start`.
+    pub needs_start: bool,
     /// Whether it is a resident's `activate`.
     pub is_starting: bool,
     pub on_update: Option<OnUpdate>,

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use pinfold_base::{Diagnostic, with_hint};
+use pinfold_packages::Scope;
 use pinfold_policy::{Act, Capability, Denial, Grants};
 
 use crate::account::Account;
 use crate::extension::Extension;
 use crate::hooks::Rule;
 use crate::offers::{Kind, Offer};
+use crate::protections::{Cause, Lapse, Protection};
 use crate::runner::Host;
 use crate::{Level, provider};
 
@@ -29,6 +31,9 @@ pub(crate) struct Catalog {
     pub commands: Vec<Offered>,
     pub flags: Vec<Offered>,
     pub hooks: HashMap<String, Vec<Offered>>,
+    /// The hooks that are protections, each as far as its grants reach.
+    pub protections: Vec<(Arc<Offer>, Protection)>,
+    pub lapses: Vec<Lapse>,
     providers: Vec<Offered>,
     grants: Option<Arc<Grants>>,
     /// What was left out and why, with the package's name.
@@ -38,6 +43,11 @@ pub(crate) struct Catalog {
 impl Catalog {
     pub fn tool(&self, name: &str) -> Option<&Offered> {
         find(&self.tools, name)
+    }
+
+    pub fn protection(&self, offer: &Arc<Offer>) -> Option<&Protection> {
+        let mut all = self.protections.iter();
+        all.find_map(|(one, protection)| Arc::ptr_eq(one, offer).then_some(protection))
     }
 
     pub fn is_tool_of(&self, name: &str, account: &Arc<Account>) -> bool {
@@ -53,11 +63,14 @@ pub(crate) fn find<'a>(offers: &'a [Offered], name: &str) -> Option<&'a Offered>
 impl Host {
     /// The catalog now, built anew if the user has granted or revoked anything.
     pub fn catalog(&self) -> Arc<Catalog> {
-        let catalog = self.catalog.lock().clone();
-        match &catalog.grants {
-            Some(grants) if !Arc::ptr_eq(grants, &self.options.policy.grants()) => self.refresh(),
-            _ => catalog,
+        let mut catalog = self.catalog.lock().clone();
+        // One that was built while the file changed would rest on a mix of two versions.
+        while let Some(grants) = &catalog.grants
+            && !Arc::ptr_eq(grants, &self.options.policy.grants())
+        {
+            catalog = self.refresh();
         }
+        catalog
     }
 
     /// Builds the catalog anew, and tells the user of anything newly left out.
@@ -85,8 +98,9 @@ impl Host {
     pub fn replace(
         &self,
         extensions: Vec<Arc<Extension>>,
+        lapses: Vec<Lapse>,
     ) -> (Vec<Arc<Extension>>, Vec<Diagnostic>) {
-        let (old, new) = self.rebuild(Some(extensions));
+        let (old, new) = self.rebuild(Some((extensions, lapses)));
         let is_gone =
             |old: &&Arc<Extension>| !new.extensions.iter().any(|new| Arc::ptr_eq(old, new));
         let omissions = new.omissions.iter().map(|(_, omission)| omission.clone());
@@ -96,9 +110,18 @@ impl Host {
         )
     }
 
-    fn rebuild(&self, extensions: Option<Vec<Arc<Extension>>>) -> (Arc<Catalog>, Arc<Catalog>) {
+    fn rebuild(
+        &self,
+        loaded: Option<(Vec<Arc<Extension>>, Vec<Lapse>)>,
+    ) -> (Arc<Catalog>, Arc<Catalog>) {
         let mut current = self.catalog.lock();
-        let extensions = extensions.unwrap_or_else(|| current.extensions.clone());
+        let (extensions, lapses) = loaded.unwrap_or_else(|| {
+            let unloaded = current
+                .lapses
+                .iter()
+                .filter(|one| one.cause == Cause::NotLoaded);
+            (current.extensions.clone(), unloaded.cloned().collect())
+        });
         let mut offers = Vec::new();
         for extension in &extensions {
             let offered = |(place, offer)| {
@@ -112,13 +135,20 @@ impl Host {
             };
             offers.extend(extension.offers().0.into_iter().map(offered));
         }
-        let catalog = Catalog {
+        let mut catalog = Catalog {
             revision: current.revision + 1,
             grants: (!extensions.is_empty()).then(|| self.options.policy.grants()),
             extensions,
+            lapses,
             ..Catalog::default()
         };
         if let Some(grants) = &catalog.grants {
+            let by_package = catalog
+                .extensions
+                .chunk_by(|one, next| one.package.id == next.package.id);
+            catalog
+                .lapses
+                .extend(by_package.filter_map(|own| own[0].account.track(own, grants)));
             for extension in &catalog.extensions {
                 extension.follow_grants(grants);
                 if !extension.account.holds(&Capability::Subagent) {
@@ -131,12 +161,15 @@ impl Host {
             previous: &current,
             catalog,
         };
-        // Hooks run in load order. A name goes to whoever had it first, whatever the load order.
+        // Hooks run in load order. A name goes to whoever had it first, but never from the user to a project.
         offers.sort_by_key(|(place, offered)| {
             if offered.offer.kind.word() == "hook" {
-                u64::MAX
+                (true, u64::MAX)
             } else {
-                *place
+                (
+                    offered.extension.package.origin.scope == Scope::Project,
+                    *place,
+                )
             }
         });
         offers
@@ -246,6 +279,11 @@ impl Builder<'_> {
                 .is_none_or(|needed| self.permits(offered, &needed, &format!("hook `{event}`")));
         }
         if is_usable {
+            let granted = || self.host.options.policy.capabilities(&account.principal());
+            let protection = Protection::of(&offered.offer).and_then(|all| all.under(&granted()));
+            self.catalog
+                .protections
+                .extend(protection.map(|one| (offered.offer.clone(), one)));
             self.catalog
                 .hooks
                 .entry(event.clone())

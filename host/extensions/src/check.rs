@@ -1,12 +1,13 @@
 //! Compiles a package's components and checks what they register, before it is installed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use pinfold_ai::Registry;
-use pinfold_base::{Dirs, FileError, Problem};
+use pinfold_base::files::DraftFolder;
+use pinfold_base::{Dirs, Problem};
 use pinfold_packages::{
     Checked, Checker, Libraries, Package, Registered, ResourceOptions, Resources,
 };
@@ -15,6 +16,7 @@ use pinfold_process::Confinement;
 
 use crate::extension::Extension;
 use crate::offers::{Kind, Offer};
+use crate::protections::{Record, protections};
 use crate::{Extensions, Options, Reserved, Silent, scripts};
 
 /// The [`Checker`] for `install`, `update` and `inspect`. Nothing that it runs has any grant.
@@ -42,7 +44,7 @@ impl Checker for ComponentChecker {
         let (package, limits) = (Arc::new(package.clone()), LimitSettings::load(&self.dirs)?);
         // A resident's `activate` can use its grants and state, and an update must not get those of
         // the version before it. So it starts under an agent directory that holds nothing.
-        let empty = tempfile::tempdir().map_err(FileError::writing(&std::env::temp_dir()))?;
+        let empty = DraftFolder::temporary()?;
         let apart = self.runner(
             &Dirs::new(&self.dirs.home, empty.path(), &self.dirs.workspace),
             empty.path(),
@@ -53,6 +55,7 @@ impl Checker for ComponentChecker {
             usual.host.account(&package, &limits),
             apart.host.account(&package, &limits),
         );
+        let (mut hooks, mut are_all_known) = (BTreeSet::new(), true);
         for (source, arguments) in apart.host.programs(&package, &self.dirs, libraries).await? {
             let spec = usual.host.spec(&account, source.clone(), arguments.clone());
             let mut extension = Extension::describe(&package, &account, spec).await?;
@@ -63,12 +66,15 @@ impl Checker for ComponentChecker {
                 // It may need the grants or the config that it has yet to get.
                 if let Err(failure) = extension.start().await {
                     checked.warnings.push(format!("with no grants, {failure}"));
+                    are_all_known = false;
                 }
                 extension.shut_down().await;
             }
             if let Some(problem) = extension.take_problems().into_iter().next() {
                 return Err(problem);
             }
+            hooks.extend(protections(&extension.offers()));
+            are_all_known &= !extension.may_register_later();
             for (_, offer) in extension.offers().0 {
                 offer.check_fully()?;
                 check_name(&offer, &package, &taken, &mut checked)?;
@@ -80,6 +86,8 @@ impl Checker for ComponentChecker {
                 ));
             }
         }
+        let hooks = (are_all_known || !hooks.is_empty()).then_some(hooks);
+        Record::new(&package, hooks).save_as_checked(&self.dirs, &package.principal());
         Ok(checked)
     }
 

@@ -11,12 +11,12 @@ use pinfold_sandbox::{Failure, Guest, GuestSpec, Handler, Outcome, Refusal, Regi
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::Level;
 use crate::account::Account;
 use crate::caller::{Caller, Occasion};
 use crate::convert::paragraph;
 use crate::offers::{Kind, Offer, Offers};
 use crate::resident::Residence;
+use crate::{Level, greeting};
 
 const MOST_PROBLEMS: usize = 20;
 
@@ -66,6 +66,16 @@ impl Extension {
 
     pub fn is_resident(&self) -> bool {
         self.residence.is_some()
+    }
+
+    /// Whether it is a resident that hears `session_start`, which is where one adds to its hooks.
+    pub fn may_register_later(&self) -> bool {
+        let offers = self.offers.lock();
+        self.is_resident()
+            && offers
+                .0
+                .iter()
+                .any(|(_, offer)| offer.is("hook", greeting::EVENT))
     }
 
     pub fn offers(&self) -> Offers {

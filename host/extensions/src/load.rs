@@ -11,6 +11,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::account::Account;
 use crate::extension::Extension;
+use crate::protections::Subject;
 use crate::runner::Host;
 use crate::scripts;
 
@@ -38,7 +39,11 @@ impl Host {
             let load = async move { host.load_package(&package, &limits).await };
             AbortOnDropHandle::new(tokio::spawn(load))
         });
-        let mut extensions = Vec::new();
+        let (mut extensions, mut lapses) = (Vec::new(), Vec::new());
+        let earlier = |id: &str| -> Vec<_> {
+            let loaded = previous.extensions.iter();
+            loaded.filter(|old| old.package.id == id).cloned().collect()
+        };
         for (package, loaded) in packages.iter().zip(join_all(loads).await) {
             match loaded.unwrap_or_else(|error| Err(Problem::plain(error.to_string()))) {
                 Ok(loaded) => {
@@ -52,31 +57,41 @@ impl Host {
                 }
                 Err(problem) => {
                     // A gate that vanished with a bad build would let through what it used to stop.
-                    let count = extensions.len();
-                    extensions.extend(
-                        previous
-                            .extensions
-                            .iter()
-                            .filter(|old| old.package.id == package.id)
-                            .cloned(),
-                    );
-                    let outcome = if extensions.len() > count {
-                        "stays at its earlier version"
-                    } else {
+                    let kept = earlier(&package.id);
+                    let outcome = if kept.is_empty() {
+                        lapses.extend(self.lapse_of(&Subject::from(&***package), &problem));
                         "was not loaded"
+                    } else {
+                        "stays at its earlier version"
                     };
+                    extensions.extend(kept);
                     diagnostics.push(explain(problem, &format!("`{}` {outcome}", package.name)));
                 }
             }
         }
-        let is_gone =
-            |id: &String, _: &mut Arc<Account>| packages.iter().all(|package| package.id != *id);
+        let mut present: Vec<_> = packages.iter().map(|package| &package.id).collect();
+        for unloaded in &resources.unloaded {
+            let lapse = self.lapse_of(&unloaded.into(), &unloaded.problem);
+            let Some(lapse) = lapse.filter(|_| !present.contains(&&unloaded.id)) else {
+                continue;
+            };
+            present.push(&unloaded.id);
+            let kept = earlier(&unloaded.id);
+            if kept.is_empty() {
+                lapses.push(lapse);
+            } else {
+                let outcome = format!("`{}` stays at its earlier version", unloaded.name);
+                diagnostics.push(explain(unloaded.problem.clone(), &outcome));
+                extensions.extend(kept);
+            }
+        }
+        let is_gone = |id: &String, _: &mut Arc<Account>| !present.contains(&id);
         let gone: Vec<_> = self.accounts.lock().extract_if(is_gone).collect();
         for (_, account) in gone {
             account.close_session();
             account.screen.clear(&account);
         }
-        let (retired, conflicts) = self.replace(extensions);
+        let (retired, conflicts) = self.replace(extensions, lapses);
         retired.into_iter().for_each(Extension::retire);
         diagnostics.extend(conflicts);
         diagnostics
@@ -89,6 +104,8 @@ impl Host {
         limits: &LimitSettings,
     ) -> Result<Vec<Arc<Extension>>, Problem> {
         let account = self.account(package, limits);
+        account.recall(package);
+        account.check_config()?;
         let mut extensions = Vec::new();
         let dirs = self.options.policy.dirs();
         let libraries = Libraries::new(dirs, self.options.offline);

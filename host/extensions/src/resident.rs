@@ -17,7 +17,9 @@ use tokio_util::task::TaskTracker;
 use crate::Level;
 use crate::caller::{Caller, Occasion};
 use crate::extension::Extension;
+use crate::greeting::{self, Greeting};
 use crate::offers::Offers;
+use crate::protections::Protection;
 
 /// After this many, the guest stays down until a reload, and its gates block.
 const MOST_RESTARTS: u32 = 5;
@@ -29,6 +31,8 @@ pub(crate) struct Residence {
     instance: tokio::sync::Mutex<Instance>,
     /// What the instance that is starting has registered. The old offers stand until it has started.
     draft: Mutex<Option<Offers>>,
+    /// That of the latest instance.
+    greeting: Mutex<Arc<Greeting>>,
     open: Mutex<Vec<Arc<Occasion>>>,
     calls: TaskTracker,
     /// What the instance may have used to open a file or a connection, or to start a program.
@@ -48,6 +52,10 @@ impl Residence {
         self.draft.lock().clone()
     }
 
+    pub fn greeting(&self) -> Arc<Greeting> {
+        self.greeting.lock().clone()
+    }
+
     /// The instance, if nothing is to be done before it takes a call.
     fn ready(&self) -> Option<Arc<Resident>> {
         let running = self.instance.try_lock().ok()?.running.clone()?;
@@ -65,7 +73,7 @@ impl Residence {
             permits: asking.map(|call| call.permits.clone()).unwrap_or_default(),
             is_command: open.iter().any(|call| call.is_command),
             is_starting: self.draft.lock().is_some(),
-            on_update: None,
+            ..Occasion::default()
         }
     }
 }
@@ -104,8 +112,16 @@ impl Extension {
         {
             // Both are held, because `run` may already be registering more.
             let mut draft = residence.draft.lock();
-            if let (Some(offers), Ok(_)) = (draft.take(), &started) {
-                *self.offers.lock() = offers;
+            if let (Some(mut offers), Ok(_)) = (draft.take(), &started) {
+                // A gate that comes back only in `session_start` must hold up calls until then.
+                let mut current = self.offers.lock();
+                for (place, old) in &current.0 {
+                    let is_back = offers.0.iter().any(|(_, new)| new.is("hook", &old.name));
+                    if !is_back && Protection::of(old).is_some() {
+                        offers.0.push((*place, old.clone()));
+                    }
+                }
+                *current = offers;
             }
         }
         let resident = Arc::new(started?);
@@ -202,26 +218,25 @@ impl Extension {
         self.take_problems();
         self.account.host.refresh();
         let resident = instance.running.clone()?;
-        if self
-            .offers()
-            .0
-            .iter()
-            .any(|(_, offer)| offer.is("hook", "session_start"))
-        {
-            let payload = json!({"type": "session_start", "reason": "reload"}).to_string();
-            let (call, resident) = (
-                Call::EventHook(("session_start".into(), payload)),
-                resident.clone(),
-            );
-            tokio::spawn(async move {
-                resident
-                    .call(call, Arc::new(drop), &CancellationToken::new())
-                    .await
-            });
-            // Lets it be posted ahead of the call that is waiting.
-            tokio::task::yield_now().await;
+        let greeting = Arc::new(Greeting::default());
+        *residence.greeting.lock() = greeting.clone();
+        if self.may_register_later() {
+            greeting.expect();
+            tokio::spawn(self.clone().greet_again(resident.clone(), greeting));
         }
         Some(resident)
+    }
+
+    async fn greet_again(self: Arc<Self>, resident: Arc<Resident>, greeting: Arc<Greeting>) {
+        let payload = json!({"type": greeting::EVENT, "reason": "reload"}).to_string();
+        let call = Call::EventHook((greeting::EVENT.into(), payload));
+        let outcome = resident
+            .call(call, Arc::new(drop), &CancellationToken::new())
+            .await;
+        greeting.conclude(&outcome.result);
+        if let Some(problem) = greeting.failure() {
+            self.account.complain(problem);
+        }
     }
 
     pub async fn call_resident(
@@ -250,10 +265,23 @@ impl Extension {
         let Some(resident) = instance else {
             return stopped();
         };
+        let greeting = residence.greeting();
+        if occasion.needs_start || matches!(call, Call::Tool(_) | Call::Command(_)) {
+            let heard = cancel.run_until_cancelled(greeting.heard(&self.account, &resident));
+            if let (Some(Err(problem)), true) = (heard.await, occasion.needs_start) {
+                let (package, message) = (self.package.name.clone(), with_hint(problem));
+                return Failure::Activation { package, message }.into();
+            }
+        }
+        let is_greeting = matches!(&call, Call::EventHook((event, _)) if event == greeting::EVENT);
         let on_update = occasion.on_update.clone().unwrap_or_else(|| Arc::new(drop));
         let open = OpenCall(residence, Arc::new(occasion));
         residence.open.lock().push(open.1.clone());
-        resident.call(call, on_update, cancel).await
+        let outcome = resident.call(call, on_update, cancel).await;
+        if is_greeting {
+            greeting.conclude(&outcome.result);
+        }
+        outcome
     }
 
     pub fn unregister(&self, kind: &str, name: &str) {

@@ -14,12 +14,14 @@ use pinfold_packages::Resources;
 use pinfold_policy::Policy;
 use pinfold_process::Confinement;
 use pinfold_sandbox::Sandbox;
+use tokio::sync::watch;
 
 use crate::account::Account;
 use crate::catalog::Catalog;
 use crate::extension::Extension;
 use crate::hooks::ToolHooks;
 use crate::offers::Kind;
+use crate::protections::Cause;
 use crate::tool::GuestTool;
 use crate::{SessionHost, ToolKit, Ui};
 
@@ -76,6 +78,10 @@ pub(crate) struct Host {
     pub prompt: tokio::sync::Mutex<()>,
     /// Held during a load.
     pub loading: tokio::sync::Mutex<()>,
+    /// True from one session's `session_shutdown` until the next one's `session_start` is due.
+    pub is_between_sessions: watch::Sender<bool>,
+    /// The packages that the user chose to go on without, by id, and what was wrong with them.
+    pub waived: Mutex<Vec<(String, Cause)>>,
 }
 
 /// Packages point back at the host, so the last handle must let them go.
@@ -107,6 +113,8 @@ impl Extensions {
             arrivals: AtomicU64::new(1),
             prompt: tokio::sync::Mutex::default(),
             loading: tokio::sync::Mutex::default(),
+            is_between_sessions: watch::Sender::default(),
+            waived: Mutex::default(),
         });
         Self {
             _owner: Arc::new(Owner(host.clone())),
@@ -122,6 +130,7 @@ impl Extensions {
     /// Loads the packages in place of those loaded before, all at once, and says what was left out.
     ///
     /// Calls under way finish on the old version, which also stays if the new one cannot be loaded.
+    /// What a package guarded that has no version loaded is blocked; see [`Self::check_protections`].
     pub async fn load(&self, resources: &Resources) -> Vec<Diagnostic> {
         self.host.load(resources).await
     }
@@ -223,6 +232,6 @@ impl Host {
         accounts
             .values()
             .for_each(|account| account.close_session());
-        self.replace(Vec::new()).0
+        self.replace(Vec::new(), Vec::new()).0
     }
 }

@@ -42,7 +42,7 @@ pub use origin::{Origin, Scope};
 pub use package::{Component, Package};
 pub use project::Trust;
 pub use prompt::PromptTemplate;
-pub use resources::{ContextFile, ResourceOptions, Resources};
+pub use resources::{ContextFile, ResourceOptions, Resources, Unloaded};
 pub use settings::{CompactionSettings, Settings};
 pub use skill::{Skill, skills_prompt};
 pub use theme::Theme;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pinfold_base::files::real_path;
 use pinfold_base::{Dirs, FileError, Problem, json};
+use pinfold_policy::{Access, Act, Policy, Principal, Reason, has_protected_name};
 
 use crate::discover::Kind;
 use crate::{Scope, Settings};
@@ -34,6 +35,26 @@ pub(crate) fn confine(dirs: &Dirs, scope: Scope, path: &Path) -> Result<PathBuf,
         ));
     }
     Ok(real)
+}
+
+/// Why a project may not keep sessions in a folder, in words that follow "may not".
+pub(crate) fn unfit_for_sessions(dirs: &Dirs, folder: &Path) -> Option<&'static str> {
+    let Ok(real) = confine(dirs, Scope::Project, folder) else {
+        return Some("point it outside itself");
+    };
+    // The usual place, and one part of `.pinfold` that nothing loads from.
+    if real.starts_with(dirs.project().join("sessions")) {
+        return None;
+    }
+    let inside = real.strip_prefix(root_of(dirs, &dirs.workspace));
+    let is_closed = |policy: &Policy| {
+        policy
+            .foresee(&Principal::Agent, Act::Write(&real))
+            .is_err_and(|denial| denial.reason != Reason::NotGranted)
+    };
+    let is_protected = inside.is_ok_and(|inside| has_protected_name(inside, Access::Write))
+        || Policy::load(dirs).map_or(true, |policy| is_closed(&policy));
+    is_protected.then_some("point it at a protected path")
 }
 
 /// In the home folder, `.pinfold` is the agent directory and belongs to no project.

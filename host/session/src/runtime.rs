@@ -37,7 +37,7 @@ impl Runtime {
         registry: &Arc<Registry>,
         ui: &Arc<dyn Ui>,
     ) -> Result<Self, SessionError> {
-        let mut resources = Resources::load(&dirs, &choices)?;
+        let mut resources = read_resources(&dirs, &choices)?;
         let policy = Policy::load(&dirs).map_err(SessionError::setup)?;
         let named = resources
             .packages
@@ -101,7 +101,7 @@ impl Runtime {
 
     /// The same workspace, with its settings, packages, skills, prompts and context files read again.
     pub fn reread(&self) -> Result<Self, SessionError> {
-        let resources = Arc::new(Resources::load(&self.dirs, &self.choices)?);
+        let resources = Arc::new(read_resources(&self.dirs, &self.choices)?);
         Ok(Self {
             toolbox: toolbox(&self.confinement, &resources),
             resources,
@@ -141,6 +141,13 @@ impl Runtime {
         self.extensions.shutdown().await;
         self.confinement.close();
     }
+}
+
+fn read_resources(dirs: &Dirs, choices: &ResourceOptions) -> Result<Resources, SessionError> {
+    let mut resources = Resources::load(dirs, choices)?;
+    let lifted = resources.settings.check_restrictions(dirs)?;
+    resources.diagnostics.extend(lifted);
+    Ok(resources)
 }
 
 /// Grants a package that `-e` names what the flags allow, and reports what it still lacks.

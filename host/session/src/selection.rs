@@ -13,18 +13,17 @@ pub struct ToolSelection {
 
 impl ToolSelection {
     /// Whether the user left the tool available, so that an extension may switch it on.
-    pub(crate) fn allows(&self, name: &str) -> bool {
+    /// `by_settings` is what the settings say, which counts where no flag names the tool.
+    pub(crate) fn allows(&self, name: &str, builtin: bool, by_settings: bool) -> bool {
         let listed = |patterns: &[String]| patterns.iter().any(|pattern| matches(pattern, name));
+        let by_settings = by_settings && !(builtin && self.no_builtin);
+        let changed = self.changed(name);
         !listed(&self.excluded)
-            && self.allowlist().is_none_or(listed)
-            && self.changed(name) != Some(false)
-    }
-
-    /// Whether the tool is offered from the start. `by_default` is what the settings say.
-    pub(crate) fn offers(&self, name: &str, builtin: bool, by_default: bool) -> bool {
-        let by_default = by_default && !(builtin && self.no_builtin);
-        self.allows(name)
-            && (self.allowlist().is_some() || self.changed(name).unwrap_or(by_default))
+            && self
+                .allowlist()
+                .map_or(changed.unwrap_or(by_settings), |only| {
+                    listed(only) && changed != Some(false)
+                })
     }
 
     /// The entries of `only` that match none of `names`, and so are probably mistyped.
@@ -74,7 +73,7 @@ mod tests {
     fn offered(selection: ToolSelection) -> String {
         let tools = ["read", "bash", "edit", "write", "grep", "ext_a", "ext_b"].into_iter();
         let offered =
-            tools.filter(|name| selection.offers(name, !name.starts_with("ext"), *name != "grep"));
+            tools.filter(|name| selection.allows(name, !name.starts_with("ext"), *name != "grep"));
         offered.collect::<Vec<_>>().join(" ")
     }
 

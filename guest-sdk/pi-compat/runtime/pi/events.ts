@@ -15,6 +15,8 @@ type Handler = (event: Fields, context: unknown) => Fields | undefined | Promise
 const handlers = new Map<string, Handler[]>();
 /** Raised by the runtime itself. */
 const OWN_EVENTS = ["mcp_servers_change"];
+/** The host stops the work when a protection's handler of these fails, so it must hear of the failure. */
+const GUARDING_EVENTS = ["context", "input", "message_end", "session_start", "tool_result", "user_bash"];
 
 export function handlersOf(name: string): Handler[] {
   return handlers.get(name) ?? [];
@@ -40,14 +42,17 @@ function subscribe(name: string): void {
 
 /** The answers of an event's handlers, in turn. One that throws is reported, and the rest go on. */
 export async function* answers(name: string, event: () => Fields, signal?: SignalSource): AsyncGenerator<Fields> {
+  const failures: string[] = [];
   for (const handler of handlersOf(name)) {
     try {
       const answer = await handler(event(), context(signal));
-      if (answer) yield answer;
+      if (answer && failures.length === 0) yield answer;
     } catch (error) {
-      notify(`The handler of ${name} failed: ${describeError(error)}`, "error");
+      if (GUARDING_EVENTS.includes(name)) failures.push(describeError(error));
+      else notify(`The handler of ${name} failed: ${describeError(error)}`, "error");
     }
   }
+  if (failures.length > 0) throw new Error(failures.join("\n"));
 }
 
 /** Runs the handlers of an event, and gives their joint answer. */

@@ -81,6 +81,8 @@ export async function reviewResult(call: Call, signal: SignalSource): Promise<Ou
     details: details === undefined ? undefined : JSON.parse(details),
     isError,
   };
+  // As in Pi, a handler may also change the content in place.
+  const before = toJson(content);
   let changed = false;
   for await (const answer of answers("tool_result", () => event, signal)) {
     for (const field of ["content", "details", "isError"].filter((name) => answer[name] !== undefined)) {
@@ -88,5 +90,5 @@ export async function reviewResult(call: Call, signal: SignalSource): Promise<Ou
       changed = true;
     }
   }
-  return changed ? toOutput(event) : undefined;
+  return changed || toJson(content) !== before ? toOutput(event) : undefined;
 }

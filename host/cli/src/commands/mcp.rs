@@ -47,6 +47,7 @@ impl Mcp {
         session.diagnostics().iter().for_each(report::warning);
         let outcome = until_signal(async {
             session.start().await;
+            session.extensions().check_protections()?;
             let server = Server {
                 session: session.clone(),
                 tools: Mutex::default(),
@@ -81,9 +82,12 @@ impl Server {
         let (extensions, mut kept) = (self.session.extensions(), self.tools.lock());
         let revision = extensions.revision();
         kept.take_if(|(kept, _)| *kept != revision);
-        kept.get_or_insert_with(|| (revision, ToolSet::new(extensions.tools())))
-            .1
-            .clone()
+        let allowed = || {
+            let (settings, mut tools) = (&self.session.resources().settings, extensions.tools());
+            tools.retain(|tool| settings.allows_tool(&tool.spec().name, false));
+            ToolSet::new(tools)
+        };
+        kept.get_or_insert_with(|| (revision, allowed())).1.clone()
     }
 }
 

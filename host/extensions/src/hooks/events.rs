@@ -1,18 +1,20 @@
 //! The long tail of events, as a name and JSON in Pi's shapes.
 
 use pinfold_ai::Message;
+use pinfold_base::Problem;
 use pinfold_policy::Capability;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{Listener, bad_answer};
-use crate::Extensions;
+use super::{Fault, Listener, withheld};
+use crate::{Extensions, greeting};
 
 impl Extensions {
     /// Whether any package listens to an event, so that its payload is worth building.
     pub fn wants(&self, event: &str) -> bool {
-        self.host.catalog().hooks.contains_key(event)
+        let catalog = self.host.catalog();
+        catalog.hooks.contains_key(event) || catalog.lapses.iter().any(|lapse| lapse.is_on(event))
     }
 
     /// Tells the packages of an event. Each gets a copy, and answers are ignored.
@@ -34,58 +36,134 @@ impl Extensions {
                 *address = "".into();
             }
         }
+        if event == greeting::EVENT {
+            return self.greet(payload).await;
+        }
+        if event == "session_shutdown"
+            && payload["reason"].as_str().is_some_and(|why| why != "quit")
+        {
+            self.host.is_between_sessions.send_replace(true);
+        }
         let (catalog, cancel) = (self.host.catalog(), CancellationToken::new());
         for hook in catalog.listeners(event, payload["toolName"].as_str().unwrap_or_default()) {
             hook.send::<IgnoredAny>(payload.clone(), &cancel).await;
         }
     }
 
+    /// Sends `session_start`. Those with a protection hear it first, as another's handler may call a tool.
+    async fn greet(&self, payload: Value) {
+        let (catalog, cancel) = (self.host.catalog(), CancellationToken::new());
+        let mut hooks: Vec<_> = catalog.listeners(greeting::EVENT, "").collect();
+        hooks.sort_by_cached_key(|hook| {
+            let offers = hook.extension.offers().0;
+            offers
+                .iter()
+                .all(|(_, offer)| catalog.protection(offer).is_none())
+        });
+        for residence in hooks
+            .iter()
+            .filter_map(|hook| hook.extension.residence.as_ref())
+        {
+            residence.greeting().expect();
+        }
+        self.host.is_between_sessions.send_replace(false);
+        for hook in hooks {
+            hook.send::<IgnoredAny>(payload.clone(), &cancel).await;
+        }
+    }
+
     /// Asks the packages about `session_before_*`, `message_end` or `user_bash`, and gives the
     /// answer that stands. Only answers that their package may give are heard.
-    pub async fn ask(&self, event: &str, mut payload: Value) -> Option<Value> {
+    pub async fn ask(&self, event: &str, payload: Value) -> Option<Value> {
+        match event {
+            "user_bash" => self.user_bash(payload).await.unwrap_or_else(|cause| {
+                let output = format!("The command was not run, because {cause}");
+                Some(json!({"result": {"output": output, "exitCode": 1}}))
+            }),
+            "message_end" => self.message_end(payload).await,
+            _ => self.before_change(event, payload).await,
+        }
+    }
+
+    async fn before_change(&self, event: &str, payload: Value) -> Option<Value> {
         let (catalog, cancel) = (self.host.catalog(), CancellationToken::new());
-        let subject = if event == "user_bash" { "bash" } else { "" };
         let mut standing = None;
-        for hook in catalog.listeners(event, subject) {
+        for hook in catalog.listeners(event, "") {
             let Some(answer @ Value::Object(_)) = hook.send(payload.clone(), &cancel).await else {
                 continue;
             };
-            match event {
-                "user_bash" => return Some(answer),
-                "message_end" => {
-                    if let Some(message) =
-                        replacement(&hook, &payload["message"], &answer["message"])
-                    {
-                        payload["message"] = json!(message);
-                        standing = Some(json!({"message": message}));
-                    }
-                }
-                _ if answer == json!({}) || answer == json!({"cancel": false}) => {}
-                _ if !hook.may_steer(&format!("answer `{event}`")) => {}
-                _ if answer["cancel"] == true => return Some(answer),
-                _ => standing = Some(answer),
+            let is_silent = answer == json!({}) || answer == json!({"cancel": false});
+            if is_silent || !hook.may_steer(&format!("answer `{event}`")) {
+                continue;
             }
+            if answer["cancel"] == true {
+                return Some(answer);
+            }
+            standing = Some(answer);
         }
         standing
+    }
+
+    async fn user_bash(&self, payload: Value) -> Result<Option<Value>, Problem> {
+        let catalog = self.host.guarded(&["user_bash"], "bash").await?;
+        for hook in catalog.listeners("user_bash", "bash") {
+            match hook.ask(payload.clone(), &CancellationToken::new()).await {
+                Ok(answer @ Some(Value::Object(_))) => return Ok(answer),
+                outcome => hook.settle(outcome.map(drop))?,
+            }
+        }
+        Ok(None)
+    }
+
+    /// A tool's result is withheld if a hook fails. The user's and the model's own words are never dropped.
+    async fn message_end(&self, mut payload: Value) -> Option<Value> {
+        let is_result = payload["message"]["role"] == "toolResult";
+        // A lapse has kept the call from running, so that there is nothing to withhold for it here.
+        let catalog = self
+            .host
+            .guarded(&[], "")
+            .await
+            .unwrap_or_else(|_| self.host.catalog());
+        let mut is_changed = false;
+        for hook in catalog.listeners("message_end", "") {
+            let answer = hook
+                .ask::<Value>(payload.clone(), &CancellationToken::new())
+                .await;
+            let message = &mut payload["message"];
+            let outcome = answer.and_then(|answer| {
+                let new = replacement(&hook, message, &answer.unwrap_or_default()["message"])?;
+                if let Some(new) = new {
+                    (*message, is_changed) = (json!(new), true);
+                }
+                Ok(())
+            });
+            if let (Err(cause), true) = (hook.settle(outcome), is_result) {
+                message["content"] = json!([{"type": "text", "text": withheld(&cause)}]);
+                (message["details"], message["isError"]) = (Value::Null, true.into());
+                is_changed = true;
+            }
+        }
+        is_changed.then(|| json!({"message": payload["message"].take()}))
     }
 }
 
 /// The message that a hook puts in another's place, if it may.
-fn replacement(hook: &Listener<'_>, old: &Value, new: &Value) -> Option<Message> {
+fn replacement(hook: &Listener<'_>, old: &Value, new: &Value) -> Result<Option<Message>, Fault> {
     if new.is_null() {
-        return None;
+        return Ok(None);
     }
-    let read = |message: &Value| serde_json::from_value::<Message>(message.clone()).ok();
+    let unfit = || Fault::bad_answer("it must be a whole message of the same role");
+    let read =
+        |message: &Value| serde_json::from_value::<Message>(message.clone()).map_err(|_| unfit());
     let (before, after) = (read(old)?, read(new)?);
     if before == after {
-        return None;
+        return Ok(None);
     }
     if old["role"] != new["role"] || matches!(after, Message::Other(_)) {
-        hook.failed(bad_answer("it must be a whole message of the same role"));
-        return None;
+        return Err(unfit());
     }
-    if !hook.may_steer("change a message") {
-        return None;
+    if !hook.steers("change a message")? {
+        return Ok(None);
     }
     if let (Some(before), Some(after)) = (before.as_assistant(), after.as_assistant()) {
         // Calls in a reply that was cut or failed never run, so a new ending makes them all new.
@@ -97,14 +175,17 @@ fn replacement(hook: &Listener<'_>, old: &Value, new: &Value) -> Option<Message>
             match made.iter().position(|earlier| *earlier == call) {
                 Some(index) => drop(made.swap_remove(index)),
                 None => {
-                    let capability = Capability::Tool(call.name.clone());
-                    hook.extension
-                        .account
+                    let (account, capability) =
+                        (&hook.extension.account, Capability::Tool(call.name.clone()));
+                    if account
                         .require(&capability, "add a tool call to a reply")
-                        .ok()?;
+                        .is_err()
+                    {
+                        return Ok(None);
+                    }
                 }
             }
         }
     }
-    Some(after)
+    Ok(Some(after))
 }

@@ -1,15 +1,17 @@
 //! Calls guests at the points where they asked to be called, if they hold the grant.
 
 mod events;
+mod fault;
 mod prompt;
 mod rules;
 mod terminal;
 mod tool_calls;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use pinfold_base::Problem;
-use pinfold_policy::{Act, Capability};
+use pinfold_policy::{Act, Capability, Denial};
 use pinfold_sandbox::wit::{Call, Reply};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -23,8 +25,15 @@ pub(crate) use tool_calls::ToolHooks;
 use crate::caller::Occasion;
 use crate::catalog::{Catalog, Offered};
 use crate::convert::parse;
-use crate::extension::{Extension, wrong_reply};
+use crate::extension::Extension;
+use crate::greeting::REQUESTER;
 use crate::offers::Kind;
+use crate::protections::Cause;
+use crate::runner::Host;
+use fault::Fault;
+
+/// How long a protection waits for a reload or a change of session to end.
+const LONGEST_CHANGE: Duration = Duration::from_secs(60);
 
 /// A hook that may be called now.
 pub(crate) struct Listener<'a> {
@@ -33,6 +42,30 @@ pub(crate) struct Listener<'a> {
     rule: Rule,
     /// Whether the event is about one of its package's own tools.
     is_own: bool,
+    /// Whether it is a protection, so that its failure stops what it was asked about.
+    protects: bool,
+    /// Set for a protection whose grant went after the catalog was built.
+    denial: Option<Denial>,
+}
+
+impl Host {
+    /// The catalog for a step that the hooks on `events` guard, unless one of those has lapsed.
+    async fn guarded(&self, events: &[&str], tool: &str) -> Result<Arc<Catalog>, Problem> {
+        // A package that has heard `session_shutdown` may have dropped its rules. A package's own
+        // request does not wait, since the change may be waiting for it.
+        if *self.is_between_sessions.borrow()
+            && !self.catalog().protections.is_empty()
+            && REQUESTER.try_with(|_| ()).is_err()
+        {
+            let mut state = self.is_between_sessions.subscribe();
+            let change = async { drop(state.wait_for(|is_between| !is_between).await) };
+            tokio::time::timeout(LONGEST_CHANGE, change)
+                .await
+                .map_err(|_| Problem::plain("the packages are still being reloaded"))?;
+        }
+        let catalog = self.catalog();
+        self.uphold(&catalog, events, tool).map(|()| catalog)
+    }
 }
 
 impl Catalog {
@@ -64,9 +97,13 @@ impl Catalog {
         }
         let account = &hook.extension.account;
         let is_own = rule.is_free_for_own_tools() && self.is_tool_of(subject, account);
+        let protects = self
+            .protection(&hook.offer)
+            .is_some_and(|one| one.concerns(subject));
+        let mut denial = None;
         if !is_own && let Some(capability) = rule.needs(account, subject) {
             // The lack of the grant was reported when the catalog was built.
-            if !account.holds(&capability) {
+            if !protects && !account.holds(&capability) {
                 return None;
             }
             // A record for every token, frame or key would push the rest out of the log.
@@ -74,27 +111,52 @@ impl Catalog {
                 || event.starts_with("render_")
                 || event == "terminal_input";
             if !is_frequent {
-                account
+                denial = account
                     .check(Act::Use(&capability, &format!("hook `{event}`")))
-                    .ok()?;
+                    .err();
             }
         }
-        Some(Listener {
+        (protects || denial.is_none()).then_some(Listener {
             extension: &hook.extension,
             event,
             rule: *rule,
             is_own,
+            protects,
+            denial,
         })
     }
 }
 
 impl Listener<'_> {
-    /// Sends the event and reads the answer. A failure is reported, and counts as no answer.
-    async fn send<T: DeserializeOwned>(
+    async fn call(
+        &self,
+        call: Call,
+        depth: u32,
+        cancel: &CancellationToken,
+    ) -> Result<Reply, Fault> {
+        let Extension {
+            account, package, ..
+        } = &**self.extension;
+        if let Some(denial) = &self.denial {
+            return Err(Fault::of_host(denial.clone()));
+        }
+        if self.protects {
+            account.check_config().map_err(Fault::of_host)?;
+        }
+        let occasion = Occasion {
+            depth,
+            needs_start: self.protects && !account.host.is_waived(&package.id, Cause::NotStarted),
+            ..Occasion::default()
+        };
+        Ok(self.extension.run(call, occasion, cancel).await.result?)
+    }
+
+    /// Sends the event and reads the answer.
+    async fn ask<T: DeserializeOwned>(
         &self,
         mut payload: Value,
         cancel: &CancellationToken,
-    ) -> Option<T> {
+    ) -> Result<Option<T>, Fault> {
         if let (Rule::Outline(fields), Value::Object(all)) = (self.rule, &mut payload)
             && !self.extension.account.holds(&Capability::Conversation)
         {
@@ -104,51 +166,67 @@ impl Listener<'_> {
             all.shift_insert(0, "type".into(), self.event.into());
         }
         let call = Call::EventHook((self.event.to_owned(), payload.to_string()));
-        let answer = match self.extension.call(call, Occasion::default(), cancel).await {
-            Ok(Reply::EventHook(None)) => return None,
-            Ok(Reply::EventHook(Some(json))) => parse(&json)
-                .and_then(|value| {
-                    serde_json::from_value::<Option<T>>(value).map_err(|error| error.to_string())
-                })
-                .map_err(|cause| bad_answer(&cause)),
-            Ok(_) => Err(wrong_reply()),
-            Err(problem) => Err(problem),
-        };
-        answer.unwrap_or_else(|problem| {
+        match self.call(call, 0, cancel).await? {
+            Reply::EventHook(None) => Ok(None),
+            Reply::EventHook(Some(json)) => parse(&json)
+                .and_then(|value| serde_json::from_value(value).map_err(|error| error.to_string()))
+                .map_err(|cause| Fault::bad_answer(&cause)),
+            _ => Err(Fault::wrong_reply()),
+        }
+    }
+
+    /// [`Self::ask`], where a failure is reported and counts as no answer.
+    async fn send<T: DeserializeOwned>(
+        &self,
+        payload: Value,
+        cancel: &CancellationToken,
+    ) -> Option<T> {
+        self.ask(payload, cancel).await.unwrap_or_else(|fault| {
             if !cancel.is_cancelled() {
-                self.failed(problem);
+                self.failed(&fault);
             }
             None
         })
     }
 
-    /// Tells the user that the hook failed, and gives the sentence.
-    fn failed(&self, problem: Problem) -> String {
-        let account: &Arc<_> = &self.extension.account;
-        let message = format!(
-            "the `{}` hook of `{}` failed: {problem}",
-            self.event,
-            account.name()
-        );
-        account.complain(Problem {
-            message: message.clone(),
-            hint: problem.hint,
+    /// Tells the user that the hook failed.
+    fn failed(&self, fault: &Fault) {
+        self.extension.account.complain(Problem {
+            message: self.blame(&fault.problem.message),
+            hint: fault.problem.hint.clone(),
         });
-        message
+    }
+
+    /// Reports a failure. That of a protection stops the work, with a sentence fit for the model.
+    fn settle(&self, outcome: Result<(), Fault>) -> Result<(), Problem> {
+        let Err(fault) = outcome else { return Ok(()) };
+        self.failed(&fault);
+        if self.protects || self.is_own {
+            return Err(Problem::plain(self.blame(&fault.outline)));
+        }
+        Ok(())
+    }
+
+    fn blame(&self, cause: &str) -> String {
+        let (event, package) = (self.event, self.extension.account.name());
+        format!("the `{event}` hook of `{package}` failed: {cause}")
     }
 
     /// Whether its answer may change what the model reads.
     fn may_steer(&self, purpose: &str) -> bool {
-        self.extension
-            .account
-            .require(&Capability::Steer, purpose)
-            .is_ok()
+        matches!(self.steers(purpose), Ok(true))
+    }
+
+    /// The same, where it is a fault for a protection to have lost the grant during its call.
+    fn steers(&self, purpose: &str) -> Result<bool, Fault> {
+        match self.extension.account.require(&Capability::Steer, purpose) {
+            Err(denial) if self.protects => Err(Fault::of_host(denial)),
+            decision => Ok(decision.is_ok()),
+        }
     }
 }
 
-fn bad_answer(cause: &str) -> Problem {
-    Problem::plain(format!(
-        "its answer cannot be used: {}",
-        crate::convert::clip(cause)
-    ))
+/// What the model reads in place of a result that a hook did not get to pass.
+fn withheld(cause: &Problem) -> String {
+    format!("The tool ran, but its result was withheld, because {cause}")
 }

@@ -1,11 +1,12 @@
 //! The hooks between the user's words and the start of a run.
 
 use pinfold_ai::{Content, CustomMessage};
+use pinfold_base::Problem;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::bad_answer;
+use super::Fault;
 use crate::Extensions;
 use crate::convert::check_content;
 use crate::requests::Draft;
@@ -42,10 +43,20 @@ pub struct StartChanges {
 }
 
 impl Extensions {
-    /// Passes a prompt through the `input` hooks; `None` if one of them has handled it.
+    /// [`Self::try_input`], with `None` too for a prompt that must not be sent.
+    pub async fn input(&self, input: Input, source: InputSource) -> Option<Input> {
+        self.try_input(input, source).await.ok().flatten()
+    }
+
+    /// Passes a prompt through the `input` hooks; `None` if one of them has handled it. Fails if
+    /// one that may change it could not be heard.
     ///
     /// Call it for every prompt: the user's speaking is also what lets packages send messages again.
-    pub async fn input(&self, mut input: Input, source: InputSource) -> Option<Input> {
+    pub async fn try_input(
+        &self,
+        mut input: Input,
+        source: InputSource,
+    ) -> Result<Option<Input>, Problem> {
         #[derive(Deserialize)]
         #[serde(tag = "action", rename_all = "lowercase")]
         enum Answer {
@@ -59,28 +70,38 @@ impl Extensions {
         if source != InputSource::Extension {
             self.host.hear_user();
         }
-        let (catalog, cancel) = (self.host.catalog(), CancellationToken::new());
+        let unsent = |cause: Problem| Problem {
+            message: format!("the prompt was not sent, because {cause}"),
+            ..cause
+        };
+        let catalog = self.host.guarded(&["input"], "").await.map_err(unsent)?;
         for hook in catalog.listeners("input", "") {
             let payload = json!({"text": input.text, "images": input.images, "source": source});
-            match hook.send(payload, &cancel).await {
-                Some(Answer::Handled) if hook.may_steer("take the user's input") => return None,
-                Some(Answer::Transform { text, images })
-                    if hook.may_steer("change the user's input") =>
-                {
-                    match check_content(images.as_deref().unwrap_or_default()) {
-                        Ok(()) => {
-                            input = Input {
-                                text,
-                                images: images.unwrap_or(input.images),
-                            }
+            let answer = hook.ask(payload, &CancellationToken::new()).await;
+            let mut is_handled = false;
+            let outcome = answer.and_then(|answer| {
+                match answer {
+                    Some(Answer::Handled) => is_handled = hook.steers("take the user's input")?,
+                    Some(Answer::Transform { text, images })
+                        if hook.steers("change the user's input")? =>
+                    {
+                        check_content(images.as_deref().unwrap_or_default())
+                            .map_err(|cause| Fault::bad_answer(&cause))?;
+                        input.text = text;
+                        if let Some(images) = images {
+                            input.images = images;
                         }
-                        Err(cause) => drop(hook.failed(bad_answer(&cause))),
                     }
+                    _ => {}
                 }
-                _ => {}
+                Ok(())
+            });
+            hook.settle(outcome).map_err(unsent)?;
+            if is_handled {
+                return Ok(None);
             }
         }
-        Some(input)
+        Ok(Some(input))
     }
 
     /// Runs the `before_agent_start` hooks, each seeing the system prompt that the last one left.
@@ -114,7 +135,7 @@ impl Extensions {
                 if hook.may_steer("add a message") {
                     match draft.into_message(&hook.extension.account) {
                         Ok(message) => changes.messages.push(message),
-                        Err(cause) => drop(hook.failed(bad_answer(&cause))),
+                        Err(cause) => hook.failed(&Fault::bad_answer(&cause)),
                     }
                 }
             }

@@ -5,20 +5,27 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use pinfold_agent::{Block, Hooks, ToolResult};
 use pinfold_ai::{Context, Message, ToolCall};
+use pinfold_base::Problem;
 use pinfold_sandbox::wit::{Call, Reply, Verdict};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{Listener, bad_answer};
+use super::{Fault, Listener, withheld};
 use crate::Level;
-use crate::caller::Occasion;
 use crate::convert::{
     call_for_guest, clip, messages_for_guest, output_for_guest, parse, result_from_guest,
 };
-use crate::extension::wrong_reply;
 use crate::runner::Host;
 use crate::tool::limit_output;
+
+/// The hooks that a call meets. If any has lapsed, it does not run at all.
+const AROUND_A_CALL: [&str; 4] = [
+    "tool_call_rewrite",
+    "tool_call",
+    "tool_result",
+    "message_end",
+];
 
 /// The packages' hooks, for the session's agent or for a child.
 pub(crate) struct ToolHooks {
@@ -28,52 +35,107 @@ pub(crate) struct ToolHooks {
 }
 
 impl ToolHooks {
-    fn occasion(&self) -> Occasion {
-        Occasion {
-            depth: self.depth,
-            ..Occasion::default()
+    async fn change_context(
+        &self,
+        context: &mut Context,
+        cancel: &CancellationToken,
+    ) -> Result<(), Problem> {
+        #[derive(Deserialize)]
+        struct Answer {
+            messages: Option<Vec<Arc<Message>>>,
         }
+        let catalog = self.host.guarded(&["context"], "").await?;
+        for hook in catalog.listeners("context", "") {
+            let before = messages_for_guest(context);
+            let answer = hook
+                .ask::<Answer>(json!({"messages": before}), cancel)
+                .await;
+            if cancel.is_cancelled() {
+                return Err(Problem::plain("it was aborted"));
+            }
+            hook.settle(answer.and_then(|answer| {
+                if let Some(messages) = answer.and_then(|answer| answer.messages)
+                    && messages != before
+                    && hook.steers("change the context")?
+                {
+                    context.messages = messages.into();
+                }
+                Ok(())
+            }))?;
+        }
+        Ok(())
+    }
+
+    async fn change_result(
+        &self,
+        call: &ToolCall,
+        result: &mut ToolResult,
+        cancel: &CancellationToken,
+    ) -> Result<(), Problem> {
+        let catalog = self.host.guarded(&["tool_result"], &call.name).await?;
+        for hook in catalog.listeners("tool_result", &call.name) {
+            let before = output_for_guest(result);
+            let review = Call::ResultHook((call_for_guest(call), before.clone()));
+            let reply = hook.call(review, self.depth, cancel).await;
+            hook.settle(reply.and_then(|reply| {
+                let Reply::ResultHook(output) = reply else {
+                    return Err(Fault::wrong_reply());
+                };
+                let Some(output) = output.filter(|output| *output != before) else {
+                    return Ok(());
+                };
+                let changed =
+                    result_from_guest(output).map_err(|cause| Fault::bad_answer(&cause))?;
+                if hook.is_own || hook.steers("change a tool's result")? {
+                    replace(result, limit_output(changed, &hook.extension.account));
+                }
+                Ok(())
+            }))?;
+        }
+        Ok(())
     }
 }
 
-fn fail_closed(
-    hook: &Listener<'_>,
-    problem: pinfold_base::Problem,
-    cancel: &CancellationToken,
-) -> Block {
+/// Changes what a result says, and keeps what the call cost and asked for.
+fn replace(result: &mut ToolResult, new: ToolResult) {
+    *result = ToolResult {
+        usage: result.usage.take(),
+        terminate: result.terminate,
+        ..new
+    };
+}
+
+fn blocked(cause: impl std::fmt::Display) -> Block {
+    Block::new(format!("The call was blocked, because {cause}"))
+}
+
+fn fail_closed(hook: &Listener<'_>, fault: &Fault, cancel: &CancellationToken) -> Block {
     if cancel.is_cancelled() {
         return Block::new("The call was aborted.");
     }
-    Block::new(format!(
-        "The call was blocked, because {}",
-        hook.failed(problem)
-    ))
+    hook.failed(fault);
+    blocked(hook.blame(&fault.problem.message))
 }
 
 #[async_trait]
 impl Hooks for ToolHooks {
     async fn rewrite_context(&self, context: &mut Context, cancel: &CancellationToken) {
-        #[derive(Deserialize)]
-        struct Answer {
-            messages: Option<Vec<Arc<Message>>>,
+        if self.prepare_context(context, cancel).await.is_err() {
+            context.messages = Vec::new().into();
         }
+    }
+
+    async fn prepare_context(
+        &self,
+        context: &mut Context,
+        cancel: &CancellationToken,
+    ) -> Result<(), Block> {
         // A child's conversation is its own, and these hooks were written for the user's.
         if self.depth > 0 {
-            return;
+            return Ok(());
         }
-        let catalog = self.host.catalog();
-        for hook in catalog.listeners("context", "") {
-            let before = messages_for_guest(context);
-            let answer = hook.send(json!({"messages": before}), cancel).await;
-            if let Some(Answer {
-                messages: Some(messages),
-            }) = answer
-                && messages != before
-                && hook.may_steer("change the context")
-            {
-                context.messages = messages.into();
-            }
-        }
+        let changed = self.change_context(context, cancel).await;
+        changed.map_err(|cause| Block::new(format!("the request was not sent, because {cause}")))
     }
 
     async fn rewrite_call(
@@ -81,7 +143,11 @@ impl Hooks for ToolHooks {
         call: &ToolCall,
         cancel: &CancellationToken,
     ) -> Result<Option<Value>, Block> {
-        let catalog = self.host.catalog();
+        let catalog = self
+            .host
+            .guarded(&AROUND_A_CALL, &call.name)
+            .await
+            .map_err(blocked)?;
         let mut rewritten: Option<Value> = None;
         for hook in catalog.listeners("tool_call_rewrite", &call.name) {
             let mut current = call_for_guest(call);
@@ -89,29 +155,32 @@ impl Hooks for ToolHooks {
                 current.arguments = arguments.to_string();
             }
             let reply = hook
-                .extension
-                .call(Call::RewriteHook(current), self.occasion(), cancel)
+                .call(Call::RewriteHook(current), self.depth, cancel)
                 .await;
             let arguments = reply.and_then(|reply| match reply {
                 Reply::RewriteHook(json) => json
                     .as_deref()
                     .map(parse)
                     .transpose()
-                    .map_err(|cause| bad_answer(&cause)),
-                _ => Err(wrong_reply()),
+                    .map_err(|cause| Fault::bad_answer(&cause)),
+                _ => Err(Fault::wrong_reply()),
             });
             rewritten = arguments
-                .map_err(|problem| fail_closed(&hook, problem, cancel))?
+                .map_err(|fault| fail_closed(&hook, &fault, cancel))?
                 .or(rewritten);
         }
         Ok(rewritten)
     }
 
     async fn gate_call(&self, call: &ToolCall, cancel: &CancellationToken) -> Result<(), Block> {
-        let catalog = self.host.catalog();
+        let catalog = self
+            .host
+            .guarded(&AROUND_A_CALL, &call.name)
+            .await
+            .map_err(blocked)?;
         for hook in catalog.listeners("tool_call", &call.name) {
             let gate = Call::GateHook(call_for_guest(call));
-            match hook.extension.call(gate, self.occasion(), cancel).await {
+            match hook.call(gate, self.depth, cancel).await {
                 Ok(Reply::GateHook(Verdict::Allow)) => {}
                 Ok(Reply::GateHook(Verdict::Block(reason))) => {
                     let (account, reason) = (&hook.extension.account, clip(&reason));
@@ -121,8 +190,8 @@ impl Hooks for ToolHooks {
                     );
                     return Err(Block::new(reason));
                 }
-                Ok(_) => return Err(fail_closed(&hook, wrong_reply(), cancel)),
-                Err(problem) => return Err(fail_closed(&hook, problem, cancel)),
+                Ok(_) => return Err(fail_closed(&hook, &Fault::wrong_reply(), cancel)),
+                Err(fault) => return Err(fail_closed(&hook, &fault, cancel)),
             }
         }
         Ok(())
@@ -134,29 +203,8 @@ impl Hooks for ToolHooks {
         result: &mut ToolResult,
         cancel: &CancellationToken,
     ) {
-        let catalog = self.host.catalog();
-        for hook in catalog.listeners("tool_result", &call.name) {
-            let before = output_for_guest(result);
-            let review = Call::ResultHook((call_for_guest(call), before.clone()));
-            let changed = match hook.extension.call(review, self.occasion(), cancel).await {
-                Ok(Reply::ResultHook(Some(output))) if output != before => {
-                    result_from_guest(output).map_err(|cause| bad_answer(&cause))
-                }
-                Ok(Reply::ResultHook(_)) => continue,
-                Ok(_) => Err(wrong_reply()),
-                Err(problem) => Err(problem),
-            };
-            match changed {
-                Ok(changed) if hook.is_own || hook.may_steer("change a tool's result") => {
-                    *result = ToolResult {
-                        usage: result.usage.take(),
-                        terminate: result.terminate,
-                        ..limit_output(changed, &hook.extension.account)
-                    };
-                }
-                Ok(_) => {}
-                Err(problem) => drop(hook.failed(problem)),
-            }
+        if let Err(cause) = self.change_result(call, result, cancel).await {
+            replace(result, ToolResult::error(withheld(&cause)));
         }
     }
 }

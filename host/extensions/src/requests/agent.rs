@@ -16,6 +16,7 @@ use super::{Answer, Exchange, Gate, model, slot};
 use crate::account::Account;
 use crate::caller::Caller;
 use crate::convert::{check_content, line};
+use crate::greeting::REQUESTER;
 use crate::{Action, Delivery, Level};
 
 /// Keeps a package from running the agent, at the user's cost, for ever.
@@ -149,7 +150,8 @@ pub(super) async fn call_tool(exchange: Exchange, invocation: Invocation) -> Ans
     let cancel = CancellationToken::new();
     let _cancel_on_drop = cancel.clone().drop_guard();
     // A task of its own keeps a chain of nested calls off one stack, and lets the tool tidy up.
-    let result = tokio::spawn(async move { session.call_tool(call, cancel).await }).await;
+    let calling = async move { session.call_tool(call, cancel).await };
+    let result = tokio::spawn(REQUESTER.scope(exchange.account.clone(), calling)).await;
     let result = result.map_err(|_| Error::Cancelled)?;
     Ok(json!({"content": result.content, "details": result.details, "isError": result.is_error}))
 }
@@ -191,6 +193,17 @@ pub(super) fn set_tools_gate(caller: &Caller, parameters: &Value) -> Gate {
 }
 
 pub(super) async fn set_tools(exchange: Exchange, Names { names }: Names) -> Answer<()> {
+    let (account, available) = (&exchange.account, exchange.session()?.tools());
+    let (host, catalog) = (&account.host, account.host.catalog());
+    for name in &names {
+        let exists = host.options.reserved.tools.contains(name) || catalog.tool(name).is_some();
+        if exists && available.iter().all(|(spec, _)| spec.name != *name) {
+            let message = format!(
+                "`{name}` stays off: `defaultTools` or a flag such as `--tools` leaves it out"
+            );
+            account.report(&message, Level::Warning);
+        }
+    }
     act(&exchange, Action::SetTools(names)).await.map(drop)
 }
 

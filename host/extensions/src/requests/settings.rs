@@ -13,9 +13,7 @@ pub(super) async fn config(
     Exchange { account, .. }: Exchange,
     _: IgnoredAny,
 ) -> Answer<Option<Value>> {
-    let folder = account.host.options.policy.dirs().agent.join("config");
-    json::read(&folder.join(format!("{}.json", account.name())))
-        .map_err(|error| Error::Failed(with_hint(error)))
+    json::read(&account.config_path()).map_err(|error| Error::Failed(with_hint(error)))
 }
 
 #[derive(Deserialize)]

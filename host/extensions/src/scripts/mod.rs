@@ -12,7 +12,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pinfold_base::files::{create_private_folder, real_path};
+use pinfold_base::files::{DraftFolder, create_private_folder, real_path};
 use pinfold_base::{Dirs, FileError, Problem};
 use pinfold_packages::{Checked, Libraries, Package};
 use pinfold_policy::{Capability, LimitSettings, Policy, Principal};
@@ -104,7 +104,7 @@ fn unpack_runtime(dirs: &Dirs) -> Result<PathBuf, FileError> {
     let folder = parent.join(EMBEDDED.build);
     if !folder.is_dir() {
         create_private_folder(&parent)?;
-        let scratch = tempfile::tempdir_in(&parent).map_err(FileError::writing(&parent))?;
+        let scratch = DraftFolder::new(&parent).map_err(FileError::writing(&parent))?;
         for (name, content) in EMBEDDED.runtime {
             let path = scratch.path().join(name);
             create_private_folder(path.parent().unwrap_or(&parent))?;

@@ -8,7 +8,6 @@ use super::packages::{Opened, Opener};
 use super::{ResourceOptions, loose};
 use crate::discover::Kind;
 use crate::settings::Declaration;
-use crate::source::Source;
 use crate::{Scope, Settings, project};
 
 /// One mention of a package.
@@ -70,6 +69,13 @@ pub(crate) fn inventory(
     }
 
     let mut deltas = take_deltas(dirs, &mut mentions);
+    for delta in deltas.values_mut() {
+        let adding = delta.only_adding();
+        if adding != *delta {
+            diagnostics.push(overruled(dirs, delta));
+        }
+        *delta = adding;
+    }
     let open = |(declaration, is_loose): (Declaration, bool)| {
         let (mut opened, problem) = match opener.open(&declaration) {
             Ok(opened) => {
@@ -101,17 +107,18 @@ pub(crate) fn inventory(
         }
     };
     let mut items: Vec<Item> = mentions.into_iter().map(open).collect();
+    diagnostics.extend(defer_to_user(dirs, &mut items));
     settle_repeats(&mut items);
     settle_names(&mut items);
     (items, diagnostics)
 }
 
-/// Takes out the project's `autoload: false` entries that only adjust one of the user's.
+/// Takes out the project's `autoload: false` entries that only add to one of the user's.
 fn take_deltas(
     dirs: &Dirs,
     mentions: &mut Vec<(Declaration, bool)>,
 ) -> HashMap<String, Declaration> {
-    let key = |one: &Declaration| Some(one.source.parse::<Source>().ok()?.key(dirs, one.scope));
+    let key = |one: &Declaration| one.key(dirs);
     let mut deltas = HashMap::new();
     for index in (0..mentions.len()).rev() {
         let delta = &mentions[index].0;
@@ -131,9 +138,44 @@ fn take_deltas(
     deltas
 }
 
+/// Sets aside the project's mentions of the user's packages, whether or not the user's load.
+fn defer_to_user(dirs: &Dirs, items: &mut [Item]) -> Vec<Diagnostic> {
+    let (mut shared, personal): (Vec<_>, Vec<_>) = items
+        .iter_mut()
+        .filter(|item| item.declaration.scope != Scope::Run)
+        .partition(|item| item.declaration.scope == Scope::Project);
+    let mut warnings = Vec::new();
+    for item in &mut shared {
+        let Some(Opened { package, .. }) = &item.opened else {
+            continue;
+        };
+        let is_same = |own: &&&mut Item| match &own.opened {
+            Some(own) => own.package.id == package.id,
+            None => own.declaration.key(dirs) == item.declaration.key(dirs),
+        };
+        let Some(own) = personal.iter().find(is_same) else {
+            continue;
+        };
+        let root = own.opened.as_ref().map(|own| &own.package.root);
+        if item.declaration.has_filters() || root != Some(&package.root) {
+            warnings.push(overruled(dirs, &item.declaration));
+        }
+        (item.is_replaced, item.problem) = (true, None);
+    }
+    warnings
+}
+
+fn overruled(dirs: &Dirs, declaration: &Declaration) -> Diagnostic {
+    let message = format!(
+        "your own entry for {} stands: a project may not filter or replace your packages",
+        declaration.source
+    );
+    Diagnostic::new(message).at(Settings::path(dirs, Scope::Project))
+}
+
 fn settle_repeats(items: &mut [Item]) {
     let mut loading = HashSet::new();
-    for item in items {
+    for item in items.iter_mut().filter(|item| !item.is_replaced) {
         let Some(opened) = &item.opened else { continue };
         if loading.contains(&opened.package.id) {
             (item.is_replaced, item.problem) = (true, None);

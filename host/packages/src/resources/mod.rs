@@ -4,6 +4,7 @@ mod context;
 mod inventory;
 mod loose;
 mod packages;
+mod unloaded;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use pinfold_base::{Diagnostic, Dirs, Problem};
 pub use context::ContextFile;
 pub(crate) use inventory::{Item, inventory};
 pub(crate) use packages::{Opened, Opener};
+pub use unloaded::Unloaded;
 
 use crate::discover::{Found, Kind};
 use crate::{Origin, Package, PromptTemplate, Scope, Settings, Skill, Theme, Trust, arguments};
@@ -67,6 +69,8 @@ pub struct Resources {
     pub project_trusted: bool,
     /// Those named by flags, then the project's, then the user's.
     pub packages: Vec<Arc<Package>>,
+    /// Those whose code ought to run, and cannot.
+    pub unloaded: Vec<Unloaded>,
     /// With unique names.
     pub skills: Vec<Skill>,
     /// With unique names.
@@ -120,7 +124,7 @@ impl Resources {
         }
         let mut opener = Opener::new(dirs);
         resources.add_loose(&mut opener, options);
-        resources.add_packages(&mut opener, options)?;
+        resources.add_packages(&mut opener, trust, options)?;
         opener.cache.save();
         resources.drop_shadowed();
         resources.add_instructions(dirs, options)?;
@@ -169,10 +173,12 @@ impl Resources {
     fn add_packages(
         &mut self,
         opener: &mut Opener,
+        trust: Trust,
         options: &ResourceOptions,
     ) -> Result<(), Problem> {
         let (items, diagnostics) = inventory(opener, &self.settings, self.project_trusted, options);
         self.diagnostics.extend(diagnostics);
+        self.unloaded = unloaded::find(opener.dirs, &self.settings, trust, options, &items);
         for Item {
             declaration,
             opened,

@@ -4,11 +4,11 @@ use pinfold_base::text::meant_key;
 use pinfold_base::{Diagnostic, Dirs};
 use serde_json::{Map, Value};
 
-use super::lookup;
-use crate::{Scope, project};
+use super::{assign, lookup};
+use crate::project;
 
-/// These decide trust, or name a program or a server that is used outside any confinement.
-const PERSONAL: [&str; 8] = [
+/// These decide trust or limits, or name a program or a server that is used outside any confinement.
+const PERSONAL: [&str; 9] = [
     "defaultProjectTrust",
     "externalEditor",
     "httpProxy",
@@ -17,6 +17,7 @@ const PERSONAL: [&str; 8] = [
     "selfUpdateCommand",
     "shellCommandPrefix",
     "shellPath",
+    "totalMemoryMiB",
 ];
 
 type Shape = (&'static str, fn(&Value) -> bool, &'static [&'static str]);
@@ -127,25 +128,37 @@ pub(super) fn misspelt(values: &Map<String, Value>) -> impl Iterator<Item = Diag
     })
 }
 
+/// Takes out nulls and values of the wrong kind, which would otherwise hide the user's.
+pub(super) fn remove_unusable(values: &mut Map<String, Value>) {
+    for (_, fits, keys) in SHAPES {
+        for key in keys {
+            if lookup(values, key).is_some_and(|value| !fits(value)) {
+                assign(values, key, Value::Null);
+            }
+        }
+    }
+    remove_nulls(values);
+}
+
+fn remove_nulls(values: &mut Map<String, Value>) {
+    values.retain(|_, value| !value.is_null());
+    values
+        .values_mut()
+        .filter_map(Value::as_object_mut)
+        .for_each(remove_nulls);
+}
+
 /// Takes out of a project's settings what only the user may decide.
 pub(super) fn remove_personal(values: &mut Map<String, Value>, dirs: &Dirs) -> Vec<Diagnostic> {
-    let sessions = values
-        .get("sessionDir")
-        .and_then(Value::as_str)
-        .map(|path| dirs.expand(path));
-    let leads_out =
-        sessions.is_some_and(|path| project::confine(dirs, Scope::Project, &path).is_err());
+    let sessions = values.get("sessionDir").and_then(Value::as_str);
+    let misplaced = sessions.and_then(|path| project::unfit_for_sessions(dirs, &dirs.expand(path)));
     let refused = PERSONAL
         .into_iter()
-        .chain(leads_out.then_some("sessionDir"));
+        .map(|key| (key, "set it"))
+        .chain(misplaced.map(|reason| ("sessionDir", reason)));
     refused
-        .filter(|key| values.shift_remove(*key).is_some())
-        .map(|key| {
-            let reason = if key == "sessionDir" {
-                "point it outside itself"
-            } else {
-                "set it"
-            };
+        .filter(|(key, _)| values.shift_remove(*key).is_some())
+        .map(|(key, reason)| {
             Diagnostic::new(format!("`{key}` is ignored: a project may not {reason}")).with_hint(
                 format!("set it in {}", dirs.agent.join("settings.json").display()),
             )

@@ -2,6 +2,7 @@
 
 mod declaration;
 mod keys;
+mod restrictions;
 mod typed;
 
 use std::env;
@@ -59,10 +60,12 @@ impl Settings {
             return Ok(());
         }
         let mut values = self.read(dirs, Scope::Project)?;
-        let refused = keys::remove_personal(&mut values, dirs);
+        let mut refused = keys::remove_personal(&mut values, dirs);
+        keys::remove_unusable(&mut values);
+        self.project = values;
+        refused.extend(self.refuse_widening());
         self.diagnostics
             .extend(refused.into_iter().map(|warning| warning.at(&path)));
-        self.project = values;
         self.merge();
         Ok(())
     }
@@ -101,15 +104,25 @@ impl Settings {
 
     /// One scope's own list, for the lists that add up instead of replacing each other.
     pub(crate) fn list(&self, scope: Scope, key: &str) -> &[Value] {
-        let values = if scope == Scope::Project {
-            &self.project
-        } else {
-            &self.user
-        };
-        values
+        self.values(scope)
             .get(key)
             .and_then(Value::as_array)
             .map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a scope's file has a list of packages, even an empty one.
+    pub(crate) fn lists_packages(&self, scope: Scope) -> bool {
+        self.values(scope)
+            .get("packages")
+            .is_some_and(Value::is_array)
+    }
+
+    fn values(&self, scope: Scope) -> &Map<String, Value> {
+        if scope == Scope::Project {
+            &self.project
+        } else {
+            &self.user
+        }
     }
 
     pub(crate) fn strings(&self, scope: Scope, key: &str) -> Vec<String> {

@@ -6,7 +6,6 @@ use pinfold_base::Dirs;
 use serde_json::Value;
 
 use super::Settings;
-use crate::Scope;
 
 /// When and how much history is summarised.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,27 +49,5 @@ impl Settings {
     pub fn session_dir(&self, dirs: &Dirs) -> Option<PathBuf> {
         self.get::<String>("sessionDir")
             .map(|path| dirs.expand(path))
-    }
-
-    /// `defaultTools`: plain names replace the selection, then `+name` and `-name` change it.
-    pub fn default_tools(&self, defaults: &[&str]) -> Vec<String> {
-        let mut tools: Vec<String> = defaults.iter().map(|name| (*name).to_owned()).collect();
-        for (scope, values) in [(Scope::User, &self.user), (Scope::Project, &self.project)] {
-            if !values.get("defaultTools").is_some_and(Value::is_array) {
-                continue;
-            }
-            let (changes, plain): (Vec<_>, Vec<_>) = self
-                .strings(scope, "defaultTools")
-                .into_iter()
-                .partition(|entry| entry.starts_with(['+', '-']));
-            if changes.is_empty() || !plain.is_empty() {
-                tools = plain;
-            }
-            for change in changes {
-                tools.retain(|name| *name != change[1..]);
-                tools.extend(change.strip_prefix('+').map(str::to_owned));
-            }
-        }
-        tools
     }
 }

@@ -97,19 +97,23 @@ fn resources_are_found_by_convention_or_by_manifest() {
 }
 
 #[test]
-fn filters_narrow_and_a_project_adjusts_the_users_entry() {
+fn filters_narrow_and_a_project_only_adds_to_the_users_entry() {
     let home = Home::new();
     kit(&home);
     let extensions = ["extensions/*", "!*.wasm", "+src/x.ts"];
     home.set("packages", json!([{"source": "~/kit", "extensions": extensions, "skills": [], "themes": ["-themes/t.json"]}]));
     assert_eq!(loaded(&home), ["extensions/b.ts", "prompts/deep/p.md"]);
 
-    let delta = json!({"source": "~/kit", "autoload": false, "skills": ["+skills/s"], "prompts": ["!p.md"]});
+    let delta = json!({"source": "~/kit", "autoload": false, "extensions": ["+extensions/a.wasm"], "skills": ["+skills/s"], "prompts": ["!p.md"]});
     home.write(
         ".pinfold/settings.json",
         json!({"packages": [delta]}).to_string(),
     );
-    assert_eq!(loaded(&home), ["extensions/b.ts", "skills/s/SKILL.md"]);
+    assert_eq!(
+        loaded(&home),
+        ["extensions/b.ts", "skills/s/SKILL.md", "prompts/deep/p.md"]
+    );
+    assert_warns(&load(&home), &["may not filter or replace your packages"]);
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn the_project_is_laid_over_the_user_key_by_key() {
         ),
         ("p".into(), "b".into())
     );
-    assert_eq!(settings.default_tools(&["edit"]), ["read", "grep"]);
+    assert_eq!(settings.default_tools(&["edit"]), ["read"]);
     let (special, usual) = (
         settings.compaction("p", "v1.5"),
         settings.compaction("p", "b"),
@@ -47,7 +47,10 @@ fn the_project_is_laid_over_the_user_key_by_key() {
     assert_eq!(settings.get::<u32>("retry.maxRetries"), None);
     assert_warns(
         &resources,
-        &["`retry.maxRetries` is ignored: it must be a whole number"],
+        &[
+            "`retry.maxRetries` is ignored: it must be a whole number",
+            "`grep` in `defaultTools` is ignored",
+        ],
     );
 }
 

@@ -282,11 +282,8 @@ impl AgentSession {
         let runtime = self.runtime_for(&tree, &old)?;
         let file = |tree: &SessionTree| tree.path().map(|path| path.to_string_lossy().into_owned());
         let previous = self.tree(file);
-        self.tell(
-            "session_shutdown",
-            || json!({"reason": reason, "targetSessionFile": file(&tree)}),
-        )
-        .await;
+        let farewell = json!({"reason": reason, "targetSessionFile": file(&tree)});
+        old.extensions.emit("session_shutdown", farewell).await;
         if !Arc::ptr_eq(&runtime, &old) {
             old.close().await;
         }
@@ -318,6 +315,9 @@ impl AgentSession {
                 json!({"reason": reason, "previousSessionFile": previous}),
             )
             .await;
+        if self.dirs() != old.dirs {
+            self.extensions().review_protections().await;
+        }
         Ok(Move::default())
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pinfold_ai::{Model, Selection, ThinkingLevel};
 use pinfold_base::Diagnostic;
+use pinfold_packages::Settings;
 use serde_json::Value;
 
 use super::AgentSession;
@@ -11,7 +12,7 @@ use crate::SessionError;
 
 impl AgentSession {
     /// The flags' model, else the session's, the scope's, the settings', or the first with a key.
-    pub(super) fn choose_first_model(&self) -> Result<Option<Diagnostic>, SessionError> {
+    pub(super) fn choose_first_model(&self) -> Result<Vec<Diagnostic>, SessionError> {
         let (options, registry) = (&self.inner.options.model, &self.inner.registry);
         let pattern = options
             .pattern
@@ -32,11 +33,14 @@ impl AgentSession {
         } else {
             self.recorded_model()
         };
+        let mut notices = Vec::new();
         let (model, level) = named
             .or(recorded.map(|model| (model, None)))
             .or_else(|| {
                 lost = lost.take().or_else(|| self.unknown_default());
-                self.default_selection()
+                let selection;
+                (selection, notices) = self.default_selection();
+                selection
             })
             .unzip();
         if let (Some(model), Some(key)) = (&model, &options.api_key) {
@@ -50,7 +54,7 @@ impl AgentSession {
         if self.tree(|tree| tree.entries().is_empty()) {
             self.record_choices();
         }
-        Ok(lost)
+        Ok(lost.into_iter().chain(notices).collect())
     }
 
     /// Takes over the model and the level that a session which was just opened last used.
@@ -88,8 +92,7 @@ impl AgentSession {
                 "the session's model, {provider}/{id}, is unknown or has no key, so another is used"
             ))
         };
-        let lost = model.is_none().then(lost);
-        (model, lost)
+        model.map_or_else(|| (None, Some(lost())), |model| self.vet_recorded(model))
     }
 
     /// A misspelt default must not send the conversation to another provider in silence.
@@ -104,12 +107,12 @@ impl AgentSession {
             "the settings' model, {}, is unknown, so another is used",
             named.join("/")
         ));
-        (!named.is_empty() && self.configured_model().is_none())
+        (!named.is_empty() && self.configured_model(settings).is_none())
             .then(|| warning.with_hint("see `pinfold --list-models`"))
     }
 
-    fn default_selection(&self) -> Option<Selection> {
-        let (default, scoped) = (self.default_model(), self.scoped_models());
+    pub(super) fn selection_under(&self, settings: &Settings) -> Option<Selection> {
+        let (default, scoped) = (self.default_model(settings), self.scope_under(settings));
         let in_scope = scoped
             .iter()
             .find(|(model, _)| Some(model) == default.as_ref())
@@ -118,19 +121,16 @@ impl AgentSession {
     }
 
     /// The settings' model even without its key: the user is then told, not sent to another provider.
-    pub(super) fn default_model(&self) -> Option<Arc<Model>> {
-        self.configured_model()
+    fn default_model(&self, settings: &Settings) -> Option<Arc<Model>> {
+        self.configured_model(settings)
             .or_else(|| self.inner.registry.default_model().ok())
             // Its missing key says more than that no model is selected.
             .or_else(|| self.inner.registry.first_own_model())
     }
 
-    fn configured_model(&self) -> Option<Arc<Model>> {
-        let (resources, registry) = (self.resources(), &self.inner.registry);
-        match (
-            resources.settings.default_provider(),
-            resources.settings.default_model(),
-        ) {
+    pub(super) fn configured_model(&self, settings: &Settings) -> Option<Arc<Model>> {
+        let registry = &self.inner.registry;
+        match (settings.default_provider(), settings.default_model()) {
             (Some(provider), Some(id)) => registry.find(&provider, &id),
             (None, Some(pattern)) => registry.resolve(&pattern).ok().map(|(model, _)| model),
             (Some(provider), None) => registry

@@ -82,8 +82,14 @@ impl Queued {
 
 impl AgentSession {
     /// Hands the agent a prompt, and returns once it is accepted. The run goes on in the background.
+    ///
+    /// With no user present, it is refused while a gate or another protection is not in force.
     pub async fn prompt(&self, prompt: impl Into<Prompt>) -> Result<Disposition, SessionError> {
         let prompt = prompt.into();
+        // A user who is present has been asked, and can mend things while the calls are blocked.
+        if !self.inner.ui.mode().has_user() {
+            self.extensions().check_protections()?;
+        }
         if let Some((package, name, arguments)) = self.command_in(&prompt.text) {
             self.run_command(package, name, arguments).await;
             return Ok(Disposition::Handled);
@@ -232,8 +238,8 @@ impl AgentSession {
         let runtime = self.runtime();
         let Some(Input { text, images }) = runtime
             .extensions
-            .input(Input { text, images }, source)
-            .await
+            .try_input(Input { text, images }, source)
+            .await?
         else {
             return Ok(None);
         };

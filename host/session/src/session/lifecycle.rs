@@ -58,6 +58,7 @@ impl AgentSession {
         self.extensions()
             .emit("session_start", json!({"reason": "startup"}))
             .await;
+        self.extensions().review_protections().await;
     }
 
     /// Aborts what is under way, tells the extensions, and ends every process that the session started.
@@ -76,7 +77,8 @@ impl AgentSession {
     pub async fn reload(&self) -> Result<Vec<Diagnostic>, SessionError> {
         let runtime = Arc::new(self.runtime().reread()?);
         self.reload_models()?;
-        self.tell("session_shutdown", || json!({"reason": "reload"}))
+        self.extensions()
+            .emit("session_shutdown", json!({"reason": "reload"}))
             .await;
         let diagnostics = self
             .install(runtime, self.inner.reloading.lock().await)
@@ -87,6 +89,7 @@ impl AgentSession {
         self.extensions()
             .emit("session_start", json!({"reason": "reload"}))
             .await;
+        self.extensions().review_unloaded().await;
         Ok(diagnostics)
     }
 

@@ -32,7 +32,8 @@ impl AgentSession {
         self.loadout().tools.clone()
     }
 
-    /// Offers the model just these, of the tools that [`ToolSelection`](crate::ToolSelection) left available.
+    /// Offers the model just these, of the tools that [`ToolSelection`](crate::ToolSelection) and
+    /// the `defaultTools` setting left available.
     pub fn set_tools(&self, names: Vec<String>) {
         let before = self.loadout();
         let known = before.available.iter().map(|tool| tool.spec().name.clone());
@@ -90,25 +91,21 @@ impl AgentSession {
     fn build_loadout(&self, runtime: Arc<Runtime>, revision: u64) -> Loadout {
         let (options, child) = (&self.inner.options, self.inner.child.as_ref());
         let mut available = self.all_tools(&runtime);
-        available.retain(|(tool, _)| options.tools.allows(&tool.spec().name));
         let settings = &runtime.resources.settings;
+        available.retain(|(tool, builtin)| {
+            let name = &tool.spec().name;
+            options
+                .tools
+                .allows(name, *builtin, settings.allows_tool(name, *builtin))
+        });
         let defaults = settings.default_tools(&DEFAULT_TOOL_NAMES);
-        // Plain names in the setting choose among the built-in tools only.
-        let changes: Vec<String> = settings.get("defaultTools").unwrap_or_default();
-        let by_default = |name: &String, builtin| {
-            if builtin {
-                defaults.contains(name)
-            } else {
-                !changes.contains(&format!("-{name}"))
-            }
-        };
         let switches = self.inner.choices.lock().tools.clone();
         let offered = available.iter().filter(|(tool, builtin)| {
             let name = &tool.spec().name;
             switches.get(name).copied().unwrap_or_else(|| {
                 options
                     .tools
-                    .offers(name, *builtin, by_default(name, *builtin))
+                    .allows(name, *builtin, !builtin || defaults.contains(name))
             })
         });
         let tools = ToolSet::new(offered.map(|(tool, _)| tool.clone()));

@@ -10,6 +10,7 @@ mod input;
 mod lifecycle;
 mod loadout;
 mod models;
+mod project_model;
 mod report;
 mod run;
 mod summaries;
@@ -205,29 +206,34 @@ impl AgentSession {
             .retain(|subscriber| subscriber.send(event.clone()).is_ok());
     }
 
-    /// Adds an entry, and tells the user when the file starts to fall behind.
+    /// Adds an entry, and tells the user when the file starts to fall behind or has been disturbed.
     fn append(&self, body: Body) -> Arc<Entry> {
         let mut tree = self.inner.tree.lock();
-        let was_behind = tree.write_error().is_some();
+        let (was_behind, known) = (tree.write_error().is_some(), tree.warnings().len());
         let entry = tree.append(body);
         let trouble = tree.write_error().filter(|_| !was_behind).map(|error| Diagnostic {
             message: format!("{error}; the conversation goes on in memory, and is saved once that works again"),
             path: None,
             hint: error.hint(),
         });
+        let news = warnings_after(&tree, known);
         drop(tree);
-        self.warn(&trouble);
+        self.warn(news.iter().chain(&trouble));
         entry
     }
 
     /// The last chance for entries that a failed write left waiting.
     fn leave_tree(&self) {
-        let loss = self.inner.tree.lock().catch_up().map(|error| {
+        let mut tree = self.inner.tree.lock();
+        let known = tree.warnings().len();
+        let loss = tree.catch_up().map(|error| {
             Diagnostic::new(format!(
                 "the end of the conversation was not saved: {error}"
             ))
         });
-        self.warn(&loss);
+        let news = warnings_after(&tree, known);
+        drop(tree);
+        self.warn(news.iter().chain(&loss));
     }
 
     fn append_announced(&self, body: Body) {
@@ -267,4 +273,12 @@ impl AgentSession {
             None => Value::Null,
         }
     }
+}
+
+fn warnings_after(tree: &SessionTree, known: usize) -> Vec<Diagnostic> {
+    tree.warnings()
+        .iter()
+        .skip(known)
+        .map(Diagnostic::new)
+        .collect()
 }

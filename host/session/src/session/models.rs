@@ -6,6 +6,7 @@ use std::time::Duration;
 use globset::GlobBuilder;
 use pinfold_ai::{Model, Options, Provider, RetryPolicy, Selection, ThinkingLevel};
 use pinfold_base::Diagnostic;
+use pinfold_packages::Settings;
 use serde_json::{Value, json};
 
 use super::AgentSession;
@@ -17,6 +18,10 @@ use crate::{SessionError, SessionEvent};
 pub enum Direction {
     Forward,
     Backward,
+}
+
+pub(super) fn enabled_models(settings: &Settings) -> Vec<String> {
+    settings.get("enabledModels").unwrap_or_default()
 }
 
 impl AgentSession {
@@ -39,11 +44,26 @@ impl AgentSession {
 
     /// The models that `--models` or `enabledModels` names for cycling, each with its thinking level.
     pub fn scoped_models(&self) -> Vec<Selection> {
-        let flag =
-            Some(self.inner.options.model.scope.clone()).filter(|patterns| !patterns.is_empty());
-        let patterns = flag
-            .or_else(|| self.resources().settings.get("enabledModels"))
-            .unwrap_or_default();
+        self.scope_under(&self.resources().settings)
+    }
+
+    /// A project's list chooses among the user's, and counts only if that leaves a model.
+    pub(super) fn scope_under(&self, settings: &Settings) -> Vec<Selection> {
+        let flag = &self.inner.options.model.scope;
+        if !flag.is_empty() {
+            return self.matching_any(flag);
+        }
+        let mut scoped = self.matching_any(&enabled_models(settings));
+        let personal = enabled_models(&settings.without_project());
+        if personal.is_empty() {
+            return scoped;
+        }
+        let allowed = self.matching_any(&personal);
+        scoped.retain(|(model, _)| allowed.iter().any(|(one, _)| one == model));
+        if scoped.is_empty() { allowed } else { scoped }
+    }
+
+    pub(super) fn matching_any(&self, patterns: &[String]) -> Vec<Selection> {
         let mut scoped: Vec<Selection> = Vec::new();
         for selection in patterns.iter().flat_map(|pattern| self.matching(pattern)) {
             if scoped.iter().all(|(model, _)| *model != selection.0) {
@@ -131,7 +151,11 @@ impl AgentSession {
         self.policy().add_provider_keys(registry.key_variables());
         let fresh = match self.model() {
             Some(model) => registry.find(&model.provider, &model.id),
-            None => self.default_model(),
+            None => {
+                let (selection, notices) = self.default_selection();
+                self.warn(&notices);
+                selection.map(|(model, _)| model)
+            }
         };
         if let Some(model) = fresh.filter(|fresh| Some(fresh) != self.model().as_ref()) {
             self.select(Some(model), None);
