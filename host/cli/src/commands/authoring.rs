@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use pinfold_authoring::{Language, Project, scaffold};
-use pinfold_base::files::{create_private_folder, real_path};
+use pinfold_base::files::{DraftFolder, create_private_folder, real_path};
 use pinfold_base::text::{one_line, shell_word};
 use pinfold_base::{Dirs, FileError, Problem};
 use pinfold_packages::{Inspection, InstallOptions, Installer, Unattended};
@@ -111,7 +111,7 @@ fn place(path: &Path, component: Option<&[u8]>) -> Result<(), Problem> {
 /// The same check as at install, which then finds the code compiled. The agent's own commands
 /// cannot reach the agent directory, so they check under an empty one.
 async fn check(folder: &Path, dirs: &Dirs) -> Result<Inspection, Problem> {
-    let empty = tempfile::tempdir().map_err(FileError::writing(&std::env::temp_dir()))?;
+    let empty = DraftFolder::temporary()?;
     let is_open =
         create_private_folder(&dirs.cache()).is_ok() && tempfile::tempfile_in(dirs.cache()).is_ok();
     let dirs = &Dirs::new(

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use pinfold_agent::AgentEvent;
 use pinfold_ai::{Message, Reply, Request, ScriptedModel, text_of};
-use pinfold_base::files::write_atomic;
-use pinfold_base::{Dirs, FileError, Problem};
+use pinfold_base::files::{DraftFolder, write_atomic};
+use pinfold_base::{Dirs, Problem};
 use pinfold_extensions::Silent;
 use pinfold_packages::{InstallOptions, Installer, Scope, Unattended};
 use pinfold_policy::audit::{self, Outcome as Decision};
@@ -27,8 +27,7 @@ const FILES: [(&str, &str); 2] = [
 ];
 
 pub async fn run() -> Outcome {
-    let temporary = tempfile::Builder::new().prefix("pinfold-demo-").tempdir();
-    let temporary = temporary.map_err(FileError::writing(&std::env::temp_dir()))?;
+    let temporary = DraftFolder::temporary()?;
     let root = temporary.path();
     let dirs = Dirs::new(
         &root.join("home"),

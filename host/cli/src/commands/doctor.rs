@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use pinfold_base::Dirs;
+use pinfold_base::files::DraftFolder;
 use pinfold_policy::{Policy, Principal};
 use pinfold_process::{Command, Confinement, Level, Mechanisms, Options, Status};
 use serde::Serialize;
@@ -129,7 +130,7 @@ impl Findings {
 }
 
 async fn run_trials() -> Result<Vec<Trial>, Box<dyn Error + Send + Sync>> {
-    let temporary = tempfile::tempdir()?;
+    let temporary = DraftFolder::temporary()?;
     let home = temporary.path();
     for folder in ["workspace", ".ssh"] {
         fs::create_dir(home.join(folder))?;

@@ -16,12 +16,15 @@ use crate::store::Store;
 use crate::{Scope, consent, fetch};
 
 /// Where temporary files are made in the agent directory. Each is short, since every start lists it.
-const WORK_FOLDERS: [&str; 8] = [
+const WORK_FOLDERS: [&str; 11] = [
     "",
     "cache",
     "cache/components-v1",
+    "cache/protections",
     "manual/extending-pinfold",
+    "protections",
     "runtime",
+    "set-aside",
     "state",
     "store",
     "store/scratch",
