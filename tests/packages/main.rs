@@ -10,6 +10,7 @@ mod crashes;
 mod fixtures;
 mod git;
 mod local;
+mod lost_lock;
 mod npm;
 mod project;
 mod real_registries;

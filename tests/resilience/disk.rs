@@ -3,6 +3,8 @@
 use pinfold_test_support::{Home, ModelServer, Mounts, Reply, Rpc};
 use serde_json::json;
 
+use crate::fixtures::{Registry, skill_package, tarball, with, write_folder};
+
 const FILL: &str = "! cat /dev/zero >~/filler 2>/dev/null";
 const FREE: &str = "rm ~/filler";
 const SESSIONS: &str = "cat ~/.pinfold/sessions/*/*.jsonl";
@@ -40,6 +42,69 @@ fn a_full_disk_leaves_settings_and_grants_as_they_were() {
     for change in changes {
         disk.run(change).success();
     }
+}
+
+#[test]
+fn a_disk_that_fills_while_a_package_unpacks_is_named() {
+    let home = Home::new();
+    let registry = Registry::of(&home);
+    let holding = |content: Vec<u8>| {
+        let mut files = skill_package("large", "1.0.0", &[]);
+        files.push(("data".into(), content));
+        files
+    };
+    let large = holding(vec![0; 12 << 20]);
+    let mut noise = vec![0; 12 << 20];
+    fastrand::Rng::with_seed(1).fill(&mut noise);
+    home.write("large.tgz", tarball("package", &large));
+    write_folder(&home, "unpacks-large", &large);
+    write_folder(&home, "downloads-large", &holding(noise));
+    registry.publish(large);
+    let needs = json!({"large": "1"});
+    registry.publish(with(
+        skill_package("kit", "1.0.0", &[]),
+        "dependencies",
+        needs,
+    ));
+    let disk = small_disk(&home);
+    disk.run(
+        "for folder in *-large; do git -C $folder init -q; git -C $folder add -A
+        git -C $folder -c user.name=Test -c user.email=test@example.com commit -qm All; done",
+    )
+    .success();
+
+    let sources = [
+        "./large.tgz",
+        "npm:large",
+        "npm:kit",
+        "git:file://$PWD/unpacks-large",
+        "git:file://$PWD/downloads-large",
+    ];
+    for source in sources {
+        let refused = disk.run(&format!("pinfold install {source}")).failure();
+        let refused = refused.says("No space left").says("free some disk space");
+        refused.says("/.pinfold/store/").never_says("author");
+    }
+    disk.run("mount -o remount,size=64m ~").success();
+    for source in sources {
+        let script = format!("pinfold install {source}; pinfold remove {source}");
+        disk.run(&script).success();
+    }
+}
+
+#[test]
+fn settings_that_cannot_be_replaced_leave_the_lock_and_the_grants_as_they_were() {
+    let home = Home::new();
+    let disk = small_disk(&home);
+    let stored = || disk.run("cat ~/.pinfold/*.json").success().stdout;
+    let before = stored();
+    disk.run("cd ~/.pinfold; mount --bind settings.json settings.json")
+        .success();
+    let remove = || disk.run("pinfold remove word-count");
+    remove().failure().says("settings.json");
+    assert_eq!(stored(), before);
+    disk.run("umount ~/.pinfold/settings.json").success();
+    remove().success();
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod files;
 mod killed;
 mod pi;
 mod print;
+mod replaced;
 mod resuming;
 mod slips;
 mod subagents;
