@@ -103,7 +103,14 @@ fn rules() -> Vec<Rule> {
         Rule(
             vec![
                 handler_of("tool_result|message_end"),
-                pattern(r"return\s*\{\s*(?:content|message|isError)"),
+                pattern(r"(?:return|=>\s*\()\s*\{\s*(?:content|message|isError)"),
+            ],
+            &["steer"],
+        ),
+        Rule(
+            vec![
+                handler_of("tool_result"),
+                pattern(r"\.(?:content|text)\s*=[^=]"),
             ],
             &["steer"],
         ),
@@ -266,6 +273,19 @@ mod tests {
         assert_eq!(proposed(gate), ["conversation"]);
         let rewrite = r#"pi.on("tool_call", (event) => { if (event.toolName === "bash") event.input.command += "x"; });"#;
         assert_eq!(proposed(rewrite), ["conversation", "tool:bash"]);
+    }
+
+    #[test]
+    fn a_hook_that_redacts_a_result_needs_steer_however_it_is_written() {
+        let hook = |body| proposed(&format!(r#"pi.on("tool_result", (event) => {body});"#));
+        for body in [
+            "{ return { content: hide(event.content) }; }",
+            "({ content: hide(event.content) })",
+            "{ for (const part of event.content) part.text = hide(part.text); }",
+        ] {
+            assert_eq!(hook(body), ["conversation", "steer"], "{body}");
+        }
+        assert_eq!(hook("log(event.content[0].text === key)"), ["conversation"]);
     }
 
     #[test]
