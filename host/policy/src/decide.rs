@@ -28,12 +28,30 @@ impl Policy {
 
     pub(crate) fn decide(&self, principal: &Principal, act: Act<'_>) -> Decision {
         let granted = || self.capabilities(principal);
-        let files = || self.file_rules(principal);
+        let files = |path| {
+            let rules = self.file_rules(principal);
+            // A file of settings may have been given a token since it was last read.
+            if !rules.setup().depends_on(path) {
+                return rules;
+            }
+            self.setup();
+            self.file_rules(principal)
+        };
         match act {
-            Act::Read(path) => files().decide(path, Access::Read),
-            Act::Write(path) => files().decide(path, Access::Write),
-            Act::Open { path, access, file } => files().decide_open(path, access, file),
-            Act::Move { from, to } => files().decide_move(from, to),
+            Act::Read(path) => files(path).decide(path, Access::Read),
+            Act::Write(path) => files(path).decide(path, Access::Write),
+            Act::Open { path, access, file } => {
+                let allowed_by = files(path).decide_open(path, access, file)?;
+                if access == Access::Write {
+                    self.keep_open(path);
+                }
+                Ok(allowed_by)
+            }
+            Act::Move { from, to } => {
+                let allowed_by = files(from).decide_move(from, to)?;
+                self.keep_open(to);
+                Ok(allowed_by)
+            }
             Act::Connect {
                 host,
                 port,

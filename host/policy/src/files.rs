@@ -1,9 +1,13 @@
 //! The decision for files: which folders a principal has, and what stays closed inside them.
 
+use std::cell::OnceCell;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use crate::decide::Decision;
 use crate::denial::Refusal;
+use crate::repository::is_git_folder;
+use crate::setup::{Ground, Setup};
 use crate::{Access, Capability, PathScope, Policy, Principal, Reason};
 
 /// Where the agent finds skills, prompts and package files, in its own directory and in Pi's.
@@ -29,6 +33,8 @@ pub(crate) struct FileRules<'a> {
     pub roots: Vec<Root>,
     /// What was granted as `.` in a workspace that holds the home folder.
     withheld: Option<Access>,
+    setup: OnceCell<Arc<Setup>>,
+    git_folders: OnceCell<Vec<PathBuf>>,
 }
 
 fn capability(access: Access, scope: PathScope) -> Capability {
@@ -44,6 +50,23 @@ impl Policy {
         self.file_rules(principal).roots
     }
 
+    /// The user's set-up as it is now.
+    pub fn setup(&self) -> Arc<Setup> {
+        let mut writable = self.roots(&Principal::Agent);
+        writable.retain(|root| root.access == Access::Write);
+        let ground = Ground {
+            home: self.dirs().home.clone(),
+            workspace: self.dirs().workspace.clone(),
+            writable: writable.into_iter().map(|root| root.path).collect(),
+            stores: self.protected().stores.clone(),
+        };
+        let mut known = self.protected().setup.lock();
+        known.take_if(|setup| setup.ground != ground || !setup.is_current());
+        known
+            .get_or_insert_with(|| Arc::new(Setup::find(ground)))
+            .clone()
+    }
+
     pub(crate) fn file_rules<'a>(&'a self, principal: &'a Principal) -> FileRules<'a> {
         let dirs = self.dirs();
         let mut granted = self.capabilities(principal);
@@ -52,6 +75,8 @@ impl Policy {
             principal,
             roots: Vec::new(),
             withheld: None,
+            setup: OnceCell::new(),
+            git_folders: OnceCell::new(),
         };
         let own = |path, access| Root {
             path,
@@ -67,8 +92,8 @@ impl Policy {
             Principal::Agent => {
                 granted.push(Capability::Write(PathScope::Workspace(PathBuf::new())));
                 granted.push(Capability::Read(PathScope::Absolute("/".into())));
-                let repository = self.protected().outer_repository().cloned();
-                granted.extend(repository.map(|git| Capability::Write(PathScope::Absolute(git))));
+                let repository = self.protected().repository().outside.iter().cloned();
+                granted.extend(repository.map(PathScope::Absolute).map(Capability::Write));
                 rules.roots.extend(
                     run.scratch
                         .iter()
@@ -121,6 +146,36 @@ impl Policy {
 }
 
 impl FileRules<'_> {
+    /// The set-up as it was last found. Looking again before each decision would cost too much.
+    pub fn setup(&self) -> &Arc<Setup> {
+        self.setup.get_or_init(|| {
+            let known = self.policy.protected().setup.lock().clone();
+            known.unwrap_or_else(|| self.policy.setup())
+        })
+    }
+
+    /// The git folders that are not called `.git`: the workspace's own, and granted bare repositories.
+    pub fn git_folders(&self) -> &[PathBuf] {
+        self.git_folders.get_or_init(|| {
+            let granted = (self.roots.iter())
+                .filter(|root| root.access == Access::Write && !root.is_private)
+                .map(|root| &root.path)
+                .filter(|path| **path != self.policy.dirs().workspace && is_git_folder(path));
+            let own = &self.policy.protected().repository().common;
+            own.iter().chain(granted).cloned().collect()
+        })
+    }
+
+    /// The nearest git folder above a path.
+    pub fn git_folder_of<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        let mut above = path.ancestors().skip(1);
+        let is_named = |name: &std::ffi::OsStr| name.eq_ignore_ascii_case(".git");
+        above.find(|folder| {
+            folder.file_name().is_some_and(is_named)
+                || self.git_folders().iter().any(|git| git == folder)
+        })
+    }
+
     pub fn decide(&self, path: &Path, access: Access) -> Decision {
         let protected = self.policy.protected();
         let is_real =
@@ -149,7 +204,7 @@ impl FileRules<'_> {
     fn barrier<'p>(&self, root: &Path, path: &'p Path, access: Access) -> Option<&'p Path> {
         let protected = self.policy.protected();
         let mut below_root = path.ancestors().take_while(|step| *step != root);
-        below_root.find(|step| protected.closes(step, path, access, self.principal))
+        below_root.find(|step| protected.closes(step, path, access, self))
     }
 
     /// Chooses the grant to suggest: the narrowest that a person would think of.

@@ -2,12 +2,16 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use pinfold_base::Dirs;
 use pinfold_base::files::real_path;
 
-use crate::tracked::{TrackedFiles, outer_git_folder};
+use crate::files::FileRules;
+use crate::repository::Repository;
+use crate::setup::Setup;
+use crate::tracked::TrackedFiles;
 use crate::{Access, Principal};
 
 /// Credential stores, at any depth.
@@ -36,6 +40,7 @@ const HOME_CREDENTIALS: &[&str] = &[
     ".git-credentials",
     ".password-store",
     ".vault-token",
+    ".m2/settings-security.xml",
     ".cargo/credentials",
     ".cargo/credentials.toml",
     ".gem/credentials",
@@ -60,7 +65,8 @@ const SYSTEM_CREDENTIALS: &[&str] = &[
     "/run/user",
 ];
 
-/// The hidden parts of the home folder that stay readable, since builds and git need them.
+/// The hidden parts of the home folder that stay readable whatever `PATH` says, since a project can
+/// choose a version that the user's shell has not. [`Setup`] finds the rest.
 const TOOLCHAINS: &[&str] = &[
     ".cargo",
     ".rustup",
@@ -130,14 +136,14 @@ const HARMLESS_DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/random", "/d
 
 /// In the agent directory, what no grant opens at all, and what none opens for writing.
 const SEALED: &[&str] = &["grants.json", "auth.json", "models.json", "cache"];
-const SEALED_FOR_WRITING: &[&str] = &["trust.json", "audit", "store"];
+const SEALED_FOR_WRITING: &[&str] = &["trust.json", "audit", "store", "git-history"];
 
 /// Case is ignored, since file systems that ignore it are common.
 fn is_among(name: &OsStr, names: &[&str]) -> bool {
     names.iter().any(|listed| name.eq_ignore_ascii_case(listed))
 }
 
-fn is_env_name(name: &OsStr) -> bool {
+pub(crate) fn is_env_name(name: &OsStr) -> bool {
     name.as_encoded_bytes()
         .get(..4)
         .is_some_and(|start| start.eq_ignore_ascii_case(b".env"))
@@ -169,39 +175,38 @@ pub(crate) fn may_be_home_credential(path: &Path) -> bool {
     tails.any(|tail| path.starts_with(tail))
 }
 
-/// Whether a path's own name can close it to anyone, so that it is worth a decision.
-pub fn may_be_protected(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| {
-        has_protected_name(name.as_ref(), Access::Write)
-            || is_git_control(path, name)
-            || name.eq_ignore_ascii_case("HEAD")
-    })
+/// Whether a name can close a path to anyone, so that the path is worth a decision.
+pub fn may_be_protected(name: &OsStr) -> bool {
+    has_protected_name(name.as_ref(), Access::Write) || name.eq_ignore_ascii_case("HEAD")
+}
+
+/// The same for a name inside a git folder.
+pub fn is_git_control_name(name: &OsStr) -> bool {
+    is_among(name, GIT_CONTROLS)
 }
 
 /// Whether `step` is one of git's control files. A branch may have any name.
-fn is_git_control(step: &Path, name: &OsStr) -> bool {
-    let is_git = |name: &OsStr| name.eq_ignore_ascii_case(".git");
-    if !is_among(name, GIT_CONTROLS) || !step.iter().any(is_git) {
-        return false;
-    }
-    let inside_git: Vec<_> = step.iter().rev().take_while(|name| !is_git(name)).collect();
-    !inside_git
-        .last()
-        .is_some_and(|top| is_among(top, &["refs", "logs"]))
+fn is_git_control(step: &Path, name: &OsStr, rules: &FileRules<'_>) -> bool {
+    is_git_control_name(name)
+        && rules.git_folder_of(step).is_some_and(|git| {
+            let top = step.iter().nth(git.iter().count());
+            top.is_some_and(|top| !is_among(top, &["refs", "logs"]))
+        })
 }
 
 /// The protected places of one user.
 #[derive(Debug)]
 pub(crate) struct Protected {
-    home: PathBuf,
-    workspace: PathBuf,
-    repository: OnceLock<Option<PathBuf>>,
+    dirs: Dirs,
+    repository: OnceLock<Repository>,
+    /// As it was last found.
+    pub setup: Mutex<Option<Arc<Setup>>>,
     /// Credential stores and the agent directory, by their names and by their real paths.
-    stores: Vec<PathBuf>,
+    pub stores: Vec<PathBuf>,
     toolchains: Vec<PathBuf>,
     sealed: Vec<PathBuf>,
     sealed_for_writing: Vec<PathBuf>,
-    tracked: TrackedFiles,
+    pub tracked: TrackedFiles,
 }
 
 impl Protected {
@@ -218,8 +223,8 @@ impl Protected {
         stores.extend(under(Path::new("/"), SYSTEM_CREDENTIALS));
         stores.push(dirs.agent.clone());
         Self {
-            home: dirs.home.clone(),
-            workspace: dirs.workspace.clone(),
+            dirs: dirs.clone(),
+            setup: Mutex::default(),
             repository: OnceLock::new(),
             stores,
             toolchains: TOOLCHAINS.iter().map(|name| dirs.home.join(name)).collect(),
@@ -242,12 +247,9 @@ impl Protected {
         &self.toolchains
     }
 
-    /// The `.git` that a commit in the workspace writes to, if that lies outside it. It is found
-    /// once, so that nothing written later can move it.
-    pub fn outer_repository(&self) -> Option<&PathBuf> {
+    pub fn repository(&self) -> &Repository {
         self.repository
-            .get_or_init(|| outer_git_folder(&self.workspace, &self.home))
-            .as_ref()
+            .get_or_init(|| Repository::around(&self.dirs, &self.stores))
     }
 
     pub fn is_sealed(&self, path: &Path, access: Access) -> bool {
@@ -272,19 +274,21 @@ impl Protected {
         step: &Path,
         target: &Path,
         access: Access,
-        principal: &Principal,
+        rules: &FileRules<'_>,
     ) -> bool {
         let Some(name) = step.file_name() else {
             return false;
         };
         if self.stores.iter().any(|store| store.as_os_str() == step)
             || is_among(name, CREDENTIAL_NAMES)
+            || rules.setup().settings.filtered.contains_key(step)
         {
             return true;
         }
-        if step.parent() == Some(&self.home) && name.as_encoded_bytes().starts_with(b".") {
+        if step.parent() == Some(&self.dirs.home) && name.as_encoded_bytes().starts_with(b".") {
             return access == Access::Write
-                || !self.toolchains.iter().any(|open| target.starts_with(open));
+                || !self.toolchains.iter().any(|open| target.starts_with(open))
+                    && !rules.setup().opens(target);
         }
         if step == Path::new("/dev") {
             return !HARMLESS_DEVICES
@@ -297,12 +301,21 @@ impl Protected {
         }
         let is_git = name.eq_ignore_ascii_case(".git");
         access == Access::Write
-            && match principal {
+            && match rules.principal {
                 _ if is_among(name, TRUSTED_NAMES) => true,
+                _ if rules.setup().settings.obeyed.contains(step) => true,
                 // With this, git can take the workspace itself for a repository's own folder.
-                _ if name.eq_ignore_ascii_case("HEAD") => step.parent() == Some(&self.workspace),
-                Principal::Agent => is_git && step == target || is_git_control(step, name),
-                Principal::Package(_) => is_git || is_among(name, CONTEXT_FILES),
+                _ if name.eq_ignore_ascii_case("HEAD") => step.parent().is_some_and(|folder| {
+                    let is_top = folder == self.dirs.workspace
+                        || self.repository().outside.iter().any(|top| top == folder);
+                    is_top && rules.git_folder_of(step).is_none()
+                }),
+                Principal::Agent => is_git && step == target || is_git_control(step, name, rules),
+                Principal::Package(_) => {
+                    is_git
+                        || is_among(name, CONTEXT_FILES)
+                        || self.repository().common.as_deref() == Some(step)
+                }
             }
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::decide::Decision;
 use crate::denial::Refusal;
 use crate::files::FileRules;
-use crate::protected::has_protected_name;
+use crate::protected::{has_protected_name, is_env_name};
+use crate::setup::Setup;
 use crate::{Access, FileIdentity, Policy, Principal, Reason, Root};
 
 const MOST_ENTRIES: usize = 200_000;
@@ -22,6 +24,21 @@ impl FileJudge<'_> {
     /// As [`Policy::roots`].
     pub fn roots(&self) -> &[Root] {
         &self.0.roots
+    }
+
+    /// The user's set-up, as these decisions know it.
+    pub fn setup(&self) -> &Arc<Setup> {
+        self.0.setup()
+    }
+
+    /// The git folders that may have any name.
+    pub fn git_folders(&self) -> &[PathBuf] {
+        self.0.git_folders()
+    }
+
+    /// The nearest git folder above a path.
+    pub fn git_folder_of<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        self.0.git_folder_of(path)
     }
 
     /// As [`Policy::allows`] for reading or writing a real path.
@@ -87,6 +104,21 @@ impl Policy {
     /// The hidden parts of the home folder that a grant of the home folder does cover.
     pub fn toolchain_paths(&self) -> &[PathBuf] {
         self.protected().toolchains()
+    }
+
+    /// The id of the content that git's index has for an `.env` file.
+    pub fn indexed_id(&self, path: &Path) -> Option<String> {
+        let is_env = path.file_name().is_some_and(is_env_name);
+        is_env.then(|| self.protected().tracked.id_of(path))?
+    }
+
+    /// Says that a principal is about to change a file. If that is an `.env` which is open because
+    /// git holds its content, it stays open; after a change by the user it does not.
+    pub fn keep_open(&self, path: &Path) {
+        let tracked = &self.protected().tracked;
+        if path.file_name().is_some_and(is_env_name) && tracked.contains(path) {
+            tracked.keep_open(path);
+        }
     }
 }
 

@@ -1,77 +1,118 @@
-//! Whether git holds a file's content, in which case it is no secret from whoever reads the repository.
+//! Whether git holds an `.env` file's content, in which case it is no secret from whoever reads the
+//! repository.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
+use pinfold_base::files::{Stamp, stamp};
 use pinfold_base::git::{self, read_plain_file};
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
+use crate::protected::is_env_name;
+
 const LARGEST_FILE: u64 = 1 << 20;
 const LARGEST_INDEX: u64 = 256 << 20;
+const SHA1_BYTES: usize = 20;
+const SHA256_BYTES: usize = 32;
 
-/// Remembers its answers, so that a tracked file stays open after it is edited.
+/// The object id of each `.env` file in an index, by its name there.
+type Listed = HashMap<PathBuf, String>;
+
 #[derive(Debug, Default)]
-pub(crate) struct TrackedFiles(Mutex<HashSet<PathBuf>>);
+pub(crate) struct TrackedFiles {
+    indexes: Mutex<HashMap<PathBuf, (Stamp, Listed)>>,
+    /// Files that a principal has written, which stay open although git does not hold that content.
+    edited: Mutex<HashSet<PathBuf>>,
+}
 
 impl TrackedFiles {
-    pub fn contains(&self, path: &Path) -> bool {
-        let mut known = self.0.lock();
-        known.contains(path) || content_is_in_index(path) == Some(true) && known.insert(path.into())
+    /// The name alone will not do: the agent may write the index, but cannot know the id of content
+    /// that it has not seen.
+    pub(crate) fn contains(&self, path: &Path) -> bool {
+        let is_unchanged = |id: String| {
+            read_plain_file(path, LARGEST_FILE)
+                .is_some_and(|content| object_id("blob", &content, &id) == id)
+        };
+        self.edited.lock().contains(path) || self.id_of(path).is_some_and(is_unchanged)
+    }
+
+    pub(crate) fn keep_open(&self, path: &Path) {
+        self.edited.lock().insert(path.to_owned());
+    }
+
+    /// The id of what the index holds under this file's name.
+    pub(crate) fn id_of(&self, path: &Path) -> Option<String> {
+        let (top, own) = git::checkout(path.parent()?)?;
+        let index = own.join("index");
+        let current = stamp(&fs::symlink_metadata(&index).ok()?);
+        let mut indexes = self.indexes.lock();
+        if indexes.get(&index).is_none_or(|known| known.0 != current) {
+            let bytes = read_plain_file(&index, LARGEST_INDEX).unwrap_or_default();
+            let listed = list(&bytes, SHA1_BYTES).or_else(|| list(&bytes, SHA256_BYTES));
+            indexes.insert(index.clone(), (current, listed.unwrap_or_default()));
+        }
+        indexes[&index].1.get(path.strip_prefix(top).ok()?).cloned()
     }
 }
 
-/// The repository of a workspace that is a subfolder, a submodule or a linked worktree of it.
-pub(crate) fn outer_git_folder(workspace: &Path, home: &Path) -> Option<PathBuf> {
-    let folders = workspace.ancestors();
-    for folder in folders.take_while(|folder| !home.starts_with(folder)) {
-        let entry = folder.join(".git");
-        if fs::symlink_metadata(&entry).is_ok_and(|entry| entry.is_dir()) {
-            return (folder != workspace).then_some(entry);
-        }
-        // An unpacked archive can point anywhere, so the repository must point back.
-        if let Some(own) = git::linked_folder(folder).and_then(|own| own.canonicalize().ok())
-            && let Some(back) = git::read_line(&own.join("gitdir"))
-            && own
-                .join(back)
-                .canonicalize()
-                .is_ok_and(|back| back == entry)
-        {
-            let common = own.parent()?.parent()?;
-            return common.ends_with(".git").then(|| common.to_owned());
-        }
+/// The id that git gives an object, in a repository whose ids are as long as `like`.
+pub fn object_id(kind: &str, content: &[u8], like: &str) -> String {
+    let object = [format!("{kind} {}\0", content.len()).as_bytes(), content].concat();
+    match like.len() / 2 {
+        SHA256_BYTES => hex::encode(Sha256::digest(&object)),
+        _ => hex::encode(Sha1::digest(&object)),
     }
-    None
 }
 
-/// Looks for the content's object id under the file's name. The name alone will not do: the agent
-/// may write the index, but cannot know the id of content that it has not seen. Nor will the id
-/// alone: a fresh copy of `.env.example` has a tracked id, and is about to be given secrets.
-fn content_is_in_index(path: &Path) -> Option<bool> {
-    let content = read_plain_file(path, LARGEST_FILE)?;
-    let (repository, git_folder) = git::checkout(path.parent()?)?;
-    let index = read_plain_file(&git_folder.join("index"), LARGEST_INDEX)?;
-    let object = [format!("blob {}\0", content.len()).as_bytes(), &content].concat();
-    let name = path.strip_prefix(repository).ok()?;
-    let name = name.as_os_str().as_encoded_bytes();
-    let is_compressed = index.get(7) == Some(&4);
-    let holds = |id: &[u8]| {
-        memchr::memmem::find_iter(&index, id)
-            .any(|start| is_entry_of(&index[start + id.len()..], name, is_compressed) == Some(true))
-    };
-    Some(holds(&Sha1::digest(&object)) || holds(&Sha256::digest(&object)))
-}
-
-/// Whether what follows an id in the index names this file: flags that hold the name's length, then
-/// the name. Version 4 gives a count, and only the end that differs from the name before.
-fn is_entry_of(rest: &[u8], name: &[u8], is_compressed: bool) -> Option<bool> {
+/// Reads an index whose ids have this many bytes. With the wrong number, the lengths do not add up.
+fn list(index: &[u8], id_bytes: usize) -> Option<Listed> {
+    const STATUS_BYTES: usize = 40;
     const EXTENDED: u16 = 0x4000;
     const LENGTH: u16 = 0x0fff;
-    let flags = u16::from_be_bytes(*rest.first_chunk::<2>()?);
-    let flag_bytes: usize = if flags & EXTENDED == 0 { 2 } else { 4 };
-    let stored = rest.get(flag_bytes + usize::from(is_compressed)..)?;
-    let stored = &stored[..memchr::memchr(0, stored)?];
-    Some(usize::from(flags & LENGTH) == name.len() && name.ends_with(stored))
+    let (&[version, count], mut rest) = {
+        let (header, rest) = index.strip_prefix(b"DIRC")?.split_at_checked(8)?;
+        (header.as_chunks::<4>().0.first_chunk::<2>()?, rest)
+    };
+    let is_compressed = u32::from_be_bytes(version) == 4;
+    let (mut listed, mut name) = (Listed::new(), Vec::new());
+    for _ in 0..u32::from_be_bytes(count) {
+        let (id, after) = rest.get(STATUS_BYTES..)?.split_at_checked(id_bytes)?;
+        let flags = u16::from_be_bytes(*after.first_chunk()?);
+        let mut after = after.get(if flags & EXTENDED == 0 { 2 } else { 4 }..)?;
+        // Version 4 gives only the end that differs from the name before.
+        let dropped = match is_compressed {
+            true => variable_number(&mut after)?,
+            false => name.len(),
+        };
+        name.truncate(name.len().checked_sub(dropped)?);
+        let end = memchr::memchr(0, after)?;
+        name.extend_from_slice(&after[..end]);
+        if usize::from(flags & LENGTH) != name.len().min(LENGTH.into()) || name.is_empty() {
+            return None;
+        }
+        let last = memchr::memrchr(b'/', &name).map_or(0, |slash| slash + 1);
+        if is_env_name(OsStr::from_bytes(&name[last..])) {
+            listed.insert(OsStr::from_bytes(&name).into(), hex::encode(id));
+        }
+        let used = rest.len() - after.len() + end + 1;
+        rest = rest.get(used.next_multiple_of(if is_compressed { 1 } else { 8 })..)?;
+    }
+    Some(listed)
+}
+
+fn variable_number(bytes: &mut &[u8]) -> Option<usize> {
+    let mut number = 0usize;
+    loop {
+        let byte = *bytes.split_off_first()?;
+        number = number.checked_add(usize::from(byte & 0x7f))?;
+        if byte & 0x80 == 0 {
+            return Some(number);
+        }
+        number = number.checked_add(1)?.checked_mul(0x80)?;
+    }
 }
