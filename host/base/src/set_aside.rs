@@ -6,21 +6,26 @@
 
 use std::fs::{self, File};
 use std::io::{self, Seek};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::files::{create_private_folder, draft_file, sweep_drafts};
+use crate::files::{create_private_folder, draft_file, real_path, sweep_drafts};
 use crate::{Dirs, FileError, json};
 
 const VERSION: u32 = 1;
 
-#[derive(Serialize)]
-struct Record<'a> {
+/// Where an entry came from.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Record {
     version: u32,
-    path: &'a str,
-    reason: &'a str,
-    time: String,
+    /// The path that it had.
+    pub path: String,
+    /// Why it was set aside.
+    pub reason: String,
+    /// When, in RFC 3339.
+    pub time: String,
 }
 
 /// One thing that was set aside. It stays unless it is discarded.
@@ -38,7 +43,7 @@ impl Entry {
         mut file: &File,
         reason: &str,
     ) -> Result<Self, FileError> {
-        let shelf = dirs.agent.join("set-aside");
+        let shelf = shelf(dirs);
         create_private_folder(&shelf)?;
         sweep_drafts(&shelf);
         let mut copy = || {
@@ -51,31 +56,104 @@ impl Entry {
             Ok(draft)
         };
         let draft = copy().map_err(FileError::writing(&shelf))?;
+        Self::fill(dirs, path, reason, |place| {
+            draft
+                .persist(place)
+                .map(drop)
+                .map_err(|failure| failure.error)
+        })
+    }
 
-        let folder = shelf.join(uuid::Uuid::now_v7().to_string());
+    /// Makes an entry for `path`, whose content `put` moves to the place that it is given.
+    pub fn fill(
+        dirs: &Dirs,
+        path: &Path,
+        reason: &str,
+        put: impl FnOnce(&Path) -> io::Result<()>,
+    ) -> Result<Self, FileError> {
+        let folder = shelf(dirs).join(uuid::Uuid::now_v7().to_string());
         let entry = Self {
             content: folder.join(path.file_name().unwrap_or("file".as_ref())),
             folder,
         };
         let record = Record {
             version: VERSION,
-            path: &path.to_string_lossy(),
-            reason,
+            path: path.to_string_lossy().into_owned(),
+            reason: reason.to_owned(),
             time: format!("{:.3}", jiff::Timestamp::now()),
         };
         let shelve = || {
-            json::write(&entry.record_path(), &record)?;
             create_private_folder(&entry.folder)?;
-            let moved = draft.persist(&entry.content);
-            moved.map_err(|failure| FileError::writing(&entry.content)(failure.error))
+            json::write(&entry.record_path(), &record)?;
+            put(&entry.content).map_err(FileError::writing(&entry.content))
         };
         match shelve() {
-            Ok(_) => Ok(entry),
+            Ok(()) => Ok(entry),
             Err(error) => {
                 entry.discard();
                 Err(error)
             }
         }
+    }
+
+    /// Every entry, the oldest first.
+    pub fn all(dirs: &Dirs) -> Vec<Self> {
+        let folders = shelf(dirs).read_dir().into_iter().flatten().flatten();
+        let entry = |folder: PathBuf| {
+            let content = folder.read_dir().ok()?.next()?.ok()?.path();
+            Some(Self { folder, content })
+        };
+        let mut entries: Vec<_> = folders.filter_map(|folder| entry(folder.path())).collect();
+        entries.sort_by(|one, other| one.folder.cmp(&other.folder));
+        entries
+    }
+
+    /// The name by which it is asked for.
+    pub fn id(&self) -> String {
+        let name = self.folder.file_name().unwrap_or_default();
+        name.to_string_lossy().into_owned()
+    }
+
+    /// Where it came from. What release 0.1.0 set aside has no record.
+    pub fn record(&self) -> Result<Option<Record>, FileError> {
+        let path = self.record_path();
+        let record: Option<Record> = json::read(&path)?;
+        json::check_version(
+            &path,
+            record.as_ref().map_or(VERSION, |one| one.version),
+            VERSION,
+        )?;
+        Ok(record)
+    }
+
+    /// Brings the content to `path`. What is there now is set aside in its turn, and returned.
+    pub fn restore(self, dirs: &Dirs, path: &Path) -> Result<Option<Self>, FileError> {
+        const REASON: &str = "`pinfold restore` replaced it";
+        let failed = || FileError::writing(path);
+        let folder = path.parent().unwrap_or(path);
+        // A command may have laid the link since, to have its file brought somewhere else.
+        if real_path(folder) != folder {
+            return Err(failed()(io::Error::other(
+                "a folder on the way to it is now a link",
+            )));
+        }
+        fs::create_dir_all(folder).map_err(failed())?;
+        let is_file = |path: &Path| path.symlink_metadata().map(|found| found.is_file());
+        let replaced = match (is_file(path), is_file(&self.content)) {
+            // In place, which keeps its other names.
+            (Ok(true), Ok(true)) => {
+                let current = File::open(path).map_err(FileError::reading(path))?;
+                let replaced = Self::save_copy(dirs, path, &current, REASON)?;
+                fs::copy(&self.content, path).map_err(failed())?;
+                self.discard();
+                return Ok(Some(replaced));
+            }
+            (Ok(_), _) => Some(Self::fill(dirs, path, REASON, |place| carry(path, place))?),
+            (Err(_), _) => None,
+        };
+        carry(&self.content, path).map_err(failed())?;
+        self.discard();
+        Ok(replaced)
     }
 
     /// Where the content is kept.
@@ -93,6 +171,24 @@ impl Entry {
 
     fn record_path(&self) -> PathBuf {
         self.folder.with_extension("json")
+    }
+}
+
+fn shelf(dirs: &Dirs) -> PathBuf {
+    dirs.agent.join("set-aside")
+}
+
+/// Moves anything within a file system, and a file or a link between two.
+fn carry(from: &Path, to: &Path) -> io::Result<()> {
+    match fs::rename(from, to) {
+        Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+            match from.read_link() {
+                Ok(target) => symlink(target, to)?,
+                Err(_) => drop(fs::copy(from, to)?),
+            }
+            fs::remove_file(from)
+        }
+        moved => moved,
     }
 }
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use pinfold_agent::{Progress, ToolResult};
 use pinfold_ai::{Content, ToolCall};
 use pinfold_base::{Dirs, Problem};
-use pinfold_extensions::{Level, Ui, UiMode};
+use pinfold_extensions::{HOST_NAME, Level, Ui, UiMode};
 use pinfold_policy::Expanded;
 use pinfold_session::{AgentSession, SessionOptions};
 use serde_json::Value;
@@ -60,6 +60,10 @@ impl Ui for Author {
     }
 
     fn notify(&self, package: &str, message: &str, level: Level) {
+        // The result says the same, and is printed.
+        if package == HOST_NAME && message.starts_with("denied:") {
+            return;
+        }
         Unattended(self.mode()).notify(package, message, level);
         if level != Level::Info {
             self.notices.lock().push(message.to_owned());

@@ -11,6 +11,7 @@ mod grants;
 mod import;
 mod mcp;
 pub mod packages;
+mod restore;
 
 use clap::Subcommand;
 use pinfold_base::Dirs;
@@ -49,6 +50,8 @@ pub enum Command {
     Call(call::Call),
     /// Show what packages and the agent were allowed and refused
     Audit(audit::Audit),
+    /// List the files that were set aside, or bring one back
+    Restore(restore::Restore),
     /// Store, remove and check model providers' keys
     #[command(subcommand)]
     Auth(auth::Auth),
@@ -75,6 +78,7 @@ impl Command {
             Self::Demo => demo::run().await,
             Self::Call(command) => command.run(dirs).await,
             Self::Audit(command) => command.run(&dirs),
+            Self::Restore(command) => command.run(&dirs),
             Self::Auth(command) => command.run(&dirs).await,
             Self::Doctor(command) => command.run().await,
             Self::Import(command) => command.run(&dirs),
