@@ -8,7 +8,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::watch;
 
-use crate::SetAside;
+use crate::{Hindrance, SetAside};
 
 /// A program to start.
 #[derive(Debug, Clone, Default)]
@@ -36,6 +36,8 @@ pub struct Exit {
     pub refusals: Vec<Denial>,
     /// What appeared at protected paths and was moved away. The user has been told.
     pub set_aside: Vec<SetAside>,
+    /// What else it tried and was kept from, as far as the system tells.
+    pub hindrances: Vec<Hindrance>,
 }
 
 /// A running program. Dropping it before it ends kills it and its process group.

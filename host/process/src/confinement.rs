@@ -1,21 +1,18 @@
 //! One session's confinement: the door through which every child process starts.
 
 use std::collections::HashMap;
-use std::fs;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use pinfold_policy::{Act, Approval, ApprovalRequest, Approver, NoUser, Permit, Policy, Principal};
 
-use crate::enclosure::Enclosure;
-use crate::launch::{self, Unconfined};
+use crate::enclosure::{Enclosure, Run, UserWork};
+use crate::environment::{Furnishing, Site};
+use crate::launch;
+use crate::scratch::{Scratch, TMP};
 use crate::{Child, Command, Level, Mechanisms, SpawnError, Status, environment, find_installed};
-
-/// Files in the temporary folder whose names begin so outlive the session, whose record names them.
-pub const OUTPUT_PREFIX: &str = "output-";
 
 /// Tells the user something. It is called from any thread, and must not block.
 pub type Notify = Arc<dyn Fn(String) + Send + Sync>;
@@ -49,7 +46,8 @@ pub struct Confinement {
     policy: Arc<Policy>,
     options: Options,
     mechanisms: OnceLock<Mechanisms>,
-    temporary: Mutex<Option<PathBuf>>,
+    scratch: Arc<Scratch>,
+    user_work: Arc<UserWork>,
     enclosures: Mutex<HashMap<Principal, Arc<Enclosure>>>,
     /// Secrets that the user agreed to leave in sight, for this session.
     exposed: Mutex<Vec<Permit>>,
@@ -63,7 +61,8 @@ impl Confinement {
             policy,
             options,
             mechanisms: OnceLock::new(),
-            temporary: Mutex::default(),
+            scratch: Arc::default(),
+            user_work: Arc::default(),
             enclosures: Mutex::default(),
             exposed: Mutex::default(),
         })
@@ -97,18 +96,28 @@ impl Confinement {
 
     /// The agent's temporary folder, made on first use.
     pub fn temporary_folder(&self) -> io::Result<PathBuf> {
-        let mut temporary = self.temporary.lock();
-        if let Some(folder) = &*temporary {
-            return Ok(folder.clone());
-        }
-        let private = fs::Permissions::from_mode(0o700);
-        let folder = tempfile::Builder::new()
-            .prefix("pinfold-")
-            .permissions(private)
-            .tempdir()?;
-        let folder = folder.keep().canonicalize()?;
-        self.policy.add_scratch_folder(folder.clone());
-        Ok(temporary.insert(folder).clone())
+        self.scratch.temporary(&self.policy)
+    }
+
+    /// Whether the agent's commands have a `/tmp` of their own, which lasts for the session.
+    fn has_own_tmp(&self) -> bool {
+        self.options.confine && self.mechanisms().namespaces && !Scratch::shares_tmp(&self.policy)
+    }
+
+    /// Where on the host a path in the agent's own `/tmp` is. `None` for any other path.
+    pub fn place_in_own_tmp(&self, path: &Path) -> Option<PathBuf> {
+        let is_own = path.starts_with(TMP) && self.has_own_tmp();
+        is_own.then(|| self.scratch.own_place(&self.policy, path))?
+    }
+
+    /// Whether only the user's `/tmp` has a path, so that the agent's commands do not find it.
+    pub fn hides_in_tmp(&self, path: &Path) -> bool {
+        path.starts_with(TMP) && self.has_own_tmp() && self.scratch.hides(path)
+    }
+
+    /// The user's variables that the agent's commands do not get without an `env:` grant.
+    pub fn withheld_variables(&self) -> Vec<String> {
+        environment::withheld(&self.policy)
     }
 
     /// Starts a program that can do only what `principal` may. A package needs `exec:` for it.
@@ -136,18 +145,29 @@ impl Confinement {
 
         let failed = start_error(&command);
         let (program, folder) = self.locate(principal, &command)?;
-        let mut variables = match principal {
+        let enclosure = self.enclosure(principal).map_err(failed)?;
+        let (mut variables, furnishing) = match principal {
             Principal::Agent => {
-                environment::for_agent(&self.policy, &self.temporary_folder().map_err(failed)?)
+                let site = Site {
+                    temporary: &self.temporary_folder().map_err(failed)?,
+                    has_mounts: self.mechanisms().namespaces,
+                    proxy_port: enclosure
+                        .inside
+                        .as_ref()
+                        .map(|(_, network)| network.proxy_port),
+                };
+                environment::for_agent(&self.policy, site)
             }
-            Principal::Package(_) => environment::for_package(&self.policy, principal),
+            Principal::Package(_) => (
+                environment::for_package(&self.policy, principal),
+                Furnishing::default(),
+            ),
         };
         // With the loader's variables, a grant of one program would run any code in its name.
         let is_for_loader = |name: &str| name.starts_with("LD_") || name.starts_with("DYLD_");
         let given = command.env.iter().filter(|(name, _)| !is_for_loader(name));
         variables.extend(given.map(|(name, value)| (name.into(), value.into())));
 
-        let enclosure = self.enclosure(principal).map_err(failed)?;
         for secret in enclosure.exposed_secrets(&program).map_err(failed)? {
             self.ask_to_expose(principal, &secret).await?;
         }
@@ -155,7 +175,9 @@ impl Confinement {
             network.forward_granted_ports(namespaces).await;
             environment::add_proxy(&mut variables, network.proxy_port);
         }
-        launch::run(enclosure, &command, program, folder, variables)
+        let scratch = (is_agent && self.has_own_tmp()).then(|| self.scratch.clone());
+        let run = Run::new(enclosure, furnishing, scratch);
+        launch::run(run, &command, program, folder, variables)
             .await
             .map_err(failed)
     }
@@ -171,7 +193,7 @@ impl Confinement {
                 .iter()
                 .map(|(name, value)| (name.into(), value.into())),
         );
-        let child = launch::run(Unconfined, &command, program, folder, variables).await;
+        let child = launch::run(self.user_work.clone(), &command, program, folder, variables).await;
         child.map_err(start_error(&command))
     }
 
@@ -189,20 +211,7 @@ impl Confinement {
         for enclosure in std::mem::take(&mut *self.enclosures.lock()).into_values() {
             enclosure.close();
         }
-        let Some(folder) = self.temporary.lock().take() else {
-            return;
-        };
-        // What cannot be removed is left to the system's own cleaning of its temporary files.
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
-            if !entry
-                .file_name()
-                .to_string_lossy()
-                .starts_with(OUTPUT_PREFIX)
-            {
-                let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
-            }
-        }
-        let _ = fs::remove_dir(folder);
+        self.scratch.remove();
     }
 
     fn mechanisms(&self) -> &Mechanisms {
@@ -233,7 +242,8 @@ impl Confinement {
             notify("commands are only partly confined here; `pinfold doctor` says how".into());
         }
         let isolated = mechanisms.namespaces || mechanisms.seatbelt;
-        let enclosure = Enclosure::new(self.policy.clone(), principal.clone(), notify, isolated)?;
+        let user = (notify, self.user_work.clone());
+        let enclosure = Enclosure::new(self.policy.clone(), principal.clone(), user, isolated)?;
         Ok(enclosures
             .entry(principal.clone())
             .or_insert(Arc::new(enclosure))

@@ -110,7 +110,7 @@ fn output_pipe() -> io::Result<(Receiver, OwnedFd)> {
     Ok((Receiver::from_owned_fd(reader.into())?, writer.into()))
 }
 
-fn wait(pid: Pid) -> i32 {
+pub(crate) fn wait(pid: Pid) -> i32 {
     let ended = rustix::io::retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
     let code = ended.ok().flatten().and_then(|(_, status)| {
         let signal = status.terminating_signal();

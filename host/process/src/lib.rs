@@ -3,22 +3,25 @@
 //! A session has one [`Confinement`]. For each [`Command`] it asks the policy what the principal
 //! may use, and has the kernel hold the program and all its descendants to that.
 
+mod activity;
 mod child;
 mod confinement;
 mod enclosure;
 mod environment;
 mod error;
 pub mod exact;
-mod git_settings;
+mod git;
 mod guard;
+mod hindrance;
 mod launch;
-mod listing;
 mod network;
 mod program;
 mod proxy;
+mod scratch;
 mod status;
 mod survey;
 mod view;
+mod witness;
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -34,8 +37,10 @@ use linux as system;
 use seatbelt as system;
 
 pub use child::{Child, Command, Exit};
-pub use confinement::{Confinement, Notify, OUTPUT_PREFIX, Options};
+pub use confinement::{Confinement, Notify, Options};
 pub use error::SpawnError;
 pub use guard::SetAside;
+pub use hindrance::Hindrance;
 pub use program::find_installed;
+pub use scratch::OUTPUT_PREFIX;
 pub use status::{Level, Mechanisms, Status};

@@ -99,7 +99,7 @@ impl Network {
             }
             for port in pattern
                 .port()
-                .map_or_else(listening_ports, |port| vec![port])
+                .map_or_else(|| listening_ports("self"), |port| vec![port])
             {
                 let host = LOOPBACK_NAMES
                     .into_iter()
@@ -114,10 +114,11 @@ impl Network {
     }
 }
 
-/// The TCP ports on which something on the host listens now.
-fn listening_ports() -> Vec<u16> {
+/// The TCP ports on which something listens now, in the network of a process that `/proc` names.
+pub(crate) fn listening_ports(process: &str) -> Vec<u16> {
     const LISTENING: &str = "0A";
-    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(std::fs::read_to_string);
+    let tables =
+        ["tcp", "tcp6"].map(|name| std::fs::read_to_string(format!("/proc/{process}/net/{name}")));
     let rows = tables.iter().flatten().flat_map(|table| table.lines());
     rows.filter_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
         [_, local, _, LISTENING, ..] => u16::from_str_radix(local.rsplit(':').next()?, 16).ok(),

@@ -11,6 +11,7 @@ use rustix::process::Pid;
 use crate::Mechanisms;
 use crate::launch::{Launch, Supervisor, Unconfined};
 use crate::view::{Access, View};
+use crate::witness::Witness;
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 const BASE: &str = include_str!("seatbelt.sb");
@@ -35,6 +36,10 @@ impl Changes {
         match *self {}
     }
 
+    pub(crate) fn forget(&mut self, _: &Path) {
+        match *self {}
+    }
+
     pub(crate) fn take(&mut self) -> Option<Vec<PathBuf>> {
         match *self {}
     }
@@ -48,7 +53,7 @@ pub(crate) struct Namespaces {
 }
 
 impl Namespaces {
-    pub(crate) fn new() -> io::Result<Self> {
+    pub(crate) fn new(_: &pinfold_base::Dirs) -> io::Result<Self> {
         Ok(Self {
             proxy_port: OnceLock::new(),
         })
@@ -68,14 +73,25 @@ impl Namespaces {
         false
     }
 
+    pub(crate) fn take_opened(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     pub(crate) fn end(&self) {}
+}
+
+/// No call is seen here, so no file is known to be a command's.
+pub(crate) fn is_open_for_writing(_: &Path) -> bool {
+    false
 }
 
 pub(crate) fn start(
     mut launch: Launch,
     view: &View,
     inside: Option<&Namespaces>,
+    witness: Option<Witness>,
 ) -> io::Result<Pid> {
+    witness.iter().for_each(Witness::lose_sight);
     let proxy_port = inside.and_then(|inside| inside.proxy_port.get().copied());
     let mut arguments = options(view, proxy_port);
     arguments.push(std::mem::replace(&mut launch.program, SANDBOX_EXEC.into()).into());

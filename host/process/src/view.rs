@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Each level includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,12 +13,62 @@ pub(crate) enum Access {
     Write,
 }
 
+/// What a command sees in place of a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum StandIn {
+    Folder,
+    Blank,
+    /// Git passes over a hook that is no program, and stops at one that it cannot run.
+    Closed {
+        is_program: bool,
+    },
+    Text {
+        bytes: Arc<[u8]>,
+        is_program: bool,
+    },
+    Link(PathBuf),
+}
+
+impl StandIn {
+    pub(crate) fn empty(path: &Path) -> Self {
+        if path.is_dir() {
+            Self::Folder
+        } else {
+            Self::Blank
+        }
+    }
+
+    pub(crate) fn text(text: &str) -> Self {
+        Self::Text {
+            bytes: text.as_bytes().into(),
+            is_program: false,
+        }
+    }
+}
+
+/// A folder of the principal's own, which it sees in place of one of the user's.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cover {
+    pub(crate) source: PathBuf,
+    /// The entries of the user's folder that show through.
+    pub(crate) shown: BTreeSet<PathBuf>,
+}
+
+impl Cover {
+    fn hides(&self, target: &Path, path: &Path) -> bool {
+        path.starts_with(target) && !path.ancestors().any(|above| self.shown.contains(above))
+    }
+}
+
 /// The paths at which access changes. The nearest one above a path decides it.
 #[derive(Debug, Default)]
 pub(crate) struct View {
     rules: BTreeMap<PathBuf, Access>,
-    /// Links that may be followed, such as a `~/.config/git` that is kept elsewhere.
-    pub(crate) links: Vec<PathBuf>,
+    /// What is there, where that is not just nothing or an empty file. This takes mounts.
+    pub(crate) stand_ins: BTreeMap<PathBuf, StandIn>,
+    pub(crate) covers: BTreeMap<PathBuf, Cover>,
+    /// Folders that must stay where they are, whatever they hold.
+    pub(crate) anchored: Vec<PathBuf>,
 }
 
 impl View {
@@ -36,6 +87,17 @@ impl View {
         path.ancestors()
             .find_map(|ancestor| self.rules.get(ancestor).copied())
             .unwrap_or(Access::None)
+    }
+
+    pub(crate) fn cover(&mut self, target: &Path, cover: Cover) {
+        self.rules.retain(|path, _| !cover.hides(target, path));
+        self.stand_ins.retain(|path, _| !cover.hides(target, path));
+        self.covers.insert(target.to_owned(), cover);
+    }
+
+    /// Whether a path, as a command writes it, leads into a folder of its own.
+    pub(crate) fn is_covered(&self, path: &Path) -> bool {
+        (self.covers.iter()).any(|(target, cover)| cover.hides(target, path))
     }
 
     /// The access that `path` would have without a rule of its own.
@@ -76,6 +138,7 @@ impl View {
     pub(crate) fn pinned_folders(&self) -> BTreeSet<&Path> {
         self.holes()
             .flat_map(|(hole, _)| hole.ancestors().skip(1))
+            .chain(self.anchored.iter().flat_map(|folder| folder.ancestors()))
             .filter(|folder| self.inherited(folder) == Access::Write)
             .collect()
     }

@@ -3,8 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use pinfold_base::text::shell_word;
 use pinfold_base::{FileError, Hint};
-use pinfold_policy::{CapabilityError, Denial};
+use pinfold_policy::{Capability, CapabilityError, Denial};
 use pinfold_process::SpawnError;
 
 use crate::edit::EditError;
@@ -36,13 +37,37 @@ pub(crate) enum ToolError {
         copy: PathBuf,
         cause: io::Error,
     },
+    #[error(
+        "denied: `agent` tried to use {} for the command `{command}`",
+        spell(capabilities)
+    )]
+    NotAllowed {
+        command: String,
+        capabilities: Vec<Capability>,
+    },
     #[error("the user did not allow this command to run unconfined")]
     StaysConfined,
     #[error("the call was aborted")]
     Aborted,
 }
 
+fn spell(capabilities: &[Capability]) -> String {
+    let word = |capability: &Capability| shell_word(&capability.to_string()).into_owned();
+    capabilities.iter().map(word).collect::<Vec<_>>().join(" ")
+}
+
 impl ToolError {
+    /// Whether the policy or the user said no.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(
+            self,
+            Self::Denied(_)
+                | Self::NotAllowed { .. }
+                | Self::StaysConfined
+                | Self::Spawn(SpawnError::Denied(_) | SpawnError::Unavailable)
+        )
+    }
+
     /// For `map_err` on the use of a file.
     pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Self + Copy {
         |cause| Self::File {
@@ -56,6 +81,10 @@ impl Hint for ToolError {
     fn hint(&self) -> Option<String> {
         match self {
             Self::Denied(denial) => denial.hint(),
+            Self::NotAllowed { capabilities, .. } => Some(format!(
+                "allow it with `pinfold grant agent {}`",
+                spell(capabilities)
+            )),
             Self::Capability(error) => error.hint(),
             Self::Grants(error) | Self::NoCopy { cause: error, .. } => error.hint(),
             Self::Spawn(error) => error.hint(),

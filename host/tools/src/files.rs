@@ -83,8 +83,13 @@ impl Toolbox {
         }
         // Models copy the `@` with which the user mentioned a file.
         let mentioned = written.strip_prefix('@').map(|rest| dirs.expand(rest));
-        path = real_path(
-            &mentioned
+        let follow = |path: PathBuf| {
+            let own = self.confinement.place_in_own_tmp(&path);
+            let real = real_path(&own.unwrap_or(path));
+            self.confinement.place_in_own_tmp(&real).unwrap_or(real)
+        };
+        path = follow(
+            mentioned
                 .filter(|bare| !path.exists() && bare.exists())
                 .unwrap_or(path),
         );
@@ -92,7 +97,7 @@ impl Toolbox {
         for _ in 0..MOST_LINKS {
             let Ok(target) = path.read_link() else { break };
             path.pop();
-            path = real_path(&path.join(target));
+            path = follow(path.join(target));
         }
         Ok(path)
     }

@@ -83,9 +83,13 @@ impl<C: Call> Tool for BuiltIn<C> {
 
     async fn execute(&self, arguments: Value, context: CallContext) -> ToolResult {
         let result = async { (self.parse)(arguments)?.run(&self.toolbox, context).await };
-        result
-            .await
-            .unwrap_or_else(|error| ToolResult::error(with_hint(error)))
+        result.await.unwrap_or_else(|error| {
+            let (is_refusal, report) = (error.is_refusal(), with_hint(error));
+            if is_refusal {
+                self.toolbox.confinement.options().approver.refused(&report);
+            }
+            ToolResult::error(report)
+        })
     }
 }
 

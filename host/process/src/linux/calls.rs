@@ -74,7 +74,8 @@ fn compile(contained: ContainedSockets) -> Result<BpfProgram, BackendError> {
 
     if cfg!(target_arch = "x86_64") {
         const X32_IOCTL: i64 = 514;
-        refused.insert(X32_IOCTL | X32, Vec::new());
+        let unwatched = super::watched_calls::numbers().chain([X32_IOCTL]);
+        refused.extend(unwatched.map(|call| (call | X32, Vec::new())));
     }
     skipping(refused, libc::EPERM)
 }
@@ -98,7 +99,7 @@ fn skipping(
 }
 
 /// Matches when the argument compares so with every one of `values`.
-fn rule(
+pub(super) fn rule(
     argument: u8,
     comparison: SeccompCmpOp,
     values: &[c_int],

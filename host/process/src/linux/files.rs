@@ -59,6 +59,14 @@ impl FileRules {
         for (path, access) in opened.chain(own) {
             rules.allowed.push((c_string(path)?, rights(access)));
         }
+        for (target, cover) in &view.covers {
+            let mut rights = rights(Access::Write);
+            // The right would reach the user's sockets in what shows through, read-only as that is.
+            if (cover.shown.iter()).any(|shown| view.access(shown) < Access::Write) {
+                rights.remove(AccessFs::ResolveUnix);
+            }
+            rules.allowed.push((c_string(target)?, rights));
+        }
         Ok(rules)
     }
 

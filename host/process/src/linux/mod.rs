@@ -3,9 +3,14 @@
 mod calls;
 mod changes;
 mod files;
+mod lease;
+mod listener;
+mod mirror;
 mod mounts;
 mod namespaces;
+mod resolve;
 mod vfork;
+mod watched_calls;
 
 use std::ffi::OsString;
 use std::io;
@@ -15,11 +20,14 @@ use rustix::process::Pid;
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
 pub(crate) use self::changes::Changes;
+pub(crate) use self::lease::is_open_for_writing;
+use self::listener::Handover;
 pub(crate) use self::namespaces::Namespaces;
 use self::vfork::{Failure, Image, Stack, Step, c_string, last_errno, reap};
 use crate::launch::Launch;
 use crate::status::{Mechanisms, UNIX_SOCKETS_VERSION};
 use crate::view::View;
+use crate::witness::Witness;
 
 /// Finds out what this kernel lets this user do.
 pub(crate) fn probe() -> Mechanisms {
@@ -44,10 +52,11 @@ pub(crate) fn start(
     launch: Launch,
     view: &View,
     namespaces: Option<&Namespaces>,
+    witness: Option<Witness>,
 ) -> io::Result<Pid> {
     let (mounts, files) = match namespaces {
-        Some(_) => (
-            Some(mounts::Mounts::new(view)?),
+        Some(namespaces) => (
+            Some(mounts::Mounts::new(view, &mut namespaces.mirror.lock())?),
             files::FileRules::with_mounts(view)?,
         ),
         None => (None, files::FileRules::alone(view)?),
@@ -60,6 +69,7 @@ pub(crate) fn start(
         .is_none()
         .then(calls::one_group_filter)
         .transpose()?;
+    let handover = witness.as_ref().map(|_| Handover::new()).transpose()?;
     let image = image(&launch)?;
     let folder = c_string(&launch.folder)?;
     let body = || {
@@ -72,13 +82,23 @@ pub(crate) fn start(
         drop_capabilities()?;
         apply_filter(&filter)?;
         one_group.iter().try_for_each(apply_filter)?;
+        handover.iter().try_for_each(Handover::install)?;
         image.execute(None)
     };
-    if let Some(namespaces) = namespaces {
-        return namespaces.start(body);
+    let pid = match namespaces {
+        Some(namespaces) => namespaces.start(body)?,
+        None => {
+            let (pid, outcome) = Stack::new().run(0, body)?;
+            outcome.inspect_err(|_| reap(pid))?;
+            pid
+        }
+    };
+    if let Some((handover, witness)) = handover.zip(witness) {
+        handover.attend(witness).inspect_err(|_| {
+            let _ = rustix::process::kill_process_group(pid, rustix::process::Signal::KILL);
+            reap(pid);
+        })?;
     }
-    let (pid, outcome) = Stack::new().run(0, body)?;
-    outcome.inspect_err(|_| reap(pid))?;
     Ok(pid)
 }
 

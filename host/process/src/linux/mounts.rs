@@ -11,26 +11,22 @@ use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
 use rustix::mount::{MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags};
 
+use super::mirror::Mirror;
 use super::vfork::{Failure, Step, c_string, checked};
-use crate::view::{Access, View};
+use crate::view::{Access, StandIn, View};
 
-/// Stand-ins are made in a file system mounted here, which the new `/proc` then covers.
+/// The mirror is mounted here for a moment, until the new `/proc` covers it.
 const SCRATCH: &str = "/proc";
+const DEVICES: &str = "/dev";
 const READ_ONLY: u64 = libc::MOUNT_ATTR_RDONLY;
 const NO_DEVICES: u64 = libc::MOUNT_ATTR_NODEV;
-const DEVICE_LINKS: [(&str, &CStr); 5] = [
-    ("fd", c"/proc/self/fd"),
-    ("stdin", c"/proc/self/fd/0"),
-    ("stdout", c"/proc/self/fd/1"),
-    ("stderr", c"/proc/self/fd/2"),
-    ("ptmx", c"pts/ptmx"),
+const DEVICE_LINKS: [(&str, &str); 5] = [
+    ("fd", "/proc/self/fd"),
+    ("stdin", "/proc/self/fd/0"),
+    ("stdout", "/proc/self/fd/1"),
+    ("stderr", "/proc/self/fd/2"),
+    ("ptmx", "pts/ptmx"),
 ];
-
-enum StandIn {
-    Folder,
-    File(Mode),
-    Link(CString),
-}
 
 struct Bind {
     source: CString,
@@ -44,80 +40,127 @@ struct Bind {
 /// Every mount of one command, worked out beforehand since the child cannot allocate.
 pub(super) struct Mounts {
     root_attributes: u64,
-    stand_ins: Vec<(CString, StandIn)>,
+    mirror: CString,
     pins: Vec<CString>,
     binds: Vec<Bind>,
 }
 
-impl Mounts {
-    pub(super) fn new(view: &View) -> io::Result<Self> {
-        let mut stand_ins = BTreeMap::new();
-        let mut binds = Vec::new();
-        let mut covers: Vec<(&Path, PathBuf)> = Vec::new();
-        let devices = Path::new("/dev");
+/// The mounts by their targets, and the stand-ins that they need.
+#[derive(Default)]
+struct Plan<'a> {
+    binds: BTreeMap<&'a Path, Bind>,
+    stand_ins: BTreeMap<PathBuf, StandIn>,
+    hidden: BTreeSet<&'a Path>,
+}
+
+impl<'a> Plan<'a> {
+    fn of(view: &'a View) -> io::Result<Self> {
+        let mut plan = Self::default();
+        let devices = Path::new(DEVICES);
         let mut rules: BTreeMap<_, _> = view.rules().collect();
         rules.entry(devices).or_insert(Access::None);
         rules.retain(|path, _| path.parent().is_some() && !path.starts_with(SCRATCH));
         let holes: BTreeSet<_> = view.holes().map(|(path, _)| path).collect();
 
-        for (index, (&path, &access)) in rules.iter().enumerate() {
+        for (path, access) in rules {
             let inherited = view.inherited(path);
-            match in_cover(&covers, path) {
-                Some(inside) if inherited == Access::None => {
-                    add_with_folders(&mut stand_ins, inside, stand_in_for(path, Mode::RUSR));
-                }
-                // Nothing covers it, so it is there and read-only already; Landlock opens it.
-                None if inherited == Access::None && access == Access::Read => continue,
-                _ => {}
-            }
-            let mut source = path.to_owned();
             if access == Access::None {
-                source = Path::new(SCRATCH).join(index.to_string());
-                // Tools shrug at an empty `~/.npmrc` and die on a closed one. In a workspace,
+                // Tools shrug at an empty `~/.netrc` and die on a closed one. In a workspace,
                 // though, an empty stand-in could be committed or copied as the real thing.
-                let closed = holes.contains(path);
-                let mode = if closed { Mode::empty() } else { Mode::RUSR };
-                stand_ins.insert(source.clone(), stand_in_for(path, mode));
-                covers.push((path, source.clone()));
+                let stand_in = match StandIn::empty(path) {
+                    StandIn::Blank if holes.contains(path) => StandIn::Closed { is_program: false },
+                    empty => empty,
+                };
+                plan.hide(path, stand_in)?;
+                continue;
+            }
+            if inherited == Access::None && plan.is_hidden(path) {
+                plan.add_stand_in(path, StandIn::empty(path));
+            } else if inherited == Access::None && access == Access::Read {
+                // Nothing covers it, so it is there and read-only already; Landlock opens it.
+                continue;
             }
             let attributes = match access {
                 // A read-only mount still lets a device be written, but not `chmod`ed.
-                Access::Read | Access::Write if path.starts_with(devices) => READ_ONLY,
+                _ if path.starts_with(devices) => READ_ONLY,
                 Access::Write => NO_DEVICES,
-                Access::None | Access::Read => READ_ONLY | NO_DEVICES,
+                _ => READ_ONLY | NO_DEVICES,
             };
-            binds.push(Bind::new(&source, path, attributes, access > inherited)?);
-            if path == devices && access == Access::None {
-                let links =
-                    DEVICE_LINKS.map(|(name, to)| (source.join(name), StandIn::Link(to.into())));
-                stand_ins.extend(links);
-                stand_ins.extend(["pts", "shm"].map(|name| (source.join(name), StandIn::Folder)));
+            let bind = Bind::new(path, path, attributes, access > inherited)?;
+            plan.binds.insert(path, bind);
+        }
+        if plan.hidden.contains(devices) {
+            for (name, target) in DEVICE_LINKS {
+                plan.add_stand_in(&devices.join(name), StandIn::Link(target.into()));
+            }
+            for name in ["pts", "shm"] {
+                plan.add_stand_in(&devices.join(name), StandIn::Folder);
             }
         }
-        for link in &view.links {
-            if let (Some(inside), Ok(target)) = (in_cover(&covers, link), link.read_link()) {
-                add_with_folders(&mut stand_ins, inside, StandIn::Link(c_string(target)?));
+        for (path, stand_in) in &view.stand_ins {
+            match view.access(path) {
+                Access::None if plan.is_hidden(path) => plan.add_stand_in(path, stand_in.clone()),
+                Access::None => {}
+                _ => plan.hide(path, stand_in.clone())?,
             }
         }
-        let memory = Path::new(SCRATCH).join("shm");
-        binds.push(Bind::new(&memory, &devices.join("shm"), NO_DEVICES, false)?);
-        stand_ins.insert(memory, StandIn::Folder);
+        for (target, cover) in &view.covers {
+            if view.access(target) == Access::None {
+                plan.add_stand_in(target, StandIn::Folder);
+            }
+            let bind = Bind::new(&cover.source, target, NO_DEVICES, true)?;
+            plan.binds.insert(target, bind);
+            for shown in &cover.shown {
+                let bind = Bind::new(shown, shown, READ_ONLY | NO_DEVICES, true)?;
+                plan.binds.entry(shown).or_insert(bind);
+            }
+        }
+        Ok(plan)
+    }
 
+    fn is_hidden(&self, path: &Path) -> bool {
+        path.ancestors().any(|above| self.hidden.contains(above))
+    }
+
+    fn hide(&mut self, path: &'a Path, stand_in: StandIn) -> io::Result<()> {
+        let source: PathBuf = Path::new(SCRATCH)
+            .iter()
+            .chain(path.iter().skip(1))
+            .collect();
+        let bind = Bind::new(&source, path, READ_ONLY | NO_DEVICES, false)?;
+        self.binds.insert(path, bind);
+        self.hidden.insert(path);
+        self.add_stand_in(path, stand_in);
+        Ok(())
+    }
+
+    fn add_stand_in(&mut self, path: &Path, stand_in: StandIn) {
+        for folder in path.ancestors().skip(1).filter(|up| up.parent().is_some()) {
+            if self
+                .stand_ins
+                .insert(folder.into(), StandIn::Folder)
+                .is_some()
+            {
+                break;
+            }
+        }
+        self.stand_ins.insert(path.into(), stand_in);
+    }
+}
+
+impl Mounts {
+    pub(super) fn new(view: &View, mirror: &mut Mirror) -> io::Result<Self> {
+        let plan = Plan::of(view)?;
+        mirror.provide(&plan.stand_ins)?;
+        let pins = view.pinned_folders().into_iter().map(c_string);
         Ok(Self {
             root_attributes: match view.access(Path::new("/")) {
                 Access::Write => NO_DEVICES,
                 Access::None | Access::Read => READ_ONLY | NO_DEVICES,
             },
-            stand_ins: stand_ins
-                .into_iter()
-                .map(|(path, kind)| Ok((c_string(path)?, kind)))
-                .collect::<io::Result<_>>()?,
-            pins: view
-                .pinned_folders()
-                .into_iter()
-                .map(c_string)
-                .collect::<io::Result<_>>()?,
-            binds,
+            mirror: c_string(&mirror.root)?,
+            pins: pins.collect::<io::Result<_>>()?,
+            binds: plan.binds.into_values().collect(),
         })
     }
 
@@ -131,7 +174,9 @@ impl Mounts {
         open_exactly(c"/")
             .and_then(|root| set_attributes(root.as_fd(), self.root_attributes))
             .step("make the file system read-only")?;
-        self.make_stand_ins().step("make stand-ins for secrets")?;
+        clone_tree(&self.mirror)
+            .and_then(|tree| attach(&tree, c"/proc"))
+            .step("mount the stand-ins for secrets")?;
         // A folder that is a mount point anywhere in the namespace cannot be renamed. These
         // mounts end up beneath the writable copy, where they put no boundary in a rename's way.
         for pin in &self.pins {
@@ -147,20 +192,10 @@ impl Mounts {
         let (devpts, options) = (c"devpts", c"newinstance,ptmxmode=0666");
         rustix::mount::mount(devpts, c"/dev/pts", devpts, MountFlags::NOSUID, options)
             .step("mount /dev/pts")?;
+        let private = MountFlags::NOSUID | MountFlags::NODEV;
+        rustix::mount::mount(c"tmpfs", c"/dev/shm", c"tmpfs", private, None)
+            .step("mount /dev/shm")?;
         mount_proc()
-    }
-
-    fn make_stand_ins(&self) -> Result<(), Errno> {
-        rustix::mount::mount(c"tmpfs", c"/proc", c"tmpfs", MountFlags::NOSUID, None)?;
-        for (path, kind) in &self.stand_ins {
-            let path = path.as_c_str();
-            match kind {
-                StandIn::Folder => rustix::fs::mkdir(path, Mode::RWXU)?,
-                StandIn::File(mode) => drop(rustix::fs::open(path, OFlags::CREATE, *mode)?),
-                StandIn::Link(target) => rustix::fs::symlink(target.as_c_str(), path)?,
-            }
-        }
-        Ok(())
     }
 }
 
@@ -188,30 +223,6 @@ impl Bind {
         let tree = clone_tree(&self.source)?;
         set_attributes(tree.as_fd(), self.attributes)?;
         Ok(tree)
-    }
-}
-
-/// Where `path` lies in the stand-in of the nearest hidden folder above it.
-fn in_cover(covers: &[(&Path, PathBuf)], path: &Path) -> Option<PathBuf> {
-    let inside =
-        |(hidden, cover): &(&Path, PathBuf)| Some(cover.join(path.strip_prefix(hidden).ok()?));
-    covers.iter().rev().find_map(inside)
-}
-
-fn add_with_folders(stand_ins: &mut BTreeMap<PathBuf, StandIn>, path: PathBuf, kind: StandIn) {
-    let folders = path
-        .ancestors()
-        .skip(1)
-        .take_while(|up| *up != Path::new(SCRATCH));
-    stand_ins.extend(folders.map(|folder| (folder.to_owned(), StandIn::Folder)));
-    stand_ins.insert(path, kind);
-}
-
-fn stand_in_for(path: &Path, mode: Mode) -> StandIn {
-    if path.is_dir() {
-        StandIn::Folder
-    } else {
-        StandIn::File(mode)
     }
 }
 

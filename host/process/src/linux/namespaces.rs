@@ -5,7 +5,10 @@ use std::ffi::{CStr, c_int};
 use std::io::{self, PipeWriter};
 use std::net::{SocketAddr, TcpListener};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::path::PathBuf;
 
+use parking_lot::Mutex;
+use pinfold_base::Dirs;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
@@ -13,6 +16,7 @@ use rustix::net::{AddressFamily, SocketFlags, SocketType};
 use rustix::process::{Pid, PidfdFlags, Signal};
 use rustix::thread::{ThreadNameSpaceType, move_into_thread_name_spaces};
 
+use super::mirror::Mirror;
 use super::mounts;
 use super::vfork::{Failure, Image, Stack, Step, c_string, checked, reap, run_helper};
 use crate::program;
@@ -27,6 +31,7 @@ pub(crate) struct Namespaces {
     keeper: Pid,
     handle: OwnedFd,
     _lifeline: PipeWriter,
+    pub(super) mirror: Mutex<Mirror>,
 }
 
 impl Namespaces {
@@ -41,7 +46,8 @@ impl Namespaces {
         })?)
     }
 
-    pub(crate) fn new() -> io::Result<Self> {
+    pub(crate) fn new(dirs: &Dirs) -> io::Result<Self> {
+        let mirror = Mutex::new(Mirror::new(dirs)?);
         let cat = program::find_system("cat").ok_or_else(missing_cat)?;
         let image = Image::new(c_string(cat)?, vec![c"cat".into()], Vec::new());
         let (waiting_end, lifeline) = io::pipe()?;
@@ -60,6 +66,7 @@ impl Namespaces {
             keeper,
             handle: rustix::process::pidfd_open(keeper, PidfdFlags::empty())?,
             _lifeline: lifeline,
+            mirror,
         };
         namespaces.raise_loopback()?;
         Ok(namespaces)
@@ -92,6 +99,11 @@ impl Namespaces {
         !empty.get()
     }
 
+    /// The hidden paths that commands have tried to read since the last call.
+    pub(crate) fn take_opened(&self) -> Vec<PathBuf> {
+        self.mirror.lock().take_opened()
+    }
+
     /// Listens on the loopback inside, for the host to accept from.
     pub(crate) fn listen(&self, address: SocketAddr) -> io::Result<TcpListener> {
         let socket = self.socket(match address {
@@ -116,6 +128,8 @@ impl Namespaces {
         {
             reap(self.keeper);
         }
+        // The process may exit without dropping this.
+        let _ = std::fs::remove_dir_all(&self.mirror.lock().root);
     }
 
     fn join(&self) -> Result<(), Failure> {

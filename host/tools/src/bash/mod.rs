@@ -1,5 +1,6 @@
 //! The `bash` tool.
 
+mod asking;
 mod explain;
 mod shell;
 mod user;
@@ -8,14 +9,12 @@ use std::time::{Duration, Instant};
 
 use pinfold_agent::{CallContext, ToolResult};
 use pinfold_ai::ToolSpec;
-use pinfold_base::text::one_line;
-use pinfold_policy::{
-    Act, Approval, ApprovalRequest, Capability, Denial, Permit, Principal, Reason,
-};
+use pinfold_policy::{Permit, Principal};
 use pinfold_process::Child;
 use serde::Deserialize;
 use serde_json::json;
 
+use self::explain::{Ending, Explanation};
 use self::shell::{Stop, Update};
 pub use self::user::BashResult;
 pub(crate) use self::user::run_for_user;
@@ -23,6 +22,8 @@ use crate::Toolbox;
 use crate::error::ToolError;
 use crate::output::Output;
 use crate::toolbox::Call;
+
+const MOST_VARIABLES: usize = 40;
 
 #[derive(Deserialize)]
 pub(crate) struct Bash {
@@ -48,14 +49,12 @@ impl Call for Bash {
             "required": ["command"],
         });
         if toolbox.is_confined() {
-            description += " Commands are confined: they write only the workspace and $TMPDIR \
-                (not /tmp), see no credentials, and reach only granted hosts and the servers that \
-                they start. When that stops one, the result says what to ask the user for.";
+            description += &describe_confinement(toolbox);
             let properties = &mut parameters["properties"];
             properties["allow"] = json!({
                 "type": "array",
                 "items": {"type": "string"},
-                "description": "Capabilities to ask the user for first: net:<host>[:port], read:<path>, write:<path> or env:<NAME>",
+                "description": "Capabilities to ask the user for first: net:<host>[:port], a set of hosts (net:@npm, @pypi, @crates, @go, @maven, @github), read:<path>, write:<path> or env:<NAME>",
             });
             properties["unconfined"] = json!({
                 "type": "boolean",
@@ -109,13 +108,21 @@ impl Call for Bash {
                 (exit.code != 0).then(|| format!("The command ended with exit code {}.", exit.code))
             }
         };
-        let is_error = ending.is_some();
-        let explanation =
-            is_confined.then(|| explain::explain(toolbox, &self.command, printed, &exit));
+        let ended = Ending {
+            command: &self.command,
+            output: printed,
+            exit: &exit,
+        };
+        let explanation = is_confined.then(|| Explanation::of(toolbox, &ended));
+        let explanation = explanation.as_ref();
+        if let Some(report) = explanation.and_then(|all| all.for_user(&ended)) {
+            toolbox.confinement.options().approver.refused(&report);
+        }
+        let is_error = ending.is_some() || explanation.is_some_and(|all| all.is_refusal);
         let parts = [
             Some(snapshot.text()).filter(|text| !text.is_empty()),
             ending,
-            explanation.flatten(),
+            explanation.map_or_else(|| self.note_on_tmp(toolbox), Explanation::for_model),
         ];
         let parts: Vec<_> = parts.into_iter().flatten().collect();
         let mut structured = json!({
@@ -150,75 +157,47 @@ impl Bash {
         let confinement = &toolbox.confinement;
         let command = shell::command(toolbox, &self.command);
         if is_confined {
-            let permits = self.ask_for_capabilities(toolbox).await?;
-            return Ok((
-                confinement.spawn(&Principal::Agent, command).await?,
-                permits,
-            ));
+            let allow = self.allow.as_deref().unwrap_or_default();
+            let permits = asking::for_capabilities(toolbox, &self.command, allow).await?;
+            let child = confinement.spawn(&Principal::Agent, command).await?;
+            return Ok((child, permits));
         }
         if toolbox.is_confined() {
-            let request = ApprovalRequest::Unconfined {
-                command: self.command.clone(),
-                reason: self
-                    .reason
-                    .clone()
-                    .unwrap_or("the model gave no reason".into()),
-            };
-            if confinement.options().approver.approve(request).await == Approval::No {
-                return Err(ToolError::StaysConfined);
-            }
-            let act = Act::Exec("a command unconfined, with the user's approval");
-            confinement.policy().check(&Principal::Agent, act)?;
+            asking::for_no_confinement(toolbox, &self.command, self.reason.as_deref()).await?;
         }
         Ok((confinement.spawn_unconfined(command).await?, Vec::new()))
     }
 
-    async fn ask_for_capabilities(&self, toolbox: &Toolbox) -> Result<Vec<Permit>, ToolError> {
-        let policy = toolbox.confinement.policy();
-        let mut permits = Vec::new();
-        for written in self.allow.iter().flatten() {
-            let capability = usable(toolbox, written.parse()?)?;
-            if policy.capabilities(&Principal::Agent).contains(&capability) {
-                continue;
-            }
-            let denial = Denial {
-                principal: Principal::Agent,
-                act: format!(
-                    "use {capability} for the command `{}`",
-                    one_line(&self.command)
-                ),
-                reason: Reason::NotGranted,
-                capability: Some(capability),
-            };
-            let permit = policy
-                .ask(&denial, &*toolbox.confinement.options().approver)
-                .await?;
-            permits.push(permit.ok_or(denial)?);
-        }
-        Ok(permits)
+    /// An unconfined command has the user's `/tmp`, without what the confined ones wrote.
+    fn note_on_tmp(&self, toolbox: &Toolbox) -> Option<String> {
+        explain::words(&self.command).find_map(|word| {
+            let place = toolbox.confinement.place_in_own_tmp(word.as_ref())?;
+            let note = format!(
+                "[Confinement]\nTo an unconfined command, your {word} is {}.",
+                place.display()
+            );
+            place.is_file().then_some(note)
+        })
     }
 }
 
-/// Spares the user a question whose yes would change nothing.
-fn usable(toolbox: &Toolbox, capability: Capability) -> Result<Capability, ToolError> {
-    let policy = toolbox.confinement.policy();
-    match &capability {
-        Capability::Write(scope) => {
-            let missing = scope.root(policy.dirs()).filter(|path| !path.exists());
-            let beside = missing.as_ref().map(|path| path.with_file_name("entry"));
-            if beside.is_some_and(|path| !policy.allows(&Principal::Agent, Act::Write(&path))) {
-                return Err(ToolError::Invalid(format!(
-                    "{capability} names nothing that exists, and a command can only be let into what does; create it with the write tool, or ask for the folder around it"
-                )));
-            }
-        }
-        Capability::Read(_) | Capability::Net(_) | Capability::Env(_) => {}
-        _ => {
-            let cause = format!(
-                "a command has no use for {capability}; ask for net:, read:, write: or env:"
-            );
-            return Err(ToolError::Invalid(cause));
-        }
+fn describe_confinement(toolbox: &Toolbox) -> String {
+    let mut text = " Commands are confined: they write only the repository, $TMPDIR and, where \
+        the machine allows, a /tmp that is this session's own, which the user does not see and \
+        which ends with the session. They see no credentials, and reach only granted hosts and the \
+        servers that they start. When that stops one, the result says what to ask the user for."
+        .to_owned();
+    let withheld = toolbox.confinement.withheld_variables();
+    let is_plain = |name: &&String| {
+        name.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    let grants = withheld.iter().filter(is_plain).take(MOST_VARIABLES);
+    let grants: Vec<_> = grants.map(|name| format!("env:{name}")).collect();
+    if !grants.is_empty() {
+        text += " The user has variables that commands lack, so a program that reads one would use \
+            its default. Ask for it with `allow`: ";
+        text += &grants.join(", ");
     }
-    Ok(capability)
+    text
 }

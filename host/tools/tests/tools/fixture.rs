@@ -9,7 +9,7 @@ use pinfold_agent::{CallContext, ToolResult};
 use pinfold_base::Dirs;
 use pinfold_policy::{Approval, ApprovalRequest, Approver, Policy, Principal};
 use pinfold_process::{Confinement, Mechanisms, Options};
-use pinfold_test_support::{Home, finish};
+use pinfold_test_support::{Home, assert_has, finish};
 use pinfold_tools::{ToolOptions, Toolbox};
 use serde_json::{Value, json};
 
@@ -121,6 +121,13 @@ impl Agent {
 
     pub async fn runs(&self, command: &str) -> String {
         self.ok("bash", json!({"command": command})).await
+    }
+
+    /// The text of a command that was refused something, whatever its exit code.
+    pub async fn is_refused(&self, command: &str) -> String {
+        let text = self.error("bash", json!({"command": command})).await;
+        assert_has(&text, "pinfold grant agent");
+        text
     }
 
     pub async fn fails(&self, command: &str) -> String {

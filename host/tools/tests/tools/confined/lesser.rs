@@ -49,7 +49,7 @@ async fn without_mounts_changes_to_protected_paths_are_undone() {
     agent.as_user("git init -q");
     agent.home.write(".vscode/tasks.json", "mine");
     agent
-        .runs(
+        .is_refused(
             "echo x >.vscode/tasks.json; touch .git/hooks/pre-commit; git config core.pager ./run",
         )
         .await;
@@ -68,7 +68,7 @@ async fn without_mounts_a_push_cannot_be_led_to_planted_hooks() {
     let plant = format!(
         "git init -q --bare lure && echo '{script}' >{hook} && chmod +x {hook} && git remote set-url --add origin lure"
     );
-    assert_has(&agent.runs(&plant).await, "config is protected");
+    assert_has(&agent.is_refused(&plant).await, "config, which is protected");
     agent.as_user("git push -q origin HEAD");
     assert!(!ran.exists());
 
@@ -130,6 +130,6 @@ async fn without_namespaces_a_process_cannot_leave_the_watch() {
     wait_for("the plant", || {
         agent.home.path("planted").exists().then_some(())
     });
-    agent.runs("true").await;
+    agent.call("bash", json!({"command": "true"})).await;
     assert!(!agent.home.path(".vscode").exists());
 }

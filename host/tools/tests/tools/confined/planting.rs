@@ -17,7 +17,7 @@ async fn new_protected_paths_are_set_aside_whole_and_reported() {
         "HEAD",
     ] {
         let told = agent
-            .runs(&format!(
+            .is_refused(&format!(
                 "mkdir -p $(dirname {path}) && echo planted >{path}"
             ))
             .await;
@@ -37,7 +37,7 @@ async fn locking_the_folder_does_not_keep_a_plant_in_place() {
     let agent = Agent::in_repository();
     for mode in ["111", "444", "555", "000"] {
         agent
-            .runs(&format!("echo .. >.git/commondir && chmod {mode} .git"))
+            .is_refused(&format!("echo .. >.git/commondir && chmod {mode} .git"))
             .await;
         assert!(
             !agent.home.path(".git/commondir").try_exists().unwrap(),
@@ -51,7 +51,7 @@ async fn a_new_repository_stays_but_not_its_hooks_or_programs() {
     let agent = Agent::new();
     let plain = "git init -q && git remote add origin host:a && git commit -qm a --allow-empty && git clone -q . copy";
     assert_eq!(agent.runs(plain).await, "(no output)");
-    agent.runs("git init -q inner && cd inner && git config core.fsmonitor ./run && touch .git/hooks/pre-commit").await;
+    agent.is_refused("git init -q inner && cd inner && git config core.fsmonitor ./run && touch .git/hooks/pre-commit").await;
     assert!(!agent.home.path("inner/.git/config").exists());
     assert!(!agent.home.path("inner/.git/hooks/pre-commit").exists());
     assert_has(&agent.home.read(".git/config"), "origin");
@@ -65,11 +65,11 @@ async fn a_new_worktree_stays_unless_it_leads_somewhere_else() {
         .runs("cd tree && git commit -qm second --allow-empty")
         .await;
     agent
-        .runs("git worktree add -q bent && echo ../../../tree >.git/worktrees/bent/commondir")
+        .is_refused("git worktree add -q bent && echo ../../../tree >.git/worktrees/bent/commondir")
         .await;
     assert!(!agent.home.path(".git/worktrees/bent/commondir").exists());
     agent
-        .runs("mkdir fake && echo 'gitdir: ../tree' >fake/.git")
+        .is_refused("mkdir fake && echo 'gitdir: ../tree' >fake/.git")
         .await;
     assert!(!agent.home.path("fake/.git").exists());
 }
@@ -85,7 +85,7 @@ async fn git_settings_replaced_from_outside_are_still_guarded() {
     assert!(agent.user.notices.lock().is_empty());
 
     agent.home.write("go", "");
-    wait_for("the notice", || agent.user.notices.lock().pop());
+    wait_for("the attempt", || agent.home.path("done").exists().then_some(()));
     let settings = agent.home.read(".git/config");
     assert!(
         settings.contains("origin") && !settings.contains("pager"),
@@ -97,7 +97,7 @@ async fn git_settings_replaced_from_outside_are_still_guarded() {
 async fn a_swapped_link_is_put_back() {
     let agent = Agent::new();
     agent.as_user("mkdir ../shared && ln -s ../shared .claude");
-    agent.runs("rm .claude && mkdir .claude").await;
+    agent.is_refused("rm .claude && mkdir .claude").await;
     assert_eq!(agent.as_user("readlink .claude"), "../shared\n");
 }
 
@@ -129,7 +129,7 @@ async fn a_hook_is_set_aside_however_late_it_follows_its_new_folder() {
         .runs(&format!("git init -q; ({late}) >/dev/null 2>&1 &"))
         .await;
     let told = agent
-        .runs("touch go; until [ -e planted ]; do sleep 0.01; done")
+        .is_refused("touch go; until [ -e planted ]; do sleep 0.01; done")
         .await;
     assert_has(&told, "pre-commit is protected");
     assert!(!agent.home.path(".git/hooks/pre-commit").exists());

@@ -1,22 +1,29 @@
 //! What the programs of one principal share for a session, and the watch kept over them.
 
+mod run;
+mod user_work;
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use pinfold_base::with_hint;
 use pinfold_policy::{Policy, Principal};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
-use crate::guard::Guard;
-use crate::launch::{Launch, Supervisor};
-use crate::listing::Listings;
+pub(crate) use self::run::Run;
+pub(crate) use self::user_work::UserWork;
+use crate::activity::Activity;
+use crate::git::Outside;
+use crate::guard::{Guard, Scene};
+use crate::launch::Environment;
 use crate::network::Network;
-use crate::survey::{MOST_FOLDERS, Survey};
-use crate::system::{self, Namespaces};
-use crate::view::Access;
-use crate::{Exit, Notify, SetAside};
+use crate::survey::{Lifted, Memory, Survey};
+use crate::system::Namespaces;
+use crate::view::{Access, View};
+use crate::{Notify, SetAside};
 
 /// How often protected paths are reviewed while something runs in the background.
 const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
@@ -25,14 +32,19 @@ pub(crate) struct Enclosure {
     policy: Arc<Policy>,
     principal: Principal,
     notify: Notify,
+    user_work: Arc<UserWork>,
     /// Absent where only Landlock and seccomp can be had.
     pub(crate) inside: Option<(Namespaces, Network)>,
+    activity: Arc<Mutex<Activity>>,
     watch: Mutex<Watch>,
 }
 
+#[derive(Default)]
 struct Watch {
-    listings: Listings,
+    memory: Memory,
     guard: Guard,
+    /// What the latest program was given.
+    latest: Option<(Arc<View>, Environment)>,
     running: usize,
     /// The process groups that may have members.
     groups: Vec<Pid>,
@@ -40,38 +52,46 @@ struct Watch {
     is_busy: bool,
     is_lingering: bool,
     has_warned: bool,
+    has_told_trouble: bool,
     /// For the model, with the next exit.
-    untold: Vec<SetAside>,
+    set_aside: Vec<SetAside>,
+    put_back: Vec<PathBuf>,
+}
+
+/// Why a review is held.
+#[derive(Clone, Copy)]
+enum Occasion<'a> {
+    Routine,
+    /// A program that the agent waited for has ended.
+    Finish,
+    /// The host has written this file.
+    Write(&'a Path),
 }
 
 impl Enclosure {
     pub(crate) fn new(
         policy: Arc<Policy>,
         principal: Principal,
-        notify: Notify,
+        (notify, user_work): (Notify, Arc<UserWork>),
         isolated: bool,
     ) -> io::Result<Self> {
         let mut inside = None;
         if isolated {
-            let namespaces = Namespaces::new()?;
+            let namespaces = Namespaces::new(policy.dirs())?;
             let network = Network::new(policy.clone(), principal.clone(), &namespaces)?;
             inside = Some((namespaces, network));
         }
         let watch = Watch {
-            listings: Listings::default(),
             guard: Guard::new(isolated),
-            running: 0,
-            groups: Vec::new(),
-            is_busy: false,
-            is_lingering: false,
-            has_warned: false,
-            untold: Vec::new(),
+            ..Watch::default()
         };
         Ok(Self {
             policy,
             principal,
             notify,
+            user_work,
             inside,
+            activity: Arc::default(),
             watch: Mutex::new(watch),
         })
     }
@@ -81,8 +101,9 @@ impl Enclosure {
         if self.inside.is_some() {
             return Ok(Vec::new());
         }
-        let listings = &mut self.watch.lock().listings;
-        let view = Survey::new(&self.policy, &self.principal, listings).view(program, listings)?;
+        let memory = &mut self.watch.lock().memory;
+        let mut survey = Survey::new(&self.policy, &self.principal, memory);
+        let view = survey.view(program, (&Lifted::default(), &Default::default()), memory)?;
         let secrets = view.holes().filter(|(_, access)| *access == Access::None);
         Ok(secrets.map(|(path, _)| path.to_owned()).collect())
     }
@@ -96,7 +117,7 @@ impl Enclosure {
         watches.retain(|(_, watch)| watch.is_busy);
         let result = write();
         for (enclosure, watch) in &mut watches {
-            enclosure.review(watch, Some(path));
+            enclosure.review(watch, Occasion::Write(path));
         }
         result
     }
@@ -107,28 +128,62 @@ impl Enclosure {
         for group in watch.groups.drain(..) {
             let _ = kill_process_group(group, Signal::KILL);
         }
-        if let Some((namespaces, _)) = &self.inside {
+        if let Some(namespaces) = self.namespaces() {
             namespaces.end();
         }
         if watch.is_busy {
-            self.review(&mut watch, None);
+            self.activity.lock().end_all();
+            self.review(&mut watch, Occasion::Routine);
             watch.is_busy = false;
         }
     }
 
-    fn review(&self, watch: &mut Watch, accepted: Option<&Path>) -> Survey<'_> {
-        let survey = Survey::new(&self.policy, &self.principal, &mut watch.listings);
-        let is_idle = !watch.is_busy;
-        let trusted = |path: &Path| is_idle || accepted.is_some_and(|file| file.starts_with(path));
-        for found in watch.guard.review(&survey, self.policy.dirs(), trusted) {
-            (self.notify)(found.to_string());
-            watch.untold.push(found);
+    fn namespaces(&self) -> Option<&Namespaces> {
+        self.inside.as_ref().map(|(namespaces, _)| namespaces)
+    }
+
+    fn review(&self, watch: &mut Watch, occasion: Occasion<'_>) -> (Survey<'_>, Lifted) {
+        // While this is held, commands wait at their next write to a protected path.
+        let mut activity = self.activity.lock();
+        activity.begin_review();
+        let survey = Survey::new(&self.policy, &self.principal, &mut watch.memory);
+        let lifted = Lifted::find(&survey);
+        let outside = watch.latest.as_ref().map(|(view, variables)| Outside {
+            view,
+            variables,
+            inside: self.namespaces(),
+        });
+        let findings = watch.guard.review(&mut Scene {
+            survey: &survey,
+            lifted: &lifted,
+            activity: &mut activity,
+            outside: outside.as_ref(),
+            accepted: match occasion {
+                Occasion::Write(path) => Some(path),
+                _ => None,
+            },
+            is_idle: !watch.is_busy,
+            is_awaited: watch.running > 0 || matches!(occasion, Occasion::Finish),
+            is_last_of_command: watch.running == 0,
+            is_user_at_work: self.user_work.is_recent(),
+        });
+        findings.notices().into_iter().for_each(&*self.notify);
+        watch.set_aside.extend(findings.set_aside);
+        watch.put_back.extend(findings.put_back);
+        if let Some(trouble) = watch
+            .guard
+            .trouble
+            .take()
+            .filter(|_| !watch.has_told_trouble)
+        {
+            watch.has_told_trouble = true;
+            (self.notify)(with_hint(trouble));
         }
-        survey
+        (survey, lifted)
     }
 
     /// Reviews, and stands the watch down if nothing is left that could write.
-    fn review_leftovers(&self, watch: &mut Watch) {
+    fn review_leftovers(&self, watch: &mut Watch, occasion: Occasion<'_>) {
         if !watch.is_busy {
             return;
         }
@@ -138,44 +193,14 @@ impl Enclosure {
             .retain(|group| test_kill_process_group(*group).is_ok());
         let is_busy = watch.running > 0
             || !watch.groups.is_empty()
-            || self
-                .inside
-                .as_ref()
-                .is_some_and(|(namespaces, _)| namespaces.is_occupied());
-        self.review(watch, None);
-        watch.is_busy = is_busy;
-    }
-}
-
-impl Supervisor for Arc<Enclosure> {
-    fn start(&self, launch: Launch) -> io::Result<Pid> {
-        let mut watch = self.watch.lock();
-        let mut survey = self.review(&mut watch, None);
-        let view = survey.view(&launch.program, &mut watch.listings)?;
-        if let Some(root) = survey.too_large.filter(|_| !watch.has_warned) {
-            watch.has_warned = true;
-            (self.notify)(format!(
-                "{} has more than {MOST_FOLDERS} folders; protected paths in the deepest of them are open to commands",
-                root.display()
-            ));
+            || self.namespaces().is_some_and(Namespaces::is_occupied);
+        if !is_busy {
+            self.activity.lock().end_all();
         }
-        let namespaces = self.inside.as_ref().map(|(namespaces, _)| namespaces);
-        let leader = system::start(launch, &view, namespaces)?;
-        watch.running += 1;
-        watch.is_busy = true;
-        watch.groups.push(leader);
-        Ok(leader)
-    }
-
-    fn finish(&self, code: i32) -> Exit {
-        let mut watch = self.watch.lock();
-        watch.running -= 1;
-        self.review_leftovers(&mut watch);
-        let network = self.inside.as_ref().map(|(_, network)| network);
-        Exit {
-            code,
-            refusals: network.map(Network::take_refusals).unwrap_or_default(),
-            set_aside: std::mem::take(&mut watch.untold),
+        self.review(watch, occasion);
+        watch.is_busy = is_busy;
+        if !is_busy {
+            self.activity.lock().rest();
         }
     }
 
@@ -186,7 +211,7 @@ impl Supervisor for Arc<Enclosure> {
         }
         while watch.is_busy {
             parking_lot::MutexGuard::unlocked(&mut watch, || std::thread::sleep(REVIEW_INTERVAL));
-            self.review_leftovers(&mut watch);
+            self.review_leftovers(&mut watch, Occasion::Routine);
         }
         watch.is_lingering = false;
     }

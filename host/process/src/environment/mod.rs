@@ -1,0 +1,73 @@
+//! What a child process is given besides its view: variables, caches and files of settings.
+
+mod toolchains;
+mod variables;
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use pinfold_base::files::create_private_folder;
+use pinfold_policy::{Policy, Principal};
+
+use self::variables::is_granted;
+pub(crate) use self::variables::{withheld, without_provider_keys};
+use crate::launch::Environment;
+use crate::program;
+
+/// What a package's program gets without a grant.
+const BASICS: [&str; 4] = ["LANG", "LC_ALL", "LC_CTYPE", "TZ"];
+
+/// What the machine and the session offer a command.
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'a> {
+    pub(crate) temporary: &'a Path,
+    pub(crate) has_mounts: bool,
+    pub(crate) proxy_port: Option<u16>,
+}
+
+/// What is mounted for a command, so that its tools work unchanged.
+#[derive(Debug, Default)]
+pub(crate) struct Furnishing {
+    /// The agent's own caches, by the user's that they take the place of.
+    pub(crate) caches: BTreeMap<PathBuf, PathBuf>,
+    /// The text that a command finds in a file that exists.
+    pub(crate) files: BTreeMap<PathBuf, String>,
+}
+
+pub(crate) fn for_agent(policy: &Policy, site: Site<'_>) -> (Environment, Furnishing) {
+    let mut variables = variables::without_credentials(policy);
+    let furnishing = toolchains::adapt(policy, site, &mut variables);
+    variables.insert("TMPDIR".into(), site.temporary.into());
+    (variables, furnishing)
+}
+
+pub(crate) fn for_package(policy: &Policy, principal: &Principal) -> Environment {
+    let mut variables = without_provider_keys(policy);
+    variables.retain(|name, _| {
+        BASICS.iter().any(|basic| name == basic) || is_granted(policy, principal, name)
+    });
+    let private = principal.private_folder(policy.dirs());
+    // Without the folder the program still runs, and says so itself if it needs one.
+    let _ = create_private_folder(&private);
+    let mut path = program::search_path();
+    path.retain(|folder| !folder.starts_with(&policy.dirs().workspace));
+    variables.insert("PATH".into(), env::join_paths(path).unwrap_or_default());
+    variables.insert("HOME".into(), private.clone().into());
+    variables.insert("TMPDIR".into(), private.into());
+    variables
+}
+
+/// Points HTTP clients at our proxy.
+pub(crate) fn add_proxy(variables: &mut Environment, port: u16) {
+    let proxy = format!("http://127.0.0.1:{port}");
+    let direct = "localhost,127.0.0.1,::1,0.0.0.0";
+    for (name, value) in [
+        ("HTTP_PROXY", &*proxy),
+        ("HTTPS_PROXY", &proxy),
+        ("NO_PROXY", direct),
+    ] {
+        variables.insert(name.into(), value.into());
+        variables.insert(name.to_lowercase().into(), value.into());
+    }
+}

@@ -1,0 +1,210 @@
+//! Turns a survey into what one run of a program may use, and what it sees in place of the rest.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use pinfold_base::files::real_path;
+use pinfold_policy::Principal;
+
+use super::{Lifted, Memory, Survey, highest};
+use crate::git::{Git, Objects};
+use crate::view::{Access, StandIn, View};
+
+const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
+/// What a package's program may read without a grant.
+const SYSTEM_FOLDERS: [&str; 14] = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/etc",
+    "/opt",
+    "/nix/store",
+    "/sys/devices/system/cpu",
+    "/System",
+    "/Library",
+    "/private/etc",
+    "/private/var/db/dyld",
+];
+const MOST_HOOKS: usize = 64;
+
+impl Survey<'_> {
+    /// Everything that a run of `program` may use. `unreviewed` are the parts of what is lifted
+    /// that are too large to be checked afterwards.
+    pub(crate) fn view(
+        &mut self,
+        program: &Path,
+        (lifted, unreviewed): (&Lifted, &BTreeSet<PathBuf>),
+        memory: &mut Memory,
+    ) -> io::Result<View> {
+        self.search_readable(memory);
+        let dirs = self.policy.dirs();
+        let setup = self.judge.setup().clone();
+        let system = self.system_folders(program);
+        let mut personal = self.policy.protected_places();
+        personal.extend([dirs.home.clone(), dirs.workspace.clone()]);
+        let mut fixed = self.fixed.clone();
+        fixed.extend(system.iter().chain(&personal).chain(unreviewed).cloned());
+        fixed.extend(self.policy.toolchain_paths().iter().cloned());
+        fixed.extend(self.judge.roots().iter().map(|root| root.path.clone()));
+        fixed.extend(["/".into(), "/dev".into()]);
+        // These were found by following every link, and looked at again since.
+        let found = [&setup.settings, setup.programs()];
+        let real = found
+            .iter()
+            .flat_map(|all| all.open.iter().chain(all.filtered.keys()));
+
+        let mut decisions = BTreeMap::new();
+        let mut links: BTreeSet<_> = found.iter().flat_map(|all| &all.links).collect();
+        for path in fixed
+            .iter()
+            .chain(&self.named)
+            .chain(&self.linked)
+            .chain(real)
+        {
+            let Some(metadata) = self.inspect(path, fixed.contains(path))? else {
+                continue;
+            };
+            let mut access = match self.linked.contains(path) {
+                true => highest(|access| self.judge.allows_file(path, access, (&metadata).into())),
+                false => self.access(path, metadata.is_dir()),
+            };
+            // A workspace in `/usr/src` is no system folder, and a toolchain in the home is one.
+            if nearest(&system, path) > nearest(&personal, path) {
+                access = access.max(Access::Read);
+            }
+            if access == Access::Read
+                && lifted.covers(path)
+                && !path.ancestors().any(|above| unreviewed.contains(above))
+            {
+                access = Access::Write;
+            }
+            if !metadata.is_symlink() {
+                decisions.insert(path.clone(), access);
+            } else if access > Access::None {
+                links.insert(path);
+            }
+        }
+        decisions.extend(
+            self.opaque
+                .iter()
+                .map(|folder| (folder.clone(), Access::None)),
+        );
+        let devices = DEVICES.iter().map(|name| Path::new("/dev").join(name));
+        decisions.extend((devices.filter(|path| path.exists())).map(|path| (path, Access::Write)));
+
+        let mut view = View::new(decisions);
+        view.anchored
+            .extend(lifted.main.iter().map(|(own, _)| own.clone()));
+        let mut stand_ins = self.stand_ins(&view, memory);
+        let target = |link: &PathBuf| Some((link.clone(), StandIn::Link(link.read_link().ok()?)));
+        stand_ins.extend(links.into_iter().filter_map(target));
+        stand_ins.retain(|path, _| view.access(path) == Access::None);
+        view.stand_ins = stand_ins;
+        Ok(view)
+    }
+
+    /// Describes a path, unless it is missing or lies behind a link.
+    fn inspect(&self, path: &Path, may_be_linked: bool) -> io::Result<Option<Metadata>> {
+        match fs::symlink_metadata(path) {
+            // A command could unlock the folder again, and find the secret uncovered.
+            Err(error)
+                if error.kind() == ErrorKind::PermissionDenied && self.is_writable_area(path) =>
+            {
+                Err(io::Error::other(format!(
+                    "cannot inspect {}: {error}",
+                    path.display()
+                )))
+            }
+            found => Ok(found.ok().filter(|_| {
+                let is_real =
+                    |folder: &Path| folder.canonicalize().is_ok_and(|real| real == folder);
+                !may_be_linked || path.parent().is_none_or(is_real)
+            })),
+        }
+    }
+
+    fn system_folders(&self, program: &Path) -> Vec<PathBuf> {
+        if *self.principal == Principal::Agent {
+            return Vec::new();
+        }
+        let program = real_path(program);
+        let installations = &self.judge.setup().programs().open;
+        let toolchains = self.policy.toolchain_paths().iter().chain(installations);
+        let toolchain = toolchains.filter(|toolchain| program.starts_with(toolchain));
+        let folders = SYSTEM_FOLDERS.iter().map(PathBuf::from);
+        folders
+            .chain(toolchain.cloned())
+            .chain([program.clone()])
+            .collect()
+    }
+
+    fn stand_ins(&self, view: &View, memory: &mut Memory) -> BTreeMap<PathBuf, StandIn> {
+        let mut stand_ins = BTreeMap::new();
+        if *self.principal == Principal::Agent {
+            stand_ins = memory.skeleton.of(self.policy, view);
+        }
+        let home = &self.policy.dirs().home;
+        let settings = &self.judge.setup().settings;
+        // A package that may not read the home has no use for the user's settings.
+        if self.access(home, true) > Access::None {
+            let copies = settings.filtered.iter();
+            stand_ins.extend(copies.map(|(path, copy)| (path.clone(), StandIn::text(&copy.text))));
+            for path in settings
+                .withheld
+                .iter()
+                .filter(|at| view.access(at) == Access::None)
+            {
+                let inside = path
+                    .read_dir()
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .take(MOST_HOOKS);
+                let files = inside.map(|entry| entry.path()).chain([path.clone()]);
+                for file in files.filter(|file| !file.is_dir()) {
+                    let is_program = is_program(&file);
+                    stand_ins.insert(file, StandIn::Closed { is_program });
+                }
+            }
+        }
+        let mut blobs = std::mem::take(&mut memory.blobs);
+        for (path, _) in view.holes().filter(|(_, access)| *access == Access::None) {
+            let Some(id) = self.policy.indexed_id(path).filter(|_| path.is_file()) else {
+                continue;
+            };
+            let known = blobs.remove(&id).or_else(|| memory.blobs.get(&id).cloned());
+            if let Some(bytes) = known.or_else(|| self.indexed_content(path, &id).map(Into::into)) {
+                memory.blobs.insert(id, bytes.clone());
+                let is_program = is_program(path);
+                stand_ins.insert(path.to_owned(), StandIn::Text { bytes, is_program });
+            }
+        }
+        stand_ins
+    }
+
+    /// With this in place of a tracked secret, git finds nothing to show, to commit or to stash.
+    fn indexed_content(&self, path: &Path, id: &str) -> Option<Vec<u8>> {
+        let (_, own) = pinfold_base::git::checkout(path.parent()?)?;
+        // The host's git can read anything, so it must not be led to a repository that is hidden.
+        let common = pinfold_policy::common_folder(&real_path(&own));
+        let is_plain = self.access(&common, true) > Access::None
+            && real_path(&common.join("objects")) == common.join("objects");
+        is_plain.then(|| Objects::open(&Git::find(self.policy)?, &own).blob(id))?
+    }
+}
+
+fn is_program(path: &Path) -> bool {
+    (path.metadata()).is_ok_and(|file| file.permissions().mode() & 0o100 != 0)
+}
+
+/// The length of the longest of `folders` that holds `path`.
+fn nearest(folders: &[PathBuf], path: &Path) -> Option<usize> {
+    let above = folders.iter().filter(|folder| path.starts_with(folder));
+    above.map(|folder| folder.as_os_str().len()).max()
+}

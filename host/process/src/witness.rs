@@ -1,0 +1,195 @@
+//! Hears the calls of one command: notes who writes protected paths, and what stood in the way.
+#![cfg_attr(
+    not(target_os = "linux"),
+    expect(dead_code, reason = "only Linux reports calls")
+)]
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pinfold_base::git::read_plain_file;
+use pinfold_policy::{Act, Policy, Principal, has_protected_name, may_be_protected};
+use rustix::process::Pid;
+
+use crate::Hindrance;
+use crate::activity::{Activity, Effect, Write};
+use crate::git::settings;
+use crate::network::listening_ports;
+use crate::view::{Access, View};
+
+const MOST_HINDRANCES: usize = 64;
+const MOST_PORTS: usize = 16;
+const LARGEST_SETTINGS: u64 = 1 << 20;
+/// What a command has of its own.
+const UNREMARKABLE: [&str; 3] = ["/dev", "/proc", "/sys"];
+
+/// What one command ran into.
+#[derive(Debug, Default)]
+pub(crate) struct Obstacles {
+    pub(crate) hindrances: BTreeSet<Hindrance>,
+    ports: BTreeSet<u16>,
+}
+
+pub(crate) struct Witness {
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) view: Arc<View>,
+    pub(crate) activity: Arc<Mutex<Activity>>,
+    pub(crate) obstacles: Arc<Mutex<Obstacles>>,
+    /// Paths that are protected for where they are, not for what they are called.
+    pub(crate) places: Vec<PathBuf>,
+    /// Git's own controls that no mount covers, since git must be able to replace or remove them.
+    pub(crate) controls: BTreeSet<PathBuf>,
+}
+
+impl Witness {
+    pub(crate) fn lose_sight(&self) {
+        self.activity.lock().is_blind = true;
+    }
+
+    /// Records a call, and says whether it may go ahead.
+    pub(crate) fn hears(&self, write: &Write) -> bool {
+        let path = &write.path;
+        if write.effect == Effect::None || UNREMARKABLE.iter().any(|own| path.starts_with(own)) {
+            return true;
+        }
+        if self.changes_control(write) {
+            self.note(Hindrance::Unwritable(path.clone()));
+            return false;
+        }
+        let moved = write.source.iter().filter(|_| write.effect == Effect::Move);
+        for end in moved.chain([path]) {
+            self.note_refusal(write, end);
+        }
+        for end in write.source.iter().chain([path]) {
+            if !self.view.is_covered(end) && (write.moves_folder || self.may_be_protected(end)) {
+                if self.view.access(end) == Access::Write {
+                    self.policy.keep_open(end);
+                }
+                self.mark(end, write);
+            }
+        }
+        true
+    }
+
+    /// Notes a port of the loopback on which none of the principal's own processes listens.
+    pub(crate) fn hears_of_port(&self, process: Pid, port: u16) {
+        let mut obstacles = self.obstacles.lock();
+        if obstacles.ports.len() < MOST_PORTS
+            && obstacles.ports.insert(port)
+            && !listening_ports(&process.as_raw_pid().to_string()).contains(&port)
+            && listening_ports("self").contains(&port)
+        {
+            obstacles.hindrances.insert(Hindrance::Port(port));
+        }
+    }
+
+    fn note(&self, hindrance: Hindrance) {
+        let hindrances = &mut self.obstacles.lock().hindrances;
+        if hindrances.len() < MOST_HINDRANCES {
+            hindrances.insert(hindrance);
+        }
+    }
+
+    /// Notes a write that the kernel is about to refuse, and that the user could make.
+    fn note_refusal(&self, write: &Write, path: &Path) {
+        let access = self.view.access(path);
+        if self.view.is_covered(path) {
+            return;
+        }
+        if access == Access::Write {
+            // No grant frees a repository's own folder.
+            let is_anchored = self.view.anchored.iter().any(|at| at.starts_with(path));
+            let inside = self
+                .view
+                .below(path)
+                .filter(|_| write.moves_folder && !is_anchored);
+            for (hole, _) in inside.filter(|(_, access)| *access < Access::Write) {
+                self.note(Hindrance::Unwritable(hole.to_owned()));
+            }
+            return;
+        }
+        // Python tries to write this beside any module that it imports, and does without.
+        if path.iter().any(|name| name == "__pycache__") {
+            return;
+        }
+        let in_place = match (write.effect, path.symlink_metadata().is_ok()) {
+            (Effect::Create, true) if access == Access::Read => return,
+            (Effect::Remove | Effect::Mode, false) => return,
+            (Effect::Content | Effect::Mode | Effect::Create, true) => true,
+            _ => false,
+        };
+        let needed = if in_place { Some(path) } else { path.parent() };
+        let needed = needed.and_then(|at| at.ancestors().find(|above| above.exists()));
+        if needed.is_some_and(|at| rustix::fs::access(at, rustix::fs::Access::WRITE_OK).is_ok()) {
+            self.note(match in_place {
+                true => Hindrance::Unwritable(path.to_owned()),
+                false => Hindrance::InClosedFolder(path.to_owned()),
+            });
+        }
+    }
+
+    fn may_be_protected(&self, path: &Path) -> bool {
+        has_protected_name(path, pinfold_policy::Access::Write)
+            || path.file_name().is_some_and(may_be_protected)
+            || pinfold_policy::setup::is_hidden(path, &self.policy.dirs().home)
+                && !path.starts_with(&self.policy.dirs().workspace)
+            || (self.places.iter()).any(|place| path.starts_with(place) || place.starts_with(path))
+    }
+
+    fn mark(&self, path: &Path, write: &Write) {
+        // Nothing there is reviewed, and a package manager writes there by the thousand.
+        let private = self.policy.dirs().agent.join("private");
+        if path.starts_with(private) {
+            return;
+        }
+        let mut activity = self.activity.lock();
+        let Some((objects, id)) = loose_object(path) else {
+            return activity.mark(path, write.process, write.moves_folder);
+        };
+        activity.mark(objects, write.process, false);
+        if id.bytes().all(|byte| byte.is_ascii_hexdigit()) && !is_unpacking(write.process) {
+            activity.note_object(id);
+        }
+    }
+
+    /// The user's editor runs git all the time, so what the review would undo is better not begun.
+    fn changes_control(&self, write: &Write) -> bool {
+        let path = &write.path;
+        if matches!(write.effect, Effect::Remove | Effect::Mode)
+            || !path.ancestors().any(|step| self.controls.contains(step))
+            || self.policy.allows(&Principal::Agent, Act::Write(path))
+            // What is made again after it was removed, as by a new clone, is for the review.
+            || !path.ancestors().any(|step| self.controls.contains(step) && step.exists())
+            || path.extension().is_some_and(|ending| ending == "sample")
+            || write.effect == Effect::Create && path.exists()
+        {
+            return false;
+        }
+        let read = |path: &Path| read_plain_file(path, LARGEST_SETTINGS);
+        let replacement = write.source.as_deref().and_then(read);
+        !(write.effect == Effect::Move && settings::is_settings_file(path))
+            || !(read(path).zip(replacement)).is_some_and(|(before, after)| {
+                settings::is_harmless_change(&self.policy, path, Some(&before), &after)
+            })
+    }
+}
+
+/// The `objects` folder and the id, if this is where git keeps a single object.
+fn loose_object(path: &Path) -> Option<(&Path, String)> {
+    let (fan, name) = (path.parent()?, path.file_name()?.to_str()?);
+    let start = fan.file_name()?.to_str().filter(|start| start.len() == 2)?;
+    let objects = fan.parent().filter(|up| up.ends_with("objects"))?;
+    let is_in_git = objects.with_file_name("HEAD").exists();
+    is_in_git.then(|| (objects, format!("{start}{name}")))
+}
+
+/// Whether a process is the part of git that stores what a fetch has received.
+fn is_unpacking(process: Pid) -> bool {
+    let line = std::fs::read(format!("/proc/{}/cmdline", process.as_raw_pid()));
+    line.is_ok_and(|line| {
+        line.split(|byte| *byte == 0)
+            .any(|word| word == b"unpack-objects")
+    })
+}

@@ -1,0 +1,95 @@
+//! What a command's own messages say of why it failed.
+
+const WRITE_ERRORS: [&str; 7] = [
+    "read-only file system",
+    "resource busy",
+    "permission denied",
+    "operation not permitted",
+    "erofs",
+    "eacces",
+    "eperm",
+];
+const NETWORK_ERRORS: [&str; 9] = [
+    "network is unreachable",
+    "could not resolve",
+    "name resolution",
+    "connection refused",
+    "couldn't connect",
+    "could not connect",
+    "econnrefused",
+    "enetunreach",
+    "eai_again",
+];
+/// A registry also says that a private package does not exist.
+const LOGIN_ERRORS: [&str; 10] = [
+    "401",
+    "403",
+    "e404",
+    "unauthorized",
+    "forbidden",
+    "authenticat",
+    "credentials",
+    "could not read username",
+    "log in",
+    "login",
+];
+/// What no grant gives, since it takes a socket or a terminal of the user's.
+const OUT_OF_REACH: [(&[&str], &str); 3] = [
+    (
+        &[
+            "failed to sign the data",
+            "unable to sign the tag",
+            "failed to write commit object",
+        ],
+        "Signing needs an unconfined run, since the user's keys and their agents are out of reach.",
+    ),
+    (
+        &[
+            "ssh: could not resolve",
+            "ssh: connect to host",
+            "to your authentication agent",
+        ],
+        "SSH needs an unconfined run, since it cannot use the proxy or the user's keys.",
+    ),
+    (
+        &["docker daemon", "docker api", "podman socket"],
+        "A container engine needs an unconfined run, since it has the user's whole account.",
+    ),
+];
+
+pub(super) struct Symptoms<'a> {
+    lower_case: String,
+    /// The lines that say that a file could not be used.
+    pub(super) complaints: Vec<&'a str>,
+}
+
+impl<'a> Symptoms<'a> {
+    pub(super) fn of(output: &'a str) -> Self {
+        let complains = |line: &&str| mentions(&line.to_lowercase(), &WRITE_ERRORS);
+        Self {
+            lower_case: output.to_lowercase(),
+            complaints: output.lines().filter(complains).collect(),
+        }
+    }
+
+    pub(super) fn lacks_network(&self) -> bool {
+        mentions(&self.lower_case, &NETWORK_ERRORS)
+    }
+
+    pub(super) fn lacks_login(&self) -> bool {
+        mentions(&self.lower_case, &LOGIN_ERRORS)
+    }
+
+    pub(super) fn met_a_mount(&self) -> bool {
+        self.lower_case.contains("resource busy")
+    }
+
+    pub(super) fn needs_no_confinement(&self) -> Option<&'static str> {
+        let mut causes = OUT_OF_REACH.iter();
+        causes.find_map(|(errors, cause)| mentions(&self.lower_case, errors).then_some(*cause))
+    }
+}
+
+fn mentions(text: &str, errors: &[&str]) -> bool {
+    errors.iter().any(|error| text.contains(error))
+}
