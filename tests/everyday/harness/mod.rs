@@ -1,0 +1,12 @@
+//! A lived-in home, the servers around it, and runs of the agent to compare.
+
+mod job;
+mod run;
+mod servers;
+mod state;
+mod world;
+
+pub use job::Job;
+pub use run::{Answer, Call, Run, bash, edit, hints, read, write};
+pub use servers::NAMED_HOST;
+pub use world::{TOKEN, World};

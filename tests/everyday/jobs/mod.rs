@@ -1,0 +1,14 @@
+//! Everyday jobs, each run unconfined and confined.
+
+mod changed_secrets;
+mod git_basics;
+mod git_layouts;
+mod git_settings;
+mod git_trusted_files;
+mod package_managers;
+mod programs;
+mod scratch_files;
+mod signing;
+mod tool_settings;
+mod users_git;
+mod variables;
