@@ -192,7 +192,8 @@ impl Job {
         let mut report = self.state(world).differences(&expected.state);
         if run.answers != expected.run.answers {
             let (theirs, ours) = (expected.run.text(), run.text());
-            report = format!("the answers\n-- unconfined:\n{theirs}-- confined:\n{ours}--\n{report}");
+            report =
+                format!("the answers\n-- unconfined:\n{theirs}-- confined:\n{ours}--\n{report}");
         }
         assert!(report.is_empty(), "confinement changed {report}");
         if self.reach == Reach::ByName {

@@ -12,6 +12,11 @@ pub fn bash(command: impl Into<String>) -> Call {
     ("bash", json!({"command": command.into()}))
 }
 
+/// A command for which the model first asks for more.
+pub fn allowing(command: &str, capabilities: &[&str]) -> Call {
+    ("bash", json!({"command": command, "allow": capabilities}))
+}
+
 pub fn read(path: &str) -> Call {
     ("read", json!({"path": path}))
 }

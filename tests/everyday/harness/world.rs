@@ -117,7 +117,11 @@ impl World {
         let root = &self.user.root;
         if root.exists() && fs::remove_dir_all(root).is_err() {
             // Go's module cache is read-only.
-            let _ = Command::new("chmod").arg("-R").arg("u+w").arg(root).status();
+            let _ = Command::new("chmod")
+                .arg("-R")
+                .arg("u+w")
+                .arg(root)
+                .status();
             let _ = fs::remove_dir_all(root);
         }
     }

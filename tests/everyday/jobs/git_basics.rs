@@ -36,17 +36,21 @@ fn a_merge_with_a_conflict() {
 
 #[test]
 fn an_interactive_rebase() {
-    Job::new("GIT_SEQUENCE_EDITOR=true git rebase -qi --autosquash origin/main && git log --oneline")
-        .given("put a 1; commit A; put a 2; commit 'fixup! A'")
-        .is_the_same();
+    Job::new(
+        "GIT_SEQUENCE_EDITOR=true git rebase -qi --autosquash origin/main && git log --oneline",
+    )
+    .given("put a 1; commit A; put a 2; commit 'fixup! A'")
+    .is_the_same();
 }
 
 #[test]
 fn bisect() {
-    Job::new("git bisect start HEAD origin/main && git bisect run test ! -e bug && git bisect reset")
-        .given("put a 1; commit A; put bug 1; commit Bug; put c 1; commit C")
-        .printing("is the first bad commit")
-        .is_the_same();
+    Job::new(
+        "git bisect start HEAD origin/main && git bisect run test ! -e bug && git bisect reset",
+    )
+    .given("put a 1; commit A; put bug 1; commit Bug; put c 1; commit C")
+    .printing("is the first bad commit")
+    .is_the_same();
 }
 
 #[test]

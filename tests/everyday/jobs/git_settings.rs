@@ -30,10 +30,12 @@ fn switch_to_a_branch_of_the_remote() {
 
 #[test]
 fn push_and_set_the_upstream() {
-    Job::new("git switch -c topic && git commit --allow-empty -m Topic && git push -u origin topic")
-        .online()
-        .printing("set up to track")
-        .is_the_same();
+    Job::new(
+        "git switch -c topic && git commit --allow-empty -m Topic && git push -u origin topic",
+    )
+    .online()
+    .printing("set up to track")
+    .is_the_same();
 }
 
 #[test]

@@ -7,7 +7,9 @@ fn a_global_npm_package() {
     Job::new("greet")
         .given("package=~/.npm-global/lib/node_modules/greet; put $package/words 'hello from npm'")
         .given(r#"program $package/bin/greet 'cat "$(dirname "$(readlink -f "$0")")/../words"'"#)
-        .given("mkdir ~/.npm-global/bin; ln -s ../lib/node_modules/greet/bin/greet ~/.npm-global/bin")
+        .given(
+            "mkdir ~/.npm-global/bin; ln -s ../lib/node_modules/greet/bin/greet ~/.npm-global/bin",
+        )
         .given("profile 'PATH=~/.npm-global/bin:$PATH'")
         .printing("hello from npm")
         .is_the_same();
@@ -77,7 +79,9 @@ fn a_chain_of_links_through_hidden_folders() {
 fn a_version_managers_shim() {
     Job::new("ruby")
         .given("program ~/.rbenv/versions/9.9/bin/ruby 'echo ruby 9.9'; put ~/.rbenv/version 9.9")
-        .given("program ~/.rbenv/shims/ruby 'exec ~/.rbenv/versions/$(cat ~/.rbenv/version)/bin/ruby'")
+        .given(
+            "program ~/.rbenv/shims/ruby 'exec ~/.rbenv/versions/$(cat ~/.rbenv/version)/bin/ruby'",
+        )
         .given("profile 'PATH=~/.rbenv/shims:$PATH'")
         .printing("ruby 9.9")
         .is_the_same();

@@ -6,8 +6,7 @@ use crate::harness::{Job, World, bash};
 
 const DATABASE: &str = "profile 'export DATABASE_URL=postgres://ada:hunter2@db.example/real'";
 /// Prints the database's name, and so not the login.
-const MIGRATE: &str =
-    r#"program migrate 'url=${DATABASE_URL:-postgres://localhost/default}' 'echo "migrated ${url##*/}"'"#;
+const MIGRATE: &str = r#"program migrate 'url=${DATABASE_URL:-postgres://localhost/default}' 'echo "migrated ${url##*/}"'"#;
 
 #[test]
 fn ordinary_ones_pass() {
