@@ -7,6 +7,6 @@ mod state;
 mod world;
 
 pub use job::Job;
-pub use run::{Answer, Call, Run, allowing, bash, edit, hints, read, write};
+pub use run::{Call, Run, allowing, bash, edit, hints, read, write};
 pub use servers::NAMED_HOST;
 pub use world::{TOKEN, World};
