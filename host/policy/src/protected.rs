@@ -175,22 +175,32 @@ pub(crate) fn may_be_home_credential(path: &Path) -> bool {
     tails.any(|tail| path.starts_with(tail))
 }
 
-/// Whether a name can close a path to anyone, so that the path is worth a decision.
-pub fn may_be_protected(name: &OsStr) -> bool {
-    has_protected_name(name.as_ref(), Access::Write) || name.eq_ignore_ascii_case("HEAD")
+/// Whether a path's own name can close it to anyone, so that it is worth a decision.
+pub fn may_be_protected(path: &Path) -> bool {
+    let mut from_git = path.iter().skip_while(|name| !is_among(name, &[".git"]));
+    path.file_name().is_some_and(|name| {
+        has_protected_name(name.as_ref(), Access::Write)
+            || name.eq_ignore_ascii_case("HEAD")
+            || is_git_control_name(name) && from_git.nth(1).is_some_and(holds_controls)
+    })
 }
 
-/// The same for a name inside a git folder.
+/// Whether a name in a git folder can be or hold a control file. A branch may have any name.
+fn holds_controls(name: &OsStr) -> bool {
+    !is_among(name, &["refs", "logs"])
+}
+
+/// Whether a name is one that git obeys in its own folder.
 pub fn is_git_control_name(name: &OsStr) -> bool {
     is_among(name, GIT_CONTROLS)
 }
 
-/// Whether `step` is one of git's control files. A branch may have any name.
+/// Whether `step` is one of git's control files.
 fn is_git_control(step: &Path, name: &OsStr, rules: &FileRules<'_>) -> bool {
     is_git_control_name(name)
         && rules.git_folder_of(step).is_some_and(|git| {
             let top = step.iter().nth(git.iter().count());
-            top.is_some_and(|top| !is_among(top, &["refs", "logs"]))
+            top.is_some_and(holds_controls)
         })
 }
 

@@ -132,7 +132,7 @@ impl Witness {
 
     fn may_be_protected(&self, path: &Path) -> bool {
         has_protected_name(path, pinfold_policy::Access::Write)
-            || path.file_name().is_some_and(may_be_protected)
+            || may_be_protected(path)
             || pinfold_policy::setup::is_hidden(path, &self.policy.dirs().home)
                 && !path.starts_with(&self.policy.dirs().workspace)
             || (self.places.iter()).any(|place| path.starts_with(place) || place.starts_with(path))

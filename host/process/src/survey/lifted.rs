@@ -54,7 +54,7 @@ impl Lifted {
                     .extend((is_open && is_hole()).then(|| path.clone()));
                 continue;
             }
-            let is_projects = (may_be_protected(name) || obeyed.contains(&path))
+            let is_projects = (may_be_protected(&path) || obeyed.contains(&path))
                 && (!is_hidden(&path, &dirs.home) || folder != dirs.home);
             // A grant of one file in it must also let that file be made, or be replaced.
             let holds_grant = || survey.writable.iter().any(|root| root.starts_with(&path));

@@ -214,7 +214,7 @@ impl Tree {
                     inner.insert((path, entry.ino()));
                 }
             }
-            if may_be_protected(&name) || is_in_git && is_git_control_name(&name) {
+            if may_be_protected(name.as_ref()) || is_in_git && is_git_control_name(&name) {
                 notable.named.push(entry.path());
             } else if reach.links && !is_folder && entry.metadata().is_ok_and(|f| f.nlink() > 1) {
                 notable.linked.push(entry.path());
