@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pinfold_test_support::{Home, Outcome, Server, finish, node};
+use pinfold_test_support::{Home, ModelServer, Outcome, Server, finish, node};
 
 use super::servers;
 
@@ -22,6 +22,8 @@ pub struct World {
     pub user: Home,
     pub site: Server,
     pub proxy: Server,
+    /// The default until a test scripts one, so that the home's credentials select no real provider.
+    idle_model: ModelServer,
 }
 
 impl World {
@@ -51,13 +53,18 @@ impl World {
         user.workspace = user.home.join("code/app");
         let site = servers::site(user.root.clone());
         let proxy = servers::proxy(&site);
-        Self { user, site, proxy }
+        Self {
+            user,
+            site,
+            proxy,
+            idle_model: ModelServer::script([]),
+        }
     }
 
     /// Makes everything anew, at the same paths. `set_up` runs in `~/code/app`.
     pub fn build(&self, set_up: &str) {
         self.clear();
-        fs::create_dir_all(&self.user.home).unwrap();
+        self.user.use_model(&self.idle_model);
         let script = format!(". \"$FIXTURES/lived-in.sh\"\n{set_up}");
         let mut shell = self.program("bash");
         shell.current_dir(&self.user.home).env("FIXTURES", FIXTURES);

@@ -188,8 +188,8 @@ fn a_filter_in_a_hidden_folder() {
 
 #[test]
 fn a_rewritten_address() {
-    Job::new("git ls-remote forge:app.git main")
-        .given(r#"git config -f ~/.gitconfig.local "url.$FORGE/.insteadOf" forge:"#)
+    Job::new("git ls-remote forge/app.git main")
+        .given(r#"git config -f ~/.gitconfig.local "url.$FORGE/.insteadOf" forge/"#)
         .given("git config --global include.path '~/.gitconfig.local'")
         .online()
         .printing("refs/heads/main")
