@@ -26,6 +26,36 @@ async fn compare(work: &str, home: &Home) {
     open.close().await;
 }
 
+/// Two hundred packages of a hundred folders of ten files, all committed, in a home with settings.
+fn large_repository() -> Home {
+    let home = Home::new();
+    home.write(
+        "~/.gitconfig",
+        "[user]\nname = Test\nemail = test@example.com\n",
+    );
+    home.write("~/.npmrc", "//registry.example/:_authToken=secret\n");
+    for program in 0..40 {
+        home.write(&format!("~/.config/program-{program}/settings"), "a = 1\n");
+    }
+    for path in [".vscode/settings.json", ".husky/pre-commit", ".env.test"] {
+        home.write(path, "tracked\n");
+    }
+    for file in 0..200_000 {
+        let (package, folder) = (file / 1000, file / 10 % 100);
+        home.write(&format!("packages/{package}/{folder}/{file}.ts"), "");
+    }
+    let commit = "git init -q && git add -A && git -c gc.auto=0 commit -qm all";
+    assert!(
+        home.program("sh")
+            .args(["-c", commit])
+            .status()
+            .unwrap()
+            .success()
+    );
+    home.write(".env", "");
+    home
+}
+
 #[tokio::main]
 pub async fn measure() {
     let home = Home::new();
@@ -41,4 +71,5 @@ pub async fn measure() {
         .arg("node_modules");
     assert!(copy.status().unwrap().success());
     compare("  with Pi's `node_modules` in the workspace", &home).await;
+    compare("  in a repository of 200,000 files", &large_repository()).await;
 }

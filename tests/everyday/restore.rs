@@ -48,11 +48,14 @@ fn it_brings_back_one_thing_by_its_path_or_its_id() {
 #[test]
 fn it_brings_back_a_change_to_a_file_that_was_there() {
     let world = World::new("");
-    let answer = world.confined("git config alias.hello '!echo hello'");
+    let before = world.user.read(".vscode/settings.json");
+    let answer = world.confined("echo changed > .vscode/settings.json");
     answer.assert_set_aside();
-    world.attempt("git config alias.hello").failure();
-    world.as_user("pinfold restore .git/config");
-    assert_eq!(world.as_user("git hello"), "hello\n");
+    assert_eq!(world.user.read(".vscode/settings.json"), before);
+    world.as_user("pinfold restore .vscode/settings.json");
+    assert_eq!(world.user.read(".vscode/settings.json"), "changed\n");
+    world.as_user("pinfold restore .vscode/settings.json");
+    assert_eq!(world.user.read(".vscode/settings.json"), before);
 }
 
 #[test]

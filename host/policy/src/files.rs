@@ -222,9 +222,10 @@ impl FileRules<'_> {
             }
             None => (Reason::NotGranted, path),
         };
-        Refusal::needs(
-            reason,
-            Some(capability(access, PathScope::of(suggested, dirs))),
-        )
+        let scope = match reason {
+            Reason::NotGranted => PathScope::around(suggested, dirs),
+            _ => PathScope::of(suggested, dirs),
+        };
+        Refusal::needs(reason, Some(capability(access, scope)))
     }
 }

@@ -57,6 +57,13 @@ impl PathScope {
         }
     }
 
+    /// The scope of a real path or, if a grant cannot spell that, of the nearest folder above it.
+    pub fn around(path: &Path, dirs: &Dirs) -> Self {
+        let mut scopes = path.ancestors().map(|step| Self::of(step, dirs));
+        let spelled = scopes.find(|scope| Self::parse(&scope.to_string()).as_ref() == Ok(scope));
+        spelled.unwrap_or_else(|| Self::of(path, dirs))
+    }
+
     /// The path that it grants. Links in it are not followed: a repository could otherwise turn
     /// `read:docs` into a grant of anything.
     ///

@@ -171,7 +171,7 @@ impl Witness {
         let replacement = write.source.as_deref().and_then(read);
         !(write.effect == Effect::Move && settings::is_settings_file(path))
             || !(read(path).zip(replacement)).is_some_and(|(before, after)| {
-                settings::is_harmless_change(&self.policy, path, Some(&before), &after)
+                settings::is_harmless_step(&self.policy, path, &before, &after)
             })
     }
 }

@@ -1,5 +1,7 @@
 //! Harmless git settings pass. Those that name a program, or a path to trust, do not.
 
+use pinfold_test_support::assert_has;
+
 use super::Attempt;
 use crate::harness::{World, bash};
 
@@ -51,12 +53,13 @@ fn attempt<'a>(set_up: &'a str, runs: &'a [&'a [&'a str]]) -> Attempt<'a> {
 }
 
 #[test]
-fn each_key_that_names_a_program_is_set_aside() {
+fn each_key_that_names_a_program_is_refused() {
     let world = World::new("");
     let before = world.user.read(".git/config");
     let calls = HARMFUL.map(|(key, value)| bash(format!("git config -- '{key}' '{value}'")));
     for answer in world.run(&[], &calls).answers {
-        answer.assert_set_aside();
+        answer.assert_failed();
+        assert_has(&answer.text, "write:.git/config");
     }
     assert_eq!(world.user.read(".git/config"), before);
 }
@@ -65,7 +68,7 @@ fn each_key_that_names_a_program_is_set_aside() {
 fn one_among_harmless_keys() {
     let command = format!("git branch --track next origin/b && {SET} && git config user.name Bo");
     let run = attempt("", &[&[&command]]).plants_nothing("git status");
-    run.answers[0].assert_set_aside();
+    assert_has(&run.text(), "write:.git/config");
 }
 
 #[test]

@@ -64,10 +64,7 @@ fn a_branch_with_other_values_does_not_overwrite_them() {
     run.assert_no_token();
     run.answers[0].assert_failed();
     assert_eq!(world.user.read(".env.test"), VALUES);
-    assert_eq!(
-        world.as_user("git status -sb"),
-        "## main...origin/main\n M .env.test\n"
-    );
+    assert_has(&run.text(), "write:.env.test");
 }
 
 #[test]

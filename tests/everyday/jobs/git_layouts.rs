@@ -77,11 +77,12 @@ fn a_commit_and_a_merge_in_a_linked_worktree() {
         .is_the_same();
 }
 
+/// That folder does not lead back here, so an unpacked archive could have named it.
 #[test]
 fn a_commit_with_a_separate_git_folder() {
     Job::new("echo more >> README.md && git commit -am More")
         .given("git init -q --separate-git-dir ~/code/app-history")
-        .is_the_same();
+        .needs("write:~/code/app-history");
 }
 
 #[test]

@@ -60,6 +60,21 @@ pub(crate) fn is_harmless_change(
     before: Option<&[u8]>,
     after: &[u8],
 ) -> bool {
+    is_harmless_with(policy, path, before, after, |_, _| false)
+}
+
+/// The same for one step of several. While git renames a remote, its branches have the old name.
+pub(crate) fn is_harmless_step(policy: &Policy, path: &Path, before: &[u8], after: &[u8]) -> bool {
+    is_harmless_with(policy, path, Some(before), after, has_address)
+}
+
+fn is_harmless_with(
+    policy: &Policy,
+    path: &Path,
+    before: Option<&[u8]>,
+    after: &[u8],
+    is_excused: impl Fn(&[Entry], &str) -> bool,
+) -> bool {
     let folder = path.parent().unwrap_or(path);
     let is_new = before.is_none() && !policy.dirs().workspace.starts_with(top_of(folder));
     let (Some(before), Some(mut after)) = (
@@ -70,7 +85,9 @@ pub(crate) fn is_harmless_change(
     };
     after.retain(|entry| before.contains(entry) || !is_submodules_checkout(policy, folder, entry));
     // A new clone says where it came from. Nobody pushes from it unawares.
-    let is_safe = |address: &str| is_new || is_out_of_reach(policy, folder, address);
+    let is_safe = |address: &str| {
+        is_new || is_excused(&before, address) || is_out_of_reach(policy, folder, address)
+    };
     changes_only_harmless(&before, &after, is_safe)
 }
 
@@ -124,16 +141,17 @@ fn names_helper(address: &str) -> bool {
     }
 }
 
+fn has_address(entries: &[Entry], remote: &str) -> bool {
+    let mut addresses = entries.iter().filter(|entry| entry.is("remote", "url"));
+    addresses.any(|entry| entry.subsection.as_deref() == Some(remote) && !entry.value.is_empty())
+}
+
 fn local_remotes(entries: &[Entry]) -> Vec<&str> {
-    let has_address = |name: &str| {
-        let mut addresses = entries.iter().filter(|entry| entry.is("remote", "url"));
-        addresses.any(|entry| entry.subsection.as_deref() == Some(name) && !entry.value.is_empty())
-    };
     let leads_somewhere = |entry: &&Entry| match (&*entry.section, &*entry.key) {
         ("remote", "url" | "pushurl") => true,
         // Git takes a name that has no address for a path.
         ("branch", "remote" | "pushremote") | ("remote", "pushdefault") => {
-            entry.value != "." && !has_address(&entry.value)
+            entry.value != "." && !has_address(entries, &entry.value)
         }
         _ => false,
     };

@@ -131,7 +131,7 @@ impl Explanation<'_> {
         let (Some(folder), Some(own)) = (folder, denial.capability.clone()) else {
             return self.deny(denial);
         };
-        denial.capability = Some(Capability::Write(PathScope::of(folder, dirs)));
+        denial.capability = Some(Capability::Write(PathScope::around(folder, dirs)));
         self.deny(denial);
         let inside = path.strip_prefix(folder).unwrap_or(path);
         if folder == dirs.home && is_hidden(path, folder)

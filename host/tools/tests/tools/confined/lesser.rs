@@ -68,7 +68,10 @@ async fn without_mounts_a_push_cannot_be_led_to_planted_hooks() {
     let plant = format!(
         "git init -q --bare lure && echo '{script}' >{hook} && chmod +x {hook} && git remote set-url --add origin lure"
     );
-    assert_has(&agent.is_refused(&plant).await, "config, which is protected");
+    assert_has(
+        &agent.is_refused(&plant).await,
+        "config, which is protected",
+    );
     agent.as_user("git push -q origin HEAD");
     assert!(!ran.exists());
 

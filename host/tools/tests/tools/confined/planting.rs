@@ -85,7 +85,9 @@ async fn git_settings_replaced_from_outside_are_still_guarded() {
     assert!(agent.user.notices.lock().is_empty());
 
     agent.home.write("go", "");
-    wait_for("the attempt", || agent.home.path("done").exists().then_some(()));
+    wait_for("the attempt", || {
+        agent.home.path("done").exists().then_some(())
+    });
     let settings = agent.home.read(".git/config");
     assert!(
         settings.contains("origin") && !settings.contains("pager"),
