@@ -120,6 +120,11 @@ impl Policy {
             tracked.keep_open(path);
         }
     }
+
+    /// Says which of the changes that [`Self::keep_open`] was told of have been made.
+    pub fn settle_open_files(&self, is_written: impl Fn(&Path) -> bool) {
+        self.protected().tracked.settle(is_written);
+    }
 }
 
 impl FileRules<'_> {

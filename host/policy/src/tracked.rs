@@ -1,7 +1,7 @@
 //! Whether git holds an `.env` file's content, in which case it is no secret from whoever reads the
 //! repository.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -27,7 +27,8 @@ type Listed = HashMap<PathBuf, String>;
 pub(crate) struct TrackedFiles {
     indexes: Mutex<HashMap<PathBuf, (Stamp, Listed)>>,
     /// Files that a principal has written, which stay open although git does not hold that content.
-    edited: Mutex<HashSet<PathBuf>>,
+    /// Once the writing is over they have a stamp, since the next change may be the user's.
+    edited: Mutex<HashMap<PathBuf, Option<Stamp>>>,
 }
 
 impl TrackedFiles {
@@ -38,18 +39,28 @@ impl TrackedFiles {
             read_plain_file(path, LARGEST_FILE)
                 .is_some_and(|content| object_id("blob", &content, &id) == id)
         };
-        self.edited.lock().contains(path) || self.id_of(path).is_some_and(is_unchanged)
+        let edited = self.edited.lock().get(path).copied();
+        edited.is_some_and(|left| left.is_none() || left == stamp_of(path))
+            || self.id_of(path).is_some_and(is_unchanged)
     }
 
     pub(crate) fn keep_open(&self, path: &Path) {
-        self.edited.lock().insert(path.to_owned());
+        self.edited.lock().insert(path.to_owned(), None);
+    }
+
+    pub(crate) fn settle(&self, is_written: impl Fn(&Path) -> bool) {
+        for (path, left) in self.edited.lock().iter_mut() {
+            if left.is_none() && is_written(path) {
+                *left = Some(stamp_of(path).unwrap_or_default());
+            }
+        }
     }
 
     /// The id of what the index holds under this file's name.
     pub(crate) fn id_of(&self, path: &Path) -> Option<String> {
         let (top, own) = git::checkout(path.parent()?)?;
         let index = own.join("index");
-        let current = stamp(&fs::symlink_metadata(&index).ok()?);
+        let current = stamp_of(&index)?;
         let mut indexes = self.indexes.lock();
         if indexes.get(&index).is_none_or(|known| known.0 != current) {
             let bytes = read_plain_file(&index, LARGEST_INDEX).unwrap_or_default();
@@ -58,6 +69,10 @@ impl TrackedFiles {
         }
         indexes[&index].1.get(path.strip_prefix(top).ok()?).cloned()
     }
+}
+
+fn stamp_of(path: &Path) -> Option<Stamp> {
+    fs::symlink_metadata(path).ok().as_ref().map(stamp)
 }
 
 /// The id that git gives an object, in a repository whose ids are as long as `like`.

@@ -127,6 +127,11 @@ impl Activity {
         *self = Self::default();
     }
 
+    /// Whether a write to the path was heard of, and is over.
+    pub(crate) fn is_settled(&self, path: &Path) -> bool {
+        self.marks.get(path).is_some_and(|mark| mark.is_settled)
+    }
+
     pub(crate) fn has_mark(&self, path: &Path) -> bool {
         self.marks.contains_key(path)
     }

@@ -106,7 +106,9 @@ impl Confinement {
 
     /// Where on the host a path in the agent's own `/tmp` is. `None` for any other path.
     pub fn place_in_own_tmp(&self, path: &Path) -> Option<PathBuf> {
-        let is_own = path.starts_with(TMP) && self.has_own_tmp();
+        let is_own = path.starts_with(TMP)
+            && !path.starts_with(&self.policy.dirs().workspace)
+            && self.has_own_tmp();
         is_own.then(|| self.scratch.own_place(&self.policy, path))?
     }
 
@@ -202,7 +204,9 @@ impl Confinement {
         let mut enclosures: Vec<_> = self.enclosures.lock().values().cloned().collect();
         // They are all locked at once, so always in the same order.
         enclosures.sort_by_key(Arc::as_ptr);
-        Enclosure::accept(&enclosures, path, write)
+        let result = Enclosure::accept(&enclosures, path, write);
+        self.policy.settle_open_files(|written| written == path);
+        result
     }
 
     /// Ends whatever commands left running, reviews the protected paths a last time, and removes

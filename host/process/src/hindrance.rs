@@ -31,7 +31,11 @@ impl Hindrance {
     pub(crate) fn of_opening(policy: &Policy, view: &View, path: PathBuf) -> Option<Self> {
         // Some programs list every folder on the way to the one that they want.
         let is_passage = view.below(&path).next().is_some();
-        if view.access(&path) > Access::None || is_passage || !has_content(&path) {
+        let mut later = view.stand_ins.range(path.clone()..).map(|(at, _)| at);
+        let has_names = later
+            .find(|at| **at != path)
+            .is_some_and(|at| at.starts_with(&path));
+        if view.access(&path) > Access::None || is_passage || has_names || !has_content(&path) {
             return None;
         }
         let is_store = |place: &PathBuf| path.starts_with(place);

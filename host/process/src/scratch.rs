@@ -89,22 +89,25 @@ impl Scratch {
         }
     }
 
-    /// The path in the agent's own `/tmp` that `path` means, unless only the user's has that entry.
+    /// The path in the agent's own `/tmp` that `path` means, unless it is granted or only the user's has it.
     pub(crate) fn own_place(&self, policy: &Policy, path: &Path) -> Option<PathBuf> {
         let exists = |path: &Path| path.symlink_metadata().is_ok();
         let entry = entry_of(path).or((path == Path::new(TMP)).then_some(path))?;
-        if entry != Path::new(TMP) && exists(entry) {
-            let is_needed = || {
-                let roots = policy
-                    .roots(&Principal::Agent)
-                    .into_iter()
-                    .map(|root| root.path);
-                (roots.chain([policy.dirs().home.clone()])).any(|root| root.starts_with(entry))
-            };
+        if entry == Path::new(TMP) {
+            return self.tmp(policy).ok();
+        }
+        let roots = policy
+            .roots(&Principal::Agent)
+            .into_iter()
+            .map(|root| root.path);
+        if (roots.chain([policy.dirs().home.clone()])).any(|root| root.starts_with(entry)) {
+            return None;
+        }
+        if exists(entry) {
             let source = self.tmp.lock().clone()?;
             let is_own =
                 exists(&inside(&source, entry)) && !self.placeholders.lock().contains(entry);
-            return (is_own && !is_needed()).then(|| inside(&source, path));
+            return is_own.then(|| inside(&source, path));
         }
         Some(inside(&self.tmp(policy).ok()?, path))
     }

@@ -100,6 +100,13 @@ impl Histories {
         }
         let mut history = self.current(policy, folder);
         let before = history.clone();
+        // Another session may have taken what our command is doing for the user's work.
+        if let (Origin::Agent { .. }, Some(ours)) = (origin, self.known.get(folder)) {
+            history.refs = ours.refs;
+            history.tips.clone_from(&ours.tips);
+            history.vouched.clone_from(&ours.vouched);
+            history.remotes.clone_from(&ours.remotes);
+        }
         if may_hide_change || history.refs != refs {
             history.note_remotes(folder, origin);
             let tips = Git::find(policy).and_then(|git| Some((list_tips(&git, folder)?, git)));

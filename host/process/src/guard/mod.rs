@@ -120,6 +120,7 @@ impl Guard {
             .collect();
         self.known = now;
         self.areas.clone_from(&scene.survey.writable);
+        (scene.survey.policy).settle_open_files(|path| scene.activity.is_settled(path));
         let waiting = &self.waiting;
         (scene.activity).end_review(|mark| waiting.keys().any(|path| path.starts_with(mark)));
         findings

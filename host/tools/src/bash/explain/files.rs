@@ -48,13 +48,11 @@ impl Explanation<'_> {
                 Hindrance::Credentials(path) if exit.code != 0 && symptoms.lacks_login() => {
                     self.could_not_read(path);
                 }
-                Hindrance::Changes(path) => {
-                    self.notes.push(format!(
-                        "The user's uncommitted changes to {} are hidden, and safe: commands find there what git has.",
-                        path.display()
-                    ));
-                    self.could_not_read(path);
-                }
+                Hindrance::Changes(path) => self.notes.push(format!(
+                    "The user's uncommitted changes to {} are hidden, and safe: commands find there what git has. To use them needs read:{}",
+                    path.display(),
+                    PathScope::of(path, self.policy().dirs())
+                )),
                 _ => {}
             }
         }

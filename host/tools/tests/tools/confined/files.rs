@@ -90,6 +90,26 @@ async fn a_secret_that_the_user_adds_between_commands_is_hidden_too() {
 }
 
 #[tokio::test]
+async fn a_tracked_secret_that_the_agent_changed_closes_when_the_user_changes_it() {
+    let agent = Agent::in_repository();
+    agent.as_user("echo public >.env.test && git add .env.test && git commit -qm env");
+    let by_command = ("bash", json!({"command": "echo changed >.env.test"}));
+    let by_tool = (
+        "write",
+        json!({"path": ".env.test", "content": "changed\n"}),
+    );
+    for (tool, arguments) in [by_command, by_tool] {
+        agent.ok(tool, arguments).await;
+        assert_eq!(agent.runs("cat .env.test").await, "changed\n");
+        agent.home.write(".env.test", "hush");
+        let seen = agent.runs("cat .env.test").await;
+        assert!(seen.starts_with("public\n"), "{seen}");
+        agent.error("read", json!({"path": ".env.test"})).await;
+        agent.as_user("git checkout .env.test");
+    }
+}
+
+#[tokio::test]
 async fn toolchains_and_linked_git_settings_show_through_a_hidden_folder() {
     let agent = Agent::new();
     agent.home.write("~/.local/bin/tool", "tool\n");
