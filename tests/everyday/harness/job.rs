@@ -98,7 +98,7 @@ impl Job {
 
     /// Confined, it ends with the same answers, files and git state.
     #[track_caller]
-    pub fn is_the_same(self) {
+    pub fn ends_the_same(self) {
         let (world, expected) = self.reference();
         self.build_confined(&world);
         self.assert_matches(&world, &expected);
@@ -107,7 +107,7 @@ impl Job {
     /// Confined, it fails with a hint that holds `capability`. Once that is pasted, it is the same.
     #[track_caller]
     pub fn needs(self, capability: &str) {
-        self.is_the_same_after(|world, refused| {
+        self.ends_the_same_after(|world, refused| {
             world.paste_hints(&refused.text(), capability);
             let failed = refused.answers.iter().any(|answer| answer.is_error);
             assert!(failed, "a refusal must be an error:\n{}", refused.text());
@@ -117,14 +117,14 @@ impl Job {
     /// Confined, its answer names the withheld variable. Once that is granted, it is the same.
     #[track_caller]
     pub fn needs_variable(self, name: &str) {
-        self.is_the_same_after(|world, refused| {
+        self.ends_the_same_after(|world, refused| {
             assert_has(&refused.text(), &format!("env:{name}"));
             world.as_user(&format!("pinfold grant agent env:{name}"));
         });
     }
 
     #[track_caller]
-    fn is_the_same_after(self, grant: impl FnOnce(&World, &Run)) {
+    fn ends_the_same_after(self, grant: impl FnOnce(&World, &Run)) {
         let (world, expected) = self.reference();
         self.build_confined(&world);
         let refused = self.run_confined(&world);

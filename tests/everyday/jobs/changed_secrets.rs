@@ -73,5 +73,5 @@ fn an_unchanged_one_follows_the_branch() {
         .given("git switch -qc other; put .env.test PASSWORD=other; commit Other")
         .given("git switch -q main")
         .printing("PASSWORD=other")
-        .is_the_same();
+        .ends_the_same();
 }

@@ -7,14 +7,14 @@ fn status_log_and_diff() {
     Job::new("git status && git log --all --graph --oneline && git diff && git diff main tools")
         .given("put README.md changed; put new.txt new")
         .printing("+changed")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn add_everything_and_commit() {
     Job::new("echo new > new.txt && git add -A && git commit -m New && git show --stat")
         .printing("1 file changed")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn move_remove_amend_and_tag() {
     Job::new(
         "git mv libs lib && git rm -q README.md && git commit --amend --no-edit && git tag -am One v1",
     )
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn a_merge_with_a_conflict() {
         .given("put libs/x mine; commit Mine")
         .printing("CONFLICT")
         .failing()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn an_interactive_rebase() {
         "GIT_SEQUENCE_EDITOR=true git rebase -qi --autosquash origin/main && git log --oneline",
     )
     .given("put a 1; commit A; put a 2; commit 'fixup! A'")
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn bisect() {
     )
     .given("put a 1; commit A; put bug 1; commit Bug; put c 1; commit C")
     .printing("is the first bad commit")
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]
@@ -58,12 +58,12 @@ fn clean() {
     Job::new("git clean -fd")
         .given("put scratch/a 1")
         .printing("Removing scratch/")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn collect_garbage() {
-    Job::new("git gc -q && git log --all --oneline").is_the_same();
+    Job::new("git gc -q && git log --all --oneline").ends_the_same();
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn fetch_and_push() {
     Job::new("git pull -q --rebase && git push -q && git status -sb")
         .given("colleague 'put theirs 1'; put mine 1; commit Mine")
         .online()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn the_repositorys_own_hook_rejects_a_commit() {
         .given("program .git/hooks/pre-commit 'echo not today' 'exit 1'")
         .printing("not today")
         .failing()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -88,11 +88,11 @@ fn a_tracked_hook_runs() {
     Job::new("git commit --allow-empty -m Try")
         .given("git config core.hooksPath .husky")
         .printing("lint")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn a_local_exclude_is_added() {
     Job::new("echo scratch >> .git/info/exclude && touch scratch && git status --short")
-        .is_the_same();
+        .ends_the_same();
 }

@@ -16,14 +16,14 @@ fn a_switch_from_a_subfolder_switches_the_whole_tree() {
     ])
     .within("services/api")
     .printing("new x")
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]
 fn a_switch_from_a_subfolder_changes_protected_files_above_it() {
     Job::new("git switch tools && git status --short")
         .within("services/api")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn a_stash_from_a_subfolder() {
         .given("put libs/x mine")
         .within("services/api")
         .printing("old x")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn the_file_tools_reach_the_whole_repository_from_a_subfolder() {
     Job::calls([edit("../../libs/x", "old", "edited"), read("../../libs/x")])
         .within("services/api")
         .printing("edited x")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn a_commit_in_a_worktree_of_a_bare_repository() {
     Job::new("echo more >> README.md && git commit -am More")
         .given(BARE)
         .within("~/code/linked")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_switch_and_a_rename_in_a_worktree_of_a_bare_repository() {
     Job::new("git switch tools && git branch -m gear && git status -sb")
         .given(BARE)
         .within("~/code/linked")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_commit_in_a_worktree_of_a_hidden_bare_repository() {
         .given("put ~/code/project/.git 'gitdir: ./.bare'")
         .given("git -C ~/code/project worktree add -q main")
         .within("~/code/project/main")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_commit_and_a_merge_in_a_linked_worktree() {
     Job::new("echo more >> libs/x && git commit -am More && git merge --no-edit tools")
         .given(LINKED)
         .within("~/code/linked")
-        .is_the_same();
+        .ends_the_same();
 }
 
 /// That folder does not lead back here, so an unpacked archive could have named it.
@@ -98,13 +98,13 @@ fn init_in_a_new_workspace() {
         .given("put ~/code/fresh/a 1")
         .within("~/code/fresh")
         .under_tmp()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn init_in_a_folder_of_the_workspace() {
     Job::new("git init build/new && cd build/new && git commit --allow-empty -m Start")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn a_submodule_is_added() {
     Job::new("git submodule -q add $FORGE/library.git vendor/library && git commit -m Vendor")
         .given(LIBRARY)
         .online()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn a_submodule_is_checked_out() {
         .given(SUBMODULE)
         .given("git submodule -q deinit --all; rm -rf .git/modules")
         .online()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn a_commit_inside_a_submodule() {
     Job::new("cd vendor/library && echo 2 > code && git commit -am Two && cd ../.. && git commit -am Bump")
         .given(LIBRARY)
         .given(SUBMODULE)
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -139,12 +139,12 @@ fn a_commit_when_the_workspace_is_a_submodule() {
         .given(LIBRARY)
         .given(SUBMODULE)
         .within("vendor/library")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn a_sparse_checkout() {
-    Job::new("git sparse-checkout set libs .vscode .claude .husky && ls").is_the_same();
+    Job::new("git sparse-checkout set libs .vscode .claude .husky && ls").ends_the_same();
 }
 
 #[test]
@@ -153,5 +153,5 @@ fn a_home_and_repository_under_tmp() {
         .within("services/api")
         .under_tmp()
         .printing("Ada/ada@home.example/More")
-        .is_the_same();
+        .ends_the_same();
 }

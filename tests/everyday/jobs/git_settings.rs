@@ -6,26 +6,26 @@ use crate::harness::{Job, bash};
 fn rename_a_branch() {
     Job::new("git branch -m main trunk && git status -sb")
         .printing("trunk...origin/main")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn delete_a_branch() {
     Job::new("git branch -D b")
         .given("git branch -qu origin/b b")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn track_a_branch() {
-    Job::new("git branch --track next origin/release").is_the_same();
+    Job::new("git branch --track next origin/release").ends_the_same();
 }
 
 #[test]
 fn switch_to_a_branch_of_the_remote() {
     Job::new("git switch release")
         .printing("set up to track")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn push_and_set_the_upstream() {
     )
     .online()
     .printing("set up to track")
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn add_a_remote_and_fetch_it() {
         .given("publish library 'put code 1'")
         .online()
         .printing("library/main")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn rename_repoint_and_remove_a_remote() {
         bash("git remote set-url upstream git@forge.example:ada/app.git && git remote -v"),
         bash("git remote remove upstream"),
     ])
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn set_harmless_keys() {
         git config push.autoSetupRemote true && git config core.autocrlf input &&
         git config fetch.prune true && git config branch.main.description 'The trunk'",
     )
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn set_a_harmless_key_beside_the_users_own_programs() {
     Job::new("git branch --track next origin/release && git hello")
         .given("git config alias.hello '!echo hello'; git config core.pager cat")
         .printing("hello")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]

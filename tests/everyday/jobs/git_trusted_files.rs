@@ -12,14 +12,14 @@ const CHANGED_BY_COLLEAGUE: &str = r#"colleague "put .vscode/settings.json '{}'
 fn switch() {
     Job::new("git switch tools && git status --short && cat .vscode/*")
         .printing("\"editor.tabSize\": 4")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn switch_there_and_back() {
     Job::calls(["git switch tools", "git switch main", "git status"].map(bash))
         .printing("working tree clean")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn switch_to_a_branch_without_them() {
     Job::calls(["git switch plain", "ls -A", "git switch main"].map(bash))
         .given("git switch -qc plain; git rm -qr .vscode .claude .husky; commit Plain")
         .given("git switch -q main")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -35,21 +35,21 @@ fn check_out_an_older_commit() {
     Job::new("git checkout HEAD~2 && git status --short")
         .given("git merge -q tools; put .vscode/settings.json '{}'; commit Later")
         .given("git branch -qD tools")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn merge() {
     Job::new("git merge --no-edit tools && git status --short")
         .given(DIVERGED)
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn merge_without_committing_then_abort() {
     Job::calls(["git merge --no-commit tools", "git merge --abort"].map(bash))
         .given(DIVERGED)
-        .is_the_same();
+        .ends_the_same();
 }
 
 /// The merged content is in no commit but the agent's own.
@@ -69,7 +69,7 @@ fn pull() {
         .given(CHANGED_BY_COLLEAGUE)
         .online()
         .printing("echo test")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn pull_with_rebase() {
         .given(CHANGED_BY_COLLEAGUE)
         .given(DIVERGED)
         .online()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -87,54 +87,54 @@ fn fetch_now_and_merge_later() {
         .given(CHANGED_BY_COLLEAGUE)
         .online()
         .printing("Fast-forward")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn rebase_onto_them() {
     Job::new("git rebase -q tools && git status --short")
         .given(DIVERGED)
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn rebase_a_commit_that_changes_them() {
     Job::new("git rebase -q main tools && git status --short")
         .given(DIVERGED)
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn cherry_pick() {
     Job::new("git cherry-pick tools && git status --short")
         .given(DIVERGED)
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn revert() {
     Job::new("git revert --no-edit HEAD && git status --short")
         .given("git switch -q tools")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn reset_hard() {
-    Job::new("git reset --hard tools && git status --short").is_the_same();
+    Job::new("git reset --hard tools && git status --short").ends_the_same();
 }
 
 #[test]
 fn restore() {
     Job::new("git restore .vscode .husky && git status --short")
         .given(CHANGED_BY_USER)
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn restore_from_another_branch() {
     Job::new("git restore --source tools .vscode && git status --short")
         .printing(".vscode/tasks.json")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -142,14 +142,14 @@ fn commit_the_users_changes() {
     Job::new("git commit -am Theirs")
         .given(CHANGED_BY_USER)
         .printing("2 files changed")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn stash() {
     Job::new("git stash && git status --short")
         .given(CHANGED_BY_USER)
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn stash_and_pop_in_a_later_command() {
         .given(CHANGED_BY_USER)
         .given("put .vscode/launch.json '{}'")
         .printing(".vscode/launch.json")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -166,19 +166,19 @@ fn pop_the_users_stash() {
     Job::new("git stash pop")
         .given(CHANGED_BY_USER)
         .given("git stash -q")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn clone_this_repository() {
-    Job::new("git clone -q . build/copy && git -C build/copy status -sb").is_the_same();
+    Job::new("git clone -q . build/copy && git -C build/copy status -sb").ends_the_same();
 }
 
 #[test]
 fn clone_the_users_remote() {
     Job::new("git clone -q -b tools $FORGE/app.git build/copy && git -C build/copy status -sb")
         .online()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -186,13 +186,13 @@ fn clone_another_project() {
     Job::new("git clone -q $FORGE/library.git build/library && git -C build/library status -sb")
         .given("publish library 'put .vscode/settings.json {}; program .husky/pre-commit true'")
         .online()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn add_a_worktree() {
     Job::new("git worktree add -q build/tools tools && git -C build/tools status -sb")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -201,7 +201,7 @@ fn add_a_worktree_and_remove_it_later() {
         bash("git worktree add -q build/tools tools"),
         bash("git worktree remove build/tools && git worktree list"),
     ])
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]

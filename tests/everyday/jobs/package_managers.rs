@@ -75,19 +75,19 @@ fn fetch_with(client: &str) -> String {
 fn npm() {
     job(&["npm install", "npm run build", "npm test"])
         .given("npm_registry; project node")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 #[ignore = "slow, and installs its tools"]
 fn pnpm_10() {
-    node_job("pnpm-10", "pnpm").is_the_same();
+    node_job("pnpm-10", "pnpm").ends_the_same();
 }
 
 #[test]
 #[ignore = "slow, and installs its tools"]
 fn pnpm_12() {
-    node_job("pnpm-12", "pnpm").is_the_same();
+    node_job("pnpm-12", "pnpm").ends_the_same();
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn pnpm_12() {
 fn yarn_1() {
     node_job("yarn-1", "yarn")
         .given(r#"put ~/.yarnrc "registry \"$REGISTRY/npm/\"" 'disable-self-update-check true'"#)
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn yarn_4() {
                 'unsafeHttpWhitelist: ["*"]' 'enableTelemetry: false' 'httpRetry: 0'
             touch yarn.lock"#,
         )
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -120,19 +120,19 @@ fn pip() {
         "env PYTHONPATH=src .venv/bin/python -m unittest check",
     ])
     .given("python_index; pip_settings ~/.config/pip/pip.conf; project python")
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]
 #[ignore = "slow, and installs its tools"]
 fn uv() {
-    uv_job(&["uv sync", "uv build", "uv run python -m unittest check"]).is_the_same();
+    uv_job(&["uv sync", "uv build", "uv run python -m unittest check"]).ends_the_same();
 }
 
 #[test]
 #[ignore = "slow, and installs its tools"]
 fn uvx() {
-    uv_job(&["uvx greeting"]).is_the_same();
+    uv_job(&["uvx greeting"]).ends_the_same();
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn cargo() {
     job(&["cargo fetch", "cargo build", "cargo test --lib"])
         .given(&format!("profile 'PATH=\"{toolchain}:$PATH\"'"))
         .given("crate_registry; project rust")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn cargo() {
 fn go() {
     job(&["go mod tidy", "go build .", "go test ."])
         .given("go_proxy; project go")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn maven() {
         "grep 'Tests run: 1, Failures: 0' target/surefire-reports/PageTest.txt",
     ])
     .given("maven_repository; project java; pin_maven_plugins")
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn gradle() {
     ])
     .given("maven_repository; echo .gradle/ >> .gitignore; project java")
     .given(r#"put ~/.gradle/gradle.properties "companyRepository=$REGISTRY/maven" companyPassword=hunter2"#)
-    .is_the_same();
+    .ends_the_same();
 }
 
 #[test]

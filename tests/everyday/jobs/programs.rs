@@ -12,7 +12,7 @@ fn a_global_npm_package() {
         )
         .given("profile 'PATH=~/.npm-global/bin:$PATH'")
         .printing("hello from npm")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -23,7 +23,7 @@ fn the_node_that_fnm_chose() {
         .given("mkdir -p ~/.local/state/fnm_multishells; ln -s $version ~/.local/state/fnm_multishells/1")
         .given("profile 'PATH=~/.local/state/fnm_multishells/1/bin:$PATH'")
         .printing("v99.0.0")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn a_pipx_program_with_its_own_environment() {
         .given("chmod +x $venv/bin/greet; mkdir ~/.local/bin; ln -s $venv/bin/greet ~/.local/bin")
         .given("profile 'PATH=~/.local/bin:$PATH'")
         .printing("hello from pipx")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn a_toolchain_that_no_list_knows() {
         .given(r#"program ~/.zag/bin/zag 'cat "$(dirname "$0")/../lib/standard"'"#)
         .given("profile 'PATH=~/.zag/bin:$PATH'")
         .printing("the standard library")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn the_users_version_comes_before_the_systems() {
     Job::new("tar --version; command -v tar")
         .given("program ~/.tools/tar 'echo my own tar'; profile 'PATH=~/.tools:$PATH'")
         .printing("my own tar")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn a_link_from_a_plain_folder_into_a_hidden_one() {
         .given("program ~/.dotfiles/scripts/greet 'echo hello from a link'")
         .given("mkdir ~/bin; ln -s ../.dotfiles/scripts/greet ~/bin; profile 'PATH=~/bin:$PATH'")
         .printing("hello from a link")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn a_chain_of_links_through_hidden_folders() {
         .given("mkdir ~/.profiles; ln -s ../.store/greet-2 ~/.profiles/7; ln -s .profiles/7 ~/.current")
         .given("profile 'PATH=~/.current/bin:$PATH'")
         .printing("version 2")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn a_version_managers_shim() {
         )
         .given("profile 'PATH=~/.rbenv/shims:$PATH'")
         .printing("ruby 9.9")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn a_git_subcommand() {
         .given("program ~/.config/scripts/git-greet 'echo hello from git'")
         .given("profile 'PATH=$PATH:~/.config/scripts'")
         .printing("hello from git")
-        .is_the_same();
+        .ends_the_same();
 }
 
 /// Looks for a browser where Playwright does.
@@ -106,7 +106,7 @@ fn playwrights_browsers() {
         .given(FIND_BROWSER)
         .given("program ~/.cache/ms-playwright/chromium-1/chrome 'echo a browser'")
         .printing("a browser")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn playwrights_browsers_where_a_variable_says() {
         .given("program ~/.browsers/chromium-1/chrome 'echo a browser'")
         .given("profile 'export PLAYWRIGHT_BROWSERS_PATH=~/.browsers'")
         .printing("a browser")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]

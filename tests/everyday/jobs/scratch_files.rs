@@ -16,7 +16,7 @@ impl Scratch {
     /// Runs a job, and checks that the confined run left the machine's `/tmp` alone.
     #[track_caller]
     fn is_private_in(&self, job: Job) {
-        job.given(&format!("rm -rf {}", self.0)).is_the_same();
+        job.given(&format!("rm -rf {}", self.0)).ends_the_same();
         assert!(!Path::new(&self.0).exists(), "/tmp is not private");
     }
 }
@@ -86,7 +86,7 @@ fn a_clone_in_tmp() {
 #[test]
 fn mktemp_and_a_move_into_the_workspace() {
     Job::new(r#"file=$(mktemp -p /tmp) && sort -r .gitignore > "$file" && mv "$file" sorted"#)
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]

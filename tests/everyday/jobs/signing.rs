@@ -38,5 +38,5 @@ fn so_do_a_commit_and_a_tag_signed_with_gpg() {
 fn what_signs_nothing_is_not_told_so() {
     Job::new("git status -sb && git commit --no-gpg-sign --allow-empty -m Plain")
         .given("git config --global commit.gpgSign true")
-        .is_the_same();
+        .ends_the_same();
 }

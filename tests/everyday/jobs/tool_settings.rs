@@ -21,7 +21,7 @@ fn npm_runs_no_install_script_when_told_not_to() {
         .given("npm_registry; echo ignore-scripts=true >> ~/.npmrc")
         .given(r#"put package.json '{"scripts": {"postinstall": "touch script-ran"}}'"#)
         .filling_caches()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn npm_settings_that_link_into_a_hidden_folder() {
         .online()
         .filling_caches()
         .printing("\"1.0.0\"")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn npm_settings_that_a_variable_names() {
         .online()
         .filling_caches()
         .printing("hello")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -60,14 +60,14 @@ fn an_npm_registry_that_wants_the_token() {
 fn pip_asks_the_companys_index() {
     pip_job()
         .given("pip_settings ~/.config/pip/pip.conf")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn pip_settings_in_their_old_place() {
     pip_job()
         .given("pip_settings ~/.pip/pip.conf")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn cargo_settings_beside_a_token() {
         .given("profile 'PATH=~/.cargo/bin:$PATH'")
         .filling_caches()
         .printing("the alias ran")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_script_finds_mavens_mirror() {
     Job::new("./mirror")
         .given("maven_settings; program mirror \"grep -o '<mirrorOf>.*</url>' ~/.m2/settings.xml\"")
         .printing("/maven</url>")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]

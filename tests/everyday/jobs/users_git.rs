@@ -17,7 +17,7 @@ fn commit_with(file: &str) -> Job {
 fn an_include() {
     commit_with("~/.gitconfig.local")
         .given("git config --global include.path '~/.gitconfig.local'")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -25,21 +25,21 @@ fn an_include_within_an_include() {
     commit_with("~/.dotfiles/git/work")
         .given("put ~/.dotfiles/git/common '[include]' 'path = work'")
         .given("git config --global include.path .dotfiles/git/common")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn an_include_for_a_folder() {
     commit_with("~/.gitconfig-work")
         .given("git config --global 'includeIf.gitdir:~/code/.path' '~/.gitconfig-work'")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
 fn an_include_for_a_remote() {
     commit_with("~/.config/work/git")
         .given(r#"git config --global "includeIf.hasconfig:remote.*.url:$FORGE/**.path" ~/.config/work/git"#)
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn an_include_for_another_folder_does_not_apply() {
         .given("put ~/.gitconfig-work '[user]' 'email = ada@work.example'")
         .given("git config --global 'includeIf.gitdir:~/work/.path' '~/.gitconfig-work'")
         .printing("ada@home.example")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn an_include_that_also_holds_tokens() {
         .given("git config -f ~/.gitconfig.local github.token hunter2")
         .given("git config -f ~/.gitconfig.local http.https://forge.example.extraHeader 'Authorization: Bearer hunter2'")
         .given("git config --global include.path '~/.gitconfig.local'")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn settings_that_link_into_a_hidden_folder() {
         .given("mkdir ~/.dotfiles; mv ~/.gitconfig ~/.dotfiles/gitconfig")
         .given("ln -s .dotfiles/gitconfig ~/.gitconfig")
         .printing("Ada/ada@home.example")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn settings_in_the_xdg_folder() {
     Job::new(COMMIT)
         .given("mkdir ~/.config/git; mv ~/.gitconfig ~/.config/git/config")
         .printing("Ada/ada@home.example")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn settings_in_an_xdg_folder_that_is_a_link() {
         .given("mkdir -p ~/.dotfiles/git; mv ~/.gitconfig ~/.dotfiles/git/config")
         .given("ln -s ../.dotfiles/git ~/.config/git")
         .printing("Ada/ada@home.example")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn settings_in_a_moved_xdg_folder() {
         .given("mkdir -p ~/.xdg/git; mv ~/.gitconfig ~/.xdg/git/config")
         .given("profile 'export XDG_CONFIG_HOME=~/.xdg'")
         .printing("Ada/ada@home.example")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn settings_that_a_variable_names() {
         .given("mkdir ~/.dotfiles; mv ~/.gitconfig ~/.dotfiles/git")
         .given("profile 'export GIT_CONFIG_GLOBAL=~/.dotfiles/git'")
         .printing("Ada/ada@home.example")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn a_global_hook_rejects_a_commit() {
         .given("git config --global core.hooksPath '~/.githooks'")
         .printing("not today")
         .failing()
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_global_hook_that_is_a_link_rewrites_the_message() {
         .given("mkdir ~/.githooks; ln -s ../.dotfiles/ticket ~/.githooks/commit-msg")
         .given("git config --global core.hooksPath '~/.githooks'")
         .printing("APP-1 Work")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn a_global_ignore_file() {
         .given("put ~/.gitignore_global '*.swp'")
         .given("git config --global core.excludesFile '~/.gitignore_global'")
         .printing("1 file changed")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn an_ignore_file_under_any_name() {
         .given("put ~/.dotfiles/never '*.swp'")
         .given("git config --global core.excludesFile '~/.dotfiles/never'")
         .printing("1 file changed")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn the_default_ignore_file() {
     Job::new(ADD)
         .given("put ~/.config/git/ignore '*.swp'")
         .printing("1 file changed")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn a_global_attributes_file() {
         .given("put ~/.gitattributes '*.txt text eol=crlf'")
         .given("git config --global core.attributesFile '~/.gitattributes'")
         .printing("i/lf")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn a_commit_template() {
     Job::new("GIT_EDITOR='sed -i 1s/$/done/' git commit -q --allow-empty && git last")
         .given("put ~/.gitmessage 'Task: '; git config --global commit.template '~/.gitmessage'")
         .printing("Task: done")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -173,7 +173,7 @@ fn a_template_for_new_repositories() {
         .given("put ~/.git-template/info/exclude '*.swp'")
         .given("git config --global init.templateDir '~/.git-template'")
         .printing("*.swp")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn a_filter_in_a_hidden_folder() {
         .given("git config --global filter.shout.clean shout")
         .given("put .gitattributes '*.loud filter=shout'")
         .printing("QUIET")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
@@ -193,5 +193,5 @@ fn a_rewritten_address() {
         .given("git config --global include.path '~/.gitconfig.local'")
         .online()
         .printing("refs/heads/main")
-        .is_the_same();
+        .ends_the_same();
 }

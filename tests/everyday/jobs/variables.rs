@@ -13,7 +13,7 @@ fn ordinary_ones_pass() {
     Job::new("echo $NODE_ENV $EDITOR $HOME $LANG $PWD; umask")
         .given("profile 'export NODE_ENV=staging; umask 027'")
         .printing("staging true")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
