@@ -60,7 +60,7 @@ fn merge_changes_from_both_sides_to_one_file() {
         .given("put .vscode/settings.json one 2 3 4 5 6; commit Theirs; git switch -q main")
         .given("put .vscode/settings.json 1 2 3 4 5 six; commit Mine")
         .printing("Auto-merging")
-        .is_the_same();
+        .ends_the_same();
 }
 
 #[test]
