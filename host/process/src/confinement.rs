@@ -153,10 +153,7 @@ impl Confinement {
                 let site = Site {
                     temporary: &self.temporary_folder().map_err(failed)?,
                     has_mounts: self.mechanisms().namespaces,
-                    proxy_port: enclosure
-                        .inside
-                        .as_ref()
-                        .map(|(_, network)| network.proxy_port),
+                    proxy_port: enclosure.network.as_ref().map(|network| network.proxy_port),
                 };
                 environment::for_agent(&self.policy, site)
             }
@@ -173,8 +170,8 @@ impl Confinement {
         for secret in enclosure.exposed_secrets(&program).map_err(failed)? {
             self.ask_to_expose(principal, &secret).await?;
         }
-        if let Some((namespaces, network)) = &enclosure.inside {
-            network.forward_granted_ports(namespaces).await;
+        if let Some(network) = &enclosure.network {
+            network.forward_granted_ports(&enclosure.cell).await;
             environment::add_proxy(&mut variables, network.proxy_port);
         }
         let scratch = (is_agent && self.has_own_tmp()).then(|| self.scratch.clone());
@@ -245,9 +242,8 @@ impl Confinement {
         if mechanisms.level() == Level::Partial && enclosures.is_empty() {
             notify("commands are only partly confined here; `pinfold doctor` says how".into());
         }
-        let isolated = mechanisms.namespaces || mechanisms.seatbelt;
         let user = (notify, self.user_work.clone());
-        let enclosure = Enclosure::new(self.policy.clone(), principal.clone(), user, isolated)?;
+        let enclosure = Enclosure::new(self.policy.clone(), principal.clone(), user, mechanisms)?;
         Ok(enclosures
             .entry(principal.clone())
             .or_insert(Arc::new(enclosure))

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io;
+use std::io::{self, PipeReader, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 
-use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::process::{Pid, Signal, WaitOptions, WaitStatus, kill_process_group, waitpid};
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::{oneshot, watch};
 
@@ -26,9 +26,45 @@ pub(crate) struct Launch {
     pub(crate) stdio: [OwnedFd; 3],
 }
 
+/// A program that has started, as the first of its own group.
+pub(crate) struct Process {
+    pub(crate) leader: Pid,
+    /// Where its exit code comes from, if it is not the host's own child.
+    pub(crate) report: Option<PipeReader>,
+}
+
+impl Process {
+    pub(crate) fn child(leader: Pid) -> Self {
+        Self {
+            leader,
+            report: None,
+        }
+    }
+
+    pub(crate) fn wait(self) -> i32 {
+        let Some(mut report) = self.report else {
+            let ended =
+                rustix::io::retry_on_intr(|| waitpid(Some(self.leader), WaitOptions::empty()));
+            return ended
+                .ok()
+                .flatten()
+                .map_or(-1, |(_, status)| exit_code(status));
+        };
+        let mut code = [0; size_of::<i32>()];
+        report
+            .read_exact(&mut code)
+            .map_or(-1, |()| i32::from_ne_bytes(code))
+    }
+
+    pub(crate) fn kill(self) {
+        let _ = kill_process_group(self.leader, Signal::KILL);
+        self.wait();
+    }
+}
+
 /// Starts a process and looks after it. Its methods are called in order, on a thread of their own.
-pub(crate) trait Supervisor: Send + 'static {
-    fn start(&self, launch: Launch) -> io::Result<Pid>;
+pub(crate) trait Starter: Send + 'static {
+    fn start(&self, launch: Launch) -> io::Result<Process>;
 
     fn finish(&self, code: i32) -> Exit {
         Exit {
@@ -41,12 +77,12 @@ pub(crate) trait Supervisor: Send + 'static {
     fn linger(&self) {}
 }
 
-/// Supervises a process that has all of the user's authority.
+/// Starts a process that has all of the user's authority.
 pub(crate) struct Unconfined;
 
-impl Supervisor for Unconfined {
+impl Starter for Unconfined {
     #[expect(unsafe_code, reason = "std has no stable way to start a new session")]
-    fn start(&self, launch: Launch) -> io::Result<Pid> {
+    fn start(&self, launch: Launch) -> io::Result<Process> {
         let [input, output, errors] = launch.stdio;
         let mut command = std::process::Command::new(launch.program);
         command.args(launch.arguments).current_dir(launch.folder);
@@ -55,12 +91,12 @@ impl Supervisor for Unconfined {
         // SAFETY: this is one system call. Without it, a password prompt would stop the program
         // on the terminal that we are drawing on.
         unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-        Ok(Pid::from_child(&command.spawn()?))
+        Ok(Process::child(Pid::from_child(&command.spawn()?)))
     }
 }
 
 pub(crate) async fn run(
-    supervisor: impl Supervisor,
+    starter: impl Starter,
     command: &Command,
     program: PathBuf,
     folder: PathBuf,
@@ -88,14 +124,15 @@ pub(crate) async fn run(
     let (report_start, started) = oneshot::channel();
     std::thread::Builder::new().spawn(move || {
         let (report_exit, exit) = watch::channel(None);
-        let leader = match supervisor.start(launch) {
-            Ok(leader) => leader,
+        let process = match starter.start(launch) {
+            Ok(process) => process,
             Err(error) => return drop(report_start.send(Err(error))),
         };
+        let leader = process.leader;
         // If the caller has gone, the group is dropped here, and that kills it.
         drop(report_start.send(Ok(Group { leader, exit })));
-        report_exit.send_replace(Some(supervisor.finish(wait(leader))));
-        supervisor.linger();
+        report_exit.send_replace(Some(starter.finish(process.wait())));
+        starter.linger();
     })?;
     Ok(Child {
         stdin,
@@ -110,11 +147,7 @@ fn output_pipe() -> io::Result<(Receiver, OwnedFd)> {
     Ok((Receiver::from_owned_fd(reader.into())?, writer.into()))
 }
 
-pub(crate) fn wait(pid: Pid) -> i32 {
-    let ended = rustix::io::retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
-    let code = ended.ok().flatten().and_then(|(_, status)| {
-        let signal = status.terminating_signal();
-        signal.map(|signal| 128 + signal).or(status.exit_status())
-    });
-    code.unwrap_or(-1)
+pub(crate) fn exit_code(status: WaitStatus) -> i32 {
+    let signal = status.terminating_signal();
+    (signal.map(|signal| 128 + signal).or(status.exit_status())).unwrap_or(-1)
 }

@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::proxy::Proxy;
-use crate::system::Namespaces;
+use crate::system::Cell;
 
 const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 const LOOPBACK: [IpAddr; 2] = [
@@ -35,7 +35,7 @@ impl Network {
     pub(crate) fn new(
         policy: Arc<Policy>,
         principal: Principal,
-        inside: &Namespaces,
+        inside: &Cell,
     ) -> io::Result<Self> {
         let proxy = Arc::new(Proxy {
             policy,
@@ -58,7 +58,10 @@ impl Network {
 
     /// Makes each granted port of the host's loopback appear inside. Clients reach `localhost`
     /// directly, for the sake of the servers that they start themselves.
-    pub(crate) async fn forward_granted_ports(&self, inside: &Namespaces) {
+    pub(crate) async fn forward_granted_ports(&self, inside: &Cell) {
+        if !inside.has_own_loopback() {
+            return;
+        }
         let wanted = self.granted_ports();
         let mut forwarded = self.forwarded.lock().await;
         let revoked: Vec<_> = forwarded

@@ -4,12 +4,12 @@ use std::ffi::OsString;
 use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use rustix::process::Pid;
+use pinfold_policy::{Policy, Principal};
 
 use crate::Mechanisms;
-use crate::launch::{Launch, Supervisor, Unconfined};
+use crate::launch::{Launch, Process, Starter, Unconfined};
 use crate::view::{Access, View};
 use crate::witness::Witness;
 
@@ -47,22 +47,33 @@ impl Changes {
 
 /// There are no namespaces here: commands share the host's loopback, and may reach only the
 /// proxy on it.
-#[derive(Debug)]
-pub(crate) struct Namespaces {
+#[derive(Debug, Default)]
+pub(crate) struct Cell {
     proxy_port: OnceLock<u16>,
 }
 
-impl Namespaces {
-    pub(crate) fn new(_: &pinfold_base::Dirs) -> io::Result<Self> {
-        Ok(Self {
-            proxy_port: OnceLock::new(),
-        })
+impl Cell {
+    pub(crate) fn new(_: &Arc<Policy>, _: &Principal, _: &Mechanisms) -> io::Result<Self> {
+        Ok(Self::bare())
+    }
+
+    pub(crate) fn bare() -> Self {
+        Self::default()
+    }
+
+    pub(crate) fn closes_holes(&self) -> bool {
+        true
+    }
+
+    pub(crate) fn has_network(&self) -> bool {
+        true
+    }
+
+    pub(crate) fn has_own_loopback(&self) -> bool {
+        false
     }
 
     pub(crate) fn listen(&self, address: SocketAddr) -> io::Result<TcpListener> {
-        if address.port() != 0 {
-            return Err(io::ErrorKind::Unsupported.into());
-        }
         let listener = TcpListener::bind(address)?;
         let _ = self.proxy_port.set(listener.local_addr()?.port());
         Ok(listener)
@@ -78,25 +89,24 @@ impl Namespaces {
     }
 
     pub(crate) fn end(&self) {}
+
+    pub(crate) fn start(
+        &self,
+        mut launch: Launch,
+        view: &Arc<View>,
+        witness: Option<Witness>,
+    ) -> io::Result<Process> {
+        witness.iter().for_each(Witness::lose_sight);
+        let mut arguments = options(view, self.proxy_port.get().copied());
+        arguments.push(std::mem::replace(&mut launch.program, SANDBOX_EXEC.into()).into());
+        launch.arguments.splice(..0, arguments);
+        Unconfined.start(launch)
+    }
 }
 
 /// No call is seen here, so no file is known to be a command's.
 pub(crate) fn is_open_for_writing(_: &Path) -> bool {
     false
-}
-
-pub(crate) fn start(
-    mut launch: Launch,
-    view: &View,
-    inside: Option<&Namespaces>,
-    witness: Option<Witness>,
-) -> io::Result<Pid> {
-    witness.iter().for_each(Witness::lose_sight);
-    let proxy_port = inside.and_then(|inside| inside.proxy_port.get().copied());
-    let mut arguments = options(view, proxy_port);
-    arguments.push(std::mem::replace(&mut launch.program, SANDBOX_EXEC.into()).into());
-    launch.arguments.splice(..0, arguments);
-    Unconfined.start(launch)
 }
 
 /// The options of `sandbox-exec`. Paths go in as parameters, so no name can add to the profile.

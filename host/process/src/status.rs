@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 use serde::Serialize;
 
 /// The Landlock versions that brought what we rely on.
-const TRUNCATION_VERSION: u32 = 3;
-const SIGNALS_VERSION: u32 = 6;
+pub(crate) const RENAMES_VERSION: u32 = 2;
+pub(crate) const TRUNCATION_VERSION: u32 = 3;
+pub(crate) const SIGNALS_VERSION: u32 = 6;
 pub(crate) const UNIX_SOCKETS_VERSION: u32 = 9;
 
 /// What the operating system offers this user.
@@ -18,6 +19,8 @@ pub struct Mechanisms {
     pub landlock: Option<u32>,
     /// Whether seccomp filters can be installed.
     pub seccomp: bool,
+    /// Whether seccomp can hold a command's calls up for the host to answer.
+    pub supervisor: bool,
     /// Whether user, mount, process and network namespaces work.
     pub namespaces: bool,
     /// Why they do not.
@@ -37,6 +40,7 @@ impl Mechanisms {
     pub fn level(&self) -> Level {
         match self.landlock.filter(|_| self.seccomp) {
             Some(_) if self.namespaces => Level::Full,
+            Some(_) if self.supervisor => Level::Partial,
             Some(TRUNCATION_VERSION..) => Level::Partial,
             _ if self.seatbelt => Level::Partial,
             _ => Level::Unavailable,
@@ -57,21 +61,47 @@ impl Mechanisms {
                     "Commands have no loopback of their own, so they cannot reach a server that they start.",
                 ];
             }
-            Level::Partial => {
-                gaps.extend([
-                    "Commands have no network, not even a loopback or granted hosts.",
-                    "Commands can change protected paths in the workspace; additions and changes are undone afterwards.",
-                    "Commands can list hidden folders and other processes, and change any file's mode and times.",
-                    "A secret inside a writable folder cannot be hidden, so commands need your approval to run beside it.",
-                ]);
-                if self.landlock < Some(SIGNALS_VERSION) {
-                    gaps.push("Commands can send signals to your other processes.");
-                }
-            }
+            Level::Partial => gaps.extend([
+                "Changes to protected paths in the workspace can be undone afterwards, but not prevented.",
+                "Commands can list hidden folders and other processes, and change any file's mode and times.",
+                "A secret inside a writable folder cannot be hidden, so commands need your approval to run beside it.",
+                "Commands have no /tmp of their own, and cannot write yours.",
+            ]),
         }
-        if self.landlock < Some(UNIX_SOCKETS_VERSION) {
-            gaps.push("Commands cannot use Unix sockets, even among themselves.");
-        }
+        let lacks = |version: u32| !self.supervisor && self.landlock < Some(version);
+        let is_bare = !self.namespaces && !self.supervisor;
+        let others = [
+            (
+                !self.namespaces && self.supervisor,
+                "The servers that commands start are on your own loopback, and commands cannot send UDP.",
+            ),
+            (
+                is_bare,
+                "Commands have no network, not even a loopback or granted hosts, and no terminals or process groups of their own.",
+            ),
+            (
+                is_bare && lacks(SIGNALS_VERSION),
+                "Commands can send signals to your other processes.",
+            ),
+            (
+                lacks(UNIX_SOCKETS_VERSION),
+                "Commands cannot use Unix sockets, even among themselves.",
+            ),
+            (
+                lacks(RENAMES_VERSION),
+                "Commands cannot rename a file from one folder to another.",
+            ),
+            (
+                !self.supervisor,
+                "Your own change to a protected path, while the agent waits for a command, is taken for the command's.",
+            ),
+        ];
+        gaps.extend(
+            others
+                .into_iter()
+                .filter(|(holds, _)| *holds)
+                .map(|(_, gap)| gap),
+        );
         gaps
     }
 }

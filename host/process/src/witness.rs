@@ -11,6 +11,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pinfold_base::git::read_plain_file;
 use pinfold_policy::{Act, Policy, Principal, has_protected_name, may_be_protected};
+use rustix::io::Errno;
 use rustix::process::Pid;
 
 use crate::Hindrance;
@@ -41,6 +42,8 @@ pub(crate) struct Witness {
     pub(crate) places: Vec<PathBuf>,
     /// Git's own controls that no mount covers, since git must be able to replace or remove them.
     pub(crate) controls: BTreeSet<PathBuf>,
+    /// Without them, a write that no race disguises is stopped here, so that little must be undone.
+    pub(crate) has_mounts: bool,
 }
 
 impl Witness {
@@ -48,19 +51,22 @@ impl Witness {
         self.activity.lock().is_blind = true;
     }
 
-    /// Records a call, and says whether it may go ahead.
-    pub(crate) fn hears(&self, write: &Write) -> bool {
+    /// Records a call, or gives the error with which it fails.
+    pub(crate) fn hears(&self, write: &Write) -> Result<(), Errno> {
         let path = &write.path;
         if write.effect == Effect::None || UNREMARKABLE.iter().any(|own| path.starts_with(own)) {
-            return true;
+            return Ok(());
         }
         if self.changes_control(write) {
             self.note(Hindrance::Unwritable(path.clone()));
-            return false;
+            return Err(Errno::PERM);
         }
         let moved = write.source.iter().filter(|_| write.effect == Effect::Move);
-        for end in moved.chain([path]) {
-            self.note_refusal(write, end);
+        let refused = moved
+            .chain([path])
+            .filter(|end| self.is_refused(write, end));
+        if refused.count() > 0 && !self.has_mounts {
+            return Err(Errno::ROFS);
         }
         for end in write.source.iter().chain([path]) {
             if !self.view.is_covered(end) && (write.moves_folder || self.may_be_protected(end)) {
@@ -70,15 +76,17 @@ impl Witness {
                 self.mark(end, write);
             }
         }
-        true
+        Ok(())
     }
 
-    /// Notes a port of the loopback on which none of the principal's own processes listens.
-    pub(crate) fn hears_of_port(&self, process: Pid, port: u16) {
+    /// Notes a port of the loopback on which none of the principal's own processes listens. Where
+    /// that is not known yet, `process` is one whose network shows it.
+    pub(crate) fn hears_of_port(&self, process: Option<Pid>, port: u16) {
         let mut obstacles = self.obstacles.lock();
         if obstacles.ports.len() < MOST_PORTS
             && obstacles.ports.insert(port)
-            && !listening_ports(&process.as_raw_pid().to_string()).contains(&port)
+            && process
+                .is_none_or(|one| !listening_ports(&one.as_raw_pid().to_string()).contains(&port))
             && listening_ports("self").contains(&port)
         {
             obstacles.hindrances.insert(Hindrance::Port(port));
@@ -92,42 +100,46 @@ impl Witness {
         }
     }
 
-    /// Notes a write that the kernel is about to refuse, and that the user could make.
-    fn note_refusal(&self, write: &Write, path: &Path) {
+    /// Whether the view forbids a write. It is noted if the user could have made it.
+    fn is_refused(&self, write: &Write, path: &Path) -> bool {
         let access = self.view.access(path);
         if self.view.is_covered(path) {
-            return;
+            return false;
         }
         if access == Access::Write {
             // No grant frees a repository's own folder.
-            let is_anchored = self.view.anchored.iter().any(|at| at.starts_with(path));
-            let inside = self
+            if !write.moves_folder || self.view.anchored.iter().any(|at| at.starts_with(path)) {
+                return write.moves_folder;
+            }
+            let holes = self
                 .view
                 .below(path)
-                .filter(|_| write.moves_folder && !is_anchored);
-            for (hole, _) in inside.filter(|(_, access)| *access < Access::Write) {
-                self.note(Hindrance::Unwritable(hole.to_owned()));
-            }
-            return;
-        }
-        // Python tries to write this beside any module that it imports, and does without.
-        if path.iter().any(|name| name == "__pycache__") {
-            return;
+                .filter(|(_, access)| *access < Access::Write);
+            let holes: Vec<_> = holes
+                .map(|(hole, _)| Hindrance::Unwritable(hole.into()))
+                .collect();
+            holes.iter().cloned().for_each(|hole| self.note(hole));
+            return !holes.is_empty();
         }
         let in_place = match (write.effect, path.symlink_metadata().is_ok()) {
-            (Effect::Create, true) if access == Access::Read => return,
-            (Effect::Remove | Effect::Mode, false) => return,
+            (Effect::Create, true) if access == Access::Read || !self.has_mounts => return false,
+            (Effect::Remove | Effect::Mode, false) => return false,
             (Effect::Content | Effect::Mode | Effect::Create, true) => true,
             _ => false,
         };
         let needed = if in_place { Some(path) } else { path.parent() };
         let needed = needed.and_then(|at| at.ancestors().find(|above| above.exists()));
-        if needed.is_some_and(|at| rustix::fs::access(at, rustix::fs::Access::WRITE_OK).is_ok()) {
+        // Python tries to write this beside any module that it imports, and does without.
+        if !path.iter().any(|name| name == "__pycache__")
+            && needed.is_some_and(|at| rustix::fs::access(at, rustix::fs::Access::WRITE_OK).is_ok())
+        {
             self.note(match in_place {
                 true => Hindrance::Unwritable(path.to_owned()),
                 false => Hindrance::InClosedFolder(path.to_owned()),
             });
         }
+        // Programs take "no such folder" as their cue to make it.
+        path.parent().is_some_and(Path::exists)
     }
 
     fn may_be_protected(&self, path: &Path) -> bool {

@@ -21,9 +21,9 @@ use crate::guard::{Guard, Scene};
 use crate::launch::Environment;
 use crate::network::Network;
 use crate::survey::{Lifted, Memory, Survey};
-use crate::system::Namespaces;
+use crate::system::Cell;
 use crate::view::{Access, View};
-use crate::{Notify, SetAside};
+use crate::{Mechanisms, Notify, SetAside};
 
 /// How often protected paths are reviewed while something runs in the background.
 const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
@@ -33,8 +33,8 @@ pub(crate) struct Enclosure {
     principal: Principal,
     notify: Notify,
     user_work: Arc<UserWork>,
-    /// Absent where only Landlock and seccomp can be had.
-    pub(crate) inside: Option<(Namespaces, Network)>,
+    pub(crate) cell: Cell,
+    pub(crate) network: Option<Network>,
     activity: Arc<Mutex<Activity>>,
     watch: Mutex<Watch>,
 }
@@ -73,16 +73,14 @@ impl Enclosure {
         policy: Arc<Policy>,
         principal: Principal,
         (notify, user_work): (Notify, Arc<UserWork>),
-        isolated: bool,
+        mechanisms: &Mechanisms,
     ) -> io::Result<Self> {
-        let mut inside = None;
-        if isolated {
-            let namespaces = Namespaces::new(policy.dirs())?;
-            let network = Network::new(policy.clone(), principal.clone(), &namespaces)?;
-            inside = Some((namespaces, network));
-        }
+        let cell = Cell::new(&policy, &principal, mechanisms)?;
+        let network = cell
+            .has_network()
+            .then(|| Network::new(policy.clone(), principal.clone(), &cell));
         let watch = Watch {
-            guard: Guard::new(isolated),
+            guard: Guard::new(cell.closes_holes()),
             ..Watch::default()
         };
         Ok(Self {
@@ -90,7 +88,8 @@ impl Enclosure {
             principal,
             notify,
             user_work,
-            inside,
+            network: network.transpose()?,
+            cell,
             activity: Arc::default(),
             watch: Mutex::new(watch),
         })
@@ -98,7 +97,7 @@ impl Enclosure {
 
     /// The secrets that a program could read because only a mount can hide them.
     pub(crate) fn exposed_secrets(&self, program: &Path) -> io::Result<Vec<PathBuf>> {
-        if self.inside.is_some() {
+        if self.cell.closes_holes() {
             return Ok(Vec::new());
         }
         let memory = &mut self.watch.lock().memory;
@@ -128,18 +127,12 @@ impl Enclosure {
         for group in watch.groups.drain(..) {
             let _ = kill_process_group(group, Signal::KILL);
         }
-        if let Some(namespaces) = self.namespaces() {
-            namespaces.end();
-        }
+        self.cell.end();
         if watch.is_busy {
             self.activity.lock().end_all();
             self.review(&mut watch, Occasion::Routine);
             watch.is_busy = false;
         }
-    }
-
-    fn namespaces(&self) -> Option<&Namespaces> {
-        self.inside.as_ref().map(|(namespaces, _)| namespaces)
     }
 
     fn review(&self, watch: &mut Watch, occasion: Occasion<'_>) -> (Survey<'_>, Lifted) {
@@ -151,7 +144,7 @@ impl Enclosure {
         let outside = watch.latest.as_ref().map(|(view, variables)| Outside {
             view,
             variables,
-            inside: self.namespaces(),
+            cell: &self.cell,
         });
         let findings = watch.guard.review(&mut Scene {
             survey: &survey,
@@ -191,9 +184,7 @@ impl Enclosure {
         watch
             .groups
             .retain(|group| test_kill_process_group(*group).is_ok());
-        let is_busy = watch.running > 0
-            || !watch.groups.is_empty()
-            || self.namespaces().is_some_and(Namespaces::is_occupied);
+        let is_busy = watch.running > 0 || !watch.groups.is_empty() || self.cell.is_occupied();
         if !is_busy {
             self.activity.lock().end_all();
         }

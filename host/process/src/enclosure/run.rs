@@ -6,16 +6,16 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use pinfold_base::git::read_plain_file;
-use rustix::process::Pid;
 
 use super::{Enclosure, Occasion};
 use crate::environment::Furnishing;
-use crate::launch::{Launch, Supervisor};
+use crate::launch::{Launch, Process, Starter};
+use crate::network::Network;
 use crate::scratch::{Scratch, paths_named_in};
 use crate::survey::{Lifted, MOST_FOLDERS, Survey};
 use crate::view::{Cover, StandIn, View};
 use crate::witness::{Obstacles, Witness};
-use crate::{Exit, Hindrance, system};
+use crate::{Exit, Hindrance};
 
 const LARGEST_SETTINGS: u64 = 1 << 20;
 
@@ -85,8 +85,8 @@ impl Run {
     }
 }
 
-impl Supervisor for Run {
-    fn start(&self, launch: Launch) -> io::Result<Pid> {
+impl Starter for Run {
+    fn start(&self, launch: Launch) -> io::Result<Process> {
         let enclosure = &self.enclosure;
         let watch = &mut *enclosure.watch.lock();
         // What has been running is first judged by the set-up that it had.
@@ -115,17 +115,17 @@ impl Supervisor for Run {
             obstacles: self.obstacles.clone(),
             places: survey.places(),
             controls: lifted.controls,
+            has_mounts: enclosure.cell.closes_holes(),
         };
-        let namespaces = enclosure.namespaces();
-        if let Some(namespaces) = namespaces.filter(|_| watch.running == 0) {
-            namespaces.take_opened();
+        if watch.running == 0 {
+            enclosure.cell.take_opened();
         }
         watch.latest = Some((view.clone(), launch.environment.clone()));
-        let leader = system::start(launch, view, namespaces, Some(witness))?;
+        let process = enclosure.cell.start(launch, view, Some(witness))?;
         watch.running += 1;
         watch.is_busy = true;
-        watch.groups.push(leader);
-        Ok(leader)
+        watch.groups.push(process.leader);
+        Ok(process)
     }
 
     fn finish(&self, code: i32) -> Exit {
@@ -134,13 +134,12 @@ impl Supervisor for Run {
         watch.running -= 1;
         let mut hindrances = std::mem::take(&mut self.obstacles.lock().hindrances);
         // Before the review, whose git has the same view.
-        if let Some((namespaces, view)) = enclosure.namespaces().zip(self.view.get()) {
-            let opened = std::collections::BTreeSet::from_iter(namespaces.take_opened());
+        if let Some(view) = self.view.get() {
+            let opened = std::collections::BTreeSet::from_iter(enclosure.cell.take_opened());
             let of_opening = |path| Hindrance::of_opening(&enclosure.policy, view, path);
             hindrances.extend(opened.into_iter().filter_map(of_opening));
         }
-        let network = enclosure.inside.as_ref().map(|(_, network)| network);
-        let refusals = network.map(|network| network.take_refusals());
+        let refusals = enclosure.network.as_ref().map(Network::take_refusals);
         enclosure.review_leftovers(watch, Occasion::Finish);
         if let Some(scratch) = self.scratch.as_ref().filter(|_| !watch.is_busy) {
             scratch.remove_placeholders();

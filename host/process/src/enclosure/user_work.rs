@@ -5,11 +5,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use rustix::process::Pid;
 
 use super::REVIEW_INTERVAL;
 use crate::Exit;
-use crate::launch::{Launch, Supervisor, Unconfined};
+use crate::launch::{Launch, Process, Starter, Unconfined};
 
 /// How many are running, and when the last one ended.
 #[derive(Debug, Default)]
@@ -23,8 +22,8 @@ impl UserWork {
     }
 }
 
-impl Supervisor for Arc<UserWork> {
-    fn start(&self, launch: Launch) -> io::Result<Pid> {
+impl Starter for Arc<UserWork> {
+    fn start(&self, launch: Launch) -> io::Result<Process> {
         let mut state = self.0.lock();
         Unconfined.start(launch).inspect(|_| state.0 += 1)
     }

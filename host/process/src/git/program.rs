@@ -6,13 +6,13 @@ use std::io::{self, BufReader, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use pinfold_policy::{Policy, Principal};
-use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::launch::{self, Environment, Launch};
-use crate::system::{self, Namespaces};
+use crate::launch::{Environment, Launch, Process};
+use crate::system::Cell;
 use crate::view::{Access, View};
 
 /// How long git may be silent.
@@ -33,14 +33,14 @@ pub(crate) struct Git(PathBuf);
 
 /// What the agent's last command had, with which a remote can be asked what that command could.
 pub(crate) struct Outside<'a> {
-    pub(crate) view: &'a View,
+    pub(crate) view: &'a Arc<View>,
     pub(crate) variables: &'a Environment,
-    pub(crate) inside: Option<&'a Namespaces>,
+    pub(crate) cell: &'a Cell,
 }
 
 /// A running git, which is ended when this is dropped.
 pub(super) struct Running {
-    leader: Option<Pid>,
+    process: Option<Process>,
     pub(super) channel: BufReader<UnixStream>,
 }
 
@@ -59,9 +59,9 @@ impl Git {
         );
         let variables = LOCAL_VARIABLES.map(|(name, value)| (name.into(), value.into()));
         let outside = Outside {
-            view: &view,
+            view: &Arc::new(view),
             variables: &variables.into(),
-            inside: None,
+            cell: &Cell::bare(),
         };
         let first: [OsString; 4] = [
             "--git-dir".into(),
@@ -99,7 +99,7 @@ impl Git {
             stdio: [theirs.try_clone()?.into(), theirs.into(), errors.into()],
         };
         Ok(Running {
-            leader: Some(system::start(launch, outside.view, outside.inside, None)?),
+            process: Some(outside.cell.start(launch, outside.view, None)?),
             channel: BufReader::new(ours),
         })
     }
@@ -117,15 +117,12 @@ impl Running {
             .ok()
             .filter(|length| (*length as u64) < MOST_OUTPUT)?;
         let lines = String::from_utf8_lossy(&output);
-        (launch::wait(self.leader.take()?) == 0).then(|| lines.lines().map(Into::into).collect())
+        (self.process.take()?.wait() == 0).then(|| lines.lines().map(Into::into).collect())
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        if let Some(leader) = self.leader {
-            let _ = kill_process_group(leader, Signal::KILL);
-            launch::wait(leader);
-        }
+        self.process.take().into_iter().for_each(Process::kill);
     }
 }

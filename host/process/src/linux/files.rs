@@ -10,6 +10,7 @@ use landlock::{
 };
 use rustix::io::Errno;
 
+use super::means::Means;
 use super::mounts::open_exactly;
 use super::vfork::{Failure, Step, c_string};
 use crate::view::{Access, View};
@@ -37,27 +38,34 @@ pub(super) fn landlock_version() -> Option<u32> {
 /// What Landlock is to allow, worked out beforehand since the child cannot allocate.
 pub(super) struct FileRules {
     allowed: Vec<(CString, BitFlags<AccessFs>)>,
-    /// Without namespaces, only Landlock keeps signals and abstract sockets inside.
-    scoped: bool,
+    means: Means,
 }
 
 impl FileRules {
+    pub(super) fn new(view: &View, means: Means) -> io::Result<Self> {
+        let mut rules = Self {
+            allowed: Vec::new(),
+            means,
+        };
+        match means.has_namespaces {
+            true => rules.with_mounts(view)?,
+            false => rules.alone(view)?,
+        }
+        Ok(rules)
+    }
+
     /// Rules for a child whose mounts cover what the view hides.
-    pub(super) fn with_mounts(view: &View) -> io::Result<Self> {
+    fn with_mounts(&mut self, view: &View) -> io::Result<()> {
         let own = [
             (Path::new("/proc"), Access::Read),
             (Path::new("/dev/pts"), Access::Write),
             (Path::new("/dev/shm"), Access::Write),
         ];
-        let mut rules = Self {
-            allowed: Vec::new(),
-            scoped: false,
-        };
         let opened = view
             .rules()
             .filter(|(path, access)| *access > view.inherited(path));
         for (path, access) in opened.chain(own) {
-            rules.allowed.push((c_string(path)?, rights(access)));
+            self.allowed.push((c_string(path)?, rights(access)));
         }
         for (target, cover) in &view.covers {
             let mut rights = rights(Access::Write);
@@ -65,26 +73,29 @@ impl FileRules {
             if (cover.shown.iter()).any(|shown| view.access(shown) < Access::Write) {
                 rights.remove(AccessFs::ResolveUnix);
             }
-            rules.allowed.push((c_string(target)?, rights));
+            self.allowed.push((c_string(target)?, rights));
         }
-        Ok(rules)
+        Ok(())
     }
 
     /// Rules for a child that has the host's mounts. Landlock only adds rights, so a readable
     /// folder with something hidden in it is opened entry by entry.
-    pub(super) fn alone(view: &View) -> io::Result<Self> {
-        let mut rules = Self {
-            allowed: vec![(c"/proc".into(), rights(Access::Read))],
-            scoped: true,
-        };
+    fn alone(&mut self, view: &View) -> io::Result<()> {
+        self.allowed.push((c"/proc".into(), rights(Access::Read)));
+        // This makes a new terminal, whose other end the supervisor opens.
+        let makers = [c"/dev/ptmx", c"/dev/pts/ptmx"]
+            .into_iter()
+            .filter(|_| self.means.has_supervisor);
+        self.allowed
+            .extend(makers.map(|path| (path.into(), rights(Access::Write))));
         for (path, access) in view.rules() {
             match access {
                 Access::None => {}
-                Access::Read => rules.read_around_secrets(view, path)?,
-                Access::Write => rules.allowed.push((c_string(path)?, rights(access))),
+                Access::Read => self.read_around_secrets(view, path)?,
+                Access::Write => self.allowed.push((c_string(path)?, rights(access))),
             }
         }
-        Ok(rules)
+        Ok(())
     }
 
     fn read_around_secrets(&mut self, view: &View, path: &Path) -> io::Result<()> {
@@ -112,15 +123,18 @@ impl FileRules {
     }
 
     fn restrict(&self) -> Result<RulesetStatus, RulesetError> {
-        let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(KNOWN))?;
-        if self.scoped {
-            ruleset = ruleset.scope(Scope::from_all(KNOWN))?;
+        let version = ABI::from(self.means.landlock.cast_signed()).min(KNOWN);
+        let handled = AccessFs::from_all(version);
+        let mut ruleset = Ruleset::default().handle_access(handled)?;
+        // Without namespaces, only Landlock keeps signals and abstract sockets inside.
+        if !self.means.has_namespaces && !self.means.leaves_signals_open() {
+            ruleset = ruleset.scope(Scope::from_all(version))?;
         }
         let mut ruleset = ruleset.create()?;
         for (path, rights) in &self.allowed {
             // What is gone, or is a link, gets no rule and so stays closed.
             if let Ok(opened) = open_exactly(path) {
-                ruleset = ruleset.add_rule(PathBeneath::new(opened, *rights))?;
+                ruleset = ruleset.add_rule(PathBeneath::new(opened, *rights & handled))?;
             }
         }
         Ok(ruleset.restrict_self()?.ruleset)

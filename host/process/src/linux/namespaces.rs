@@ -5,7 +5,6 @@ use std::ffi::{CStr, c_int};
 use std::io::{self, PipeWriter};
 use std::net::{SocketAddr, TcpListener};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::path::PathBuf;
 
 use parking_lot::Mutex;
 use pinfold_base::Dirs;
@@ -13,7 +12,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketFlags, SocketType};
-use rustix::process::{Pid, PidfdFlags, Signal};
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, Signal};
 use rustix::thread::{ThreadNameSpaceType, move_into_thread_name_spaces};
 
 use super::mirror::Mirror;
@@ -27,7 +26,7 @@ const SHARED: c_int =
 /// The namespaces live as long as their first process, a `cat` that waits on a pipe from the
 /// host. However the host ends, the pipe closes and the kernel ends everything inside.
 #[derive(Debug)]
-pub(crate) struct Namespaces {
+pub(super) struct Namespaces {
     keeper: Pid,
     handle: OwnedFd,
     _lifeline: PipeWriter,
@@ -46,7 +45,7 @@ impl Namespaces {
         })?)
     }
 
-    pub(crate) fn new(dirs: &Dirs) -> io::Result<Self> {
+    pub(super) fn new(dirs: &Dirs) -> io::Result<Self> {
         let mirror = Mutex::new(Mirror::new(dirs)?);
         let cat = program::find_system("cat").ok_or_else(missing_cat)?;
         let image = Image::new(c_string(cat)?, vec![c"cat".into()], Vec::new());
@@ -88,7 +87,7 @@ impl Namespaces {
     }
 
     /// Whether any process is left inside. Doubt counts as yes.
-    pub(crate) fn is_occupied(&self) -> bool {
+    pub(super) fn is_occupied(&self) -> bool {
         let empty = Cell::new(false);
         let asked = self.start(|| {
             // Process group 1 stands for every process but the keeper and the caller.
@@ -99,13 +98,13 @@ impl Namespaces {
         !empty.get()
     }
 
-    /// The hidden paths that commands have tried to read since the last call.
-    pub(crate) fn take_opened(&self) -> Vec<PathBuf> {
-        self.mirror.lock().take_opened()
+    /// Whether we may take a copy of a descriptor from inside, which most containers forbid.
+    pub(super) fn lends_descriptors(&self) -> bool {
+        rustix::process::pidfd_getfd(&self.handle, 0, PidfdGetfdFlags::empty()).is_ok()
     }
 
     /// Listens on the loopback inside, for the host to accept from.
-    pub(crate) fn listen(&self, address: SocketAddr) -> io::Result<TcpListener> {
+    pub(super) fn listen(&self, address: SocketAddr) -> io::Result<TcpListener> {
         let socket = self.socket(match address {
             SocketAddr::V4(_) => AddressFamily::INET,
             SocketAddr::V6(_) => AddressFamily::INET6,
@@ -117,7 +116,7 @@ impl Namespaces {
     }
 
     /// Ends every process inside, and waits a moment for that.
-    pub(crate) fn end(&self) {
+    pub(super) fn end(&self) {
         let patience = Timespec {
             tv_sec: 1,
             tv_nsec: 0,

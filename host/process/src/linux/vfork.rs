@@ -125,6 +125,9 @@ pub(super) struct Image {
     _strings: [Vec<CString>; 2],
 }
 
+// SAFETY: the pointers lead into the strings, which it owns and never changes.
+unsafe impl Send for Image {}
+
 impl Image {
     pub(super) fn new(program: CString, arguments: Vec<CString>, variables: Vec<CString>) -> Self {
         let pointers = |strings: &[CString]| {

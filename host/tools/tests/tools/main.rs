@@ -4,6 +4,7 @@
 mod bash;
 mod editing;
 mod fixture;
+mod machines;
 mod paths;
 mod reading;
 mod searching;

@@ -1,14 +1,11 @@
-//! The calls that the witness is shown, and what their arguments mean.
+//! The calls by which a command changes a path, and what their arguments mean.
 
-use std::collections::BTreeMap;
 use std::ffi::c_int;
-use std::io;
 
-use seccompiler::SeccompCmpOp::MaskedEq;
-use seccompiler::{BackendError, BpfProgram, SeccompAction, SeccompFilter};
+use seccompiler::BackendError;
 
-use super::calls::rule;
 use crate::activity::Effect;
+use crate::linux::calls::{Calls, has_bit, rule};
 
 /// Linux has had it since 6.6, under this number on every architecture.
 const FCHMODAT2: i64 = 452;
@@ -31,7 +28,7 @@ pub(super) struct Signature {
     /// What is moved or linked.
     pub(super) source: Option<Operand>,
     /// The argument with the flags of an `open`.
-    flags: Option<u8>,
+    pub(super) flags: Option<u8>,
 }
 
 const fn plain(path: usize) -> Operand {
@@ -111,10 +108,6 @@ fn signatures() -> impl Iterator<Item = Signature> {
     EVERYWHERE.into_iter().chain(OLDER)
 }
 
-pub(super) fn numbers() -> impl Iterator<Item = i64> {
-    signatures().map(|signature| signature.number)
-}
-
 pub(super) fn signature(number: i64) -> Option<Signature> {
     signatures().find(|signature| signature.number == number)
 }
@@ -123,34 +116,12 @@ pub(super) fn opens_for_writing(flags: u64) -> bool {
     WRITING.iter().any(|flag| flags & *flag as u64 != 0)
 }
 
-/// A filter that passes these calls, and `connect`, to its listener.
-pub(super) fn filter() -> io::Result<BpfProgram> {
-    let mut program = compile().map_err(io::Error::other)?;
-    // The library has no action for a listener, so one that it has stands in.
-    let stand_in = u32::from(SeccompAction::Trace(0));
-    let returns = (libc::BPF_RET | libc::BPF_K) as u16;
-    for step in &mut program {
-        if step.code == returns && step.k == stand_in {
-            step.k = libc::SECCOMP_RET_USER_NOTIF;
-        }
-    }
-    Ok(program)
-}
-
-fn compile() -> Result<BpfProgram, BackendError> {
-    let mut calls = BTreeMap::from([(libc::SYS_connect, Vec::new())]);
-    for Signature { number, flags, .. } in signatures() {
-        let rules = flags.into_iter().flat_map(|argument| {
-            WRITING.map(|flag| rule(argument, MaskedEq(flag as u64), &[flag]))
-        });
-        calls.insert(number, rules.collect::<Result<_, _>>()?);
-    }
-    let architecture = std::env::consts::ARCH.try_into()?;
-    SeccompFilter::new(
-        calls,
-        SeccompAction::Allow,
-        SeccompAction::Trace(0),
-        architecture,
-    )?
-    .try_into()
+pub(super) fn calls() -> Result<Calls, BackendError> {
+    let rules = |Signature { number, flags, .. }| {
+        let each = flags
+            .into_iter()
+            .flat_map(|at| WRITING.map(|flag| rule(&[has_bit(at, flag)])));
+        Ok((number, each.collect::<Result<_, _>>()?))
+    };
+    signatures().map(rules).collect()
 }

@@ -12,7 +12,7 @@ use rustix::process::Pid;
 const MOST_LINKS: usize = 40;
 
 /// The root folder of a command.
-pub(super) struct Root(pub(super) OwnedFd);
+pub(in crate::linux) struct Root(pub(super) OwnedFd);
 
 impl Root {
     /// The real path that `process` means by `path`, which starts from its descriptor `folder`.
@@ -41,6 +41,12 @@ impl Root {
         self.walk(&own, start, relative(path).to_owned(), follows_last)
     }
 
+    /// Opens a real path, and fails if a link has been put in its way.
+    pub(super) fn open(&self, real: &Path, flags: OFlags) -> Result<OwnedFd, Errno> {
+        let (flags, strictly) = (flags | OFlags::CLOEXEC, ResolveFlags::NO_SYMLINKS);
+        rustix::fs::openat2(&self.0, relative(real), flags, Mode::empty(), strictly)
+    }
+
     pub(super) fn is_folder(&self, real: &Path) -> bool {
         rustix::fs::statat(&self.0, relative(real), AtFlags::SYMLINK_NOFOLLOW)
             .is_ok_and(|found| FileType::from_raw_mode(found.st_mode) == FileType::Directory)
@@ -48,10 +54,9 @@ impl Root {
 
     /// Most paths have no link in them, which one call can show.
     fn is_real(&self, path: &Path, follows_last: bool) -> bool {
-        let mut flags = OFlags::PATH | OFlags::CLOEXEC;
+        let mut flags = OFlags::PATH;
         flags.set(OFlags::NOFOLLOW, !follows_last);
-        let strictly = ResolveFlags::NO_SYMLINKS;
-        let opened = rustix::fs::openat2(&self.0, relative(path), flags, Mode::empty(), strictly);
+        let opened = self.open(path, flags);
         !path.components().any(|step| step == Component::ParentDir)
             && matches!(opened, Ok(_) | Err(Errno::NOENT))
     }
