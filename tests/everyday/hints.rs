@@ -177,3 +177,8 @@ fn with_nothing_refused_standard_error_is_empty() {
     let outcome = finish(&mut world.pinfold(&["-p", "go"]), None).success();
     assert_eq!(outcome.stderr, "");
 }
+
+#[test]
+fn a_command_changes_the_users_git_settings() {
+    Job::new("git config --global pull.rebase true").needs("write:~/.gitconfig");
+}

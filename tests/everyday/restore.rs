@@ -98,3 +98,12 @@ fn the_agent_cannot_use_it() {
     world.as_user("pinfold restore .envrc");
     assert_eq!(world.user.read(".envrc"), "planted\n");
 }
+
+#[test]
+fn a_folder_is_a_place_to_bring_it_into() {
+    let world = World::new("");
+    world.confined("echo planted > .envrc").assert_set_aside();
+    world.attempt("pinfold restore ''").failure();
+    world.as_user("pinfold restore $(pinfold restore | cut -d' ' -f1) --to libs");
+    assert_eq!(world.as_user("cat libs/x libs/.envrc"), "old x\nplanted\n");
+}

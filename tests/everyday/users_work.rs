@@ -166,3 +166,27 @@ fn what_the_server_plants_is_taken_back_or_they_are_told() {
         }
     }
 }
+
+#[test]
+fn their_edit_of_what_a_command_that_still_runs_has_checked_out() {
+    let world = World::new("mkdir build; cp -al .husky ~/backup");
+    // The plant's removal shows that a review has dealt with the checkout.
+    let command =
+        "git switch -q tools; touch .mcp.json; while [ -e .mcp.json ]; do sleep 0.02; done
+        touch build/waiting; until [ -e build/edited ]; do sleep 0.02; done";
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            wait_for("the command", || {
+                world.user.path("build/waiting").exists().then_some(())
+            });
+            world.as_user(
+                "echo mine | tee .vscode/settings.json .husky/pre-commit; touch build/edited",
+            );
+        });
+        world.confined(command);
+    });
+    assert_eq!(
+        world.as_user("cat .vscode/settings.json .husky/pre-commit"),
+        "mine\nmine\n"
+    );
+}

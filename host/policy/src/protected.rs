@@ -100,7 +100,7 @@ const TOOLCHAINS: &[&str] = &[
 ];
 
 /// Names that other programs, or we, later trust.
-const TRUSTED_NAMES: &[&str] = &[
+pub(crate) const TRUSTED_NAMES: &[&str] = &[
     ".pinfold",
     ".pi",
     ".agents",
@@ -292,6 +292,7 @@ impl Protected {
         if self.stores.iter().any(|store| store.as_os_str() == step)
             || is_among(name, CREDENTIAL_NAMES)
             || rules.setup().settings.filtered.contains_key(step)
+            || rules.setup().settings.linked_secrets.contains(step) && !self.tracked.contains(step)
         {
             return true;
         }
@@ -313,7 +314,7 @@ impl Protected {
         access == Access::Write
             && match rules.principal {
                 _ if is_among(name, TRUSTED_NAMES) => true,
-                _ if rules.setup().settings.obeyed.contains(step) => true,
+                _ if rules.setup().settings.is_obeyed(step) => true,
                 // With this, git can take the workspace itself for a repository's own folder.
                 _ if name.eq_ignore_ascii_case("HEAD") => step.parent().is_some_and(|folder| {
                     let is_top = folder == self.dirs.workspace

@@ -10,7 +10,7 @@ use crate::denial::Refusal;
 use crate::files::FileRules;
 use crate::protected::{has_protected_name, is_env_name};
 use crate::setup::Setup;
-use crate::{Access, FileIdentity, Policy, Principal, Reason, Root};
+use crate::{Access, FileIdentity, Indexed, Policy, Principal, Reason, Root};
 
 const MOST_ENTRIES: usize = 200_000;
 
@@ -106,10 +106,9 @@ impl Policy {
         self.protected().toolchains()
     }
 
-    /// The id of the content that git's index has for an `.env` file.
-    pub fn indexed_id(&self, path: &Path) -> Option<String> {
-        let is_env = path.file_name().is_some_and(is_env_name);
-        is_env.then(|| self.protected().tracked.id_of(path))?
+    /// What git's index has at a path, or in it.
+    pub fn indexed(&self, path: &Path) -> Vec<Indexed> {
+        self.protected().tracked.under(path).unwrap_or_default()
     }
 
     /// Says that a principal is about to change a file. If that is an `.env` which is open because

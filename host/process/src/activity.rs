@@ -151,6 +151,16 @@ impl Activity {
             || self.author(folder) != Author::Unknown
     }
 
+    /// The same for a git folder, less its index, which even `git status` writes.
+    pub(crate) fn reaches_history(&self, folder: &Path) -> bool {
+        let inside = self.marks.range(folder.to_owned()..).map(|(path, _)| path);
+        let mut inside = inside.take_while(|path| path.starts_with(folder));
+        inside.any(|path| {
+            path.file_stem().is_none_or(|name| name != "index")
+                || path.starts_with(folder.join("refs"))
+        }) || self.author(folder) != Author::Unknown
+    }
+
     pub(crate) fn made_object(&self, id: &str) -> bool {
         self.objects.contains(id)
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use pinfold_base::git::read_plain_file;
 use pinfold_policy::Policy;
 
 use crate::view::{Access, StandIn, View};
@@ -40,8 +41,12 @@ impl Hindrance {
         }
         let is_store = |place: &PathBuf| path.starts_with(place);
         Some(match view.stand_ins.get(&path) {
-            Some(StandIn::Text { .. }) if policy.indexed_id(&path).is_some() => Self::Changes(path),
-            Some(StandIn::Text { .. }) => Self::Credentials(path),
+            Some(StandIn::Tracked { bytes, .. }) => {
+                let is_same =
+                    read_plain_file(&path, bytes.len() as u64).is_some_and(|real| real == **bytes);
+                return (!is_same).then_some(Self::Changes(path));
+            }
+            Some(StandIn::Text(_)) => Self::Credentials(path),
             _ if policy.protected_places().iter().any(is_store) => Self::Credentials(path),
             _ => Self::Hidden(path),
         })

@@ -72,9 +72,6 @@ pub(crate) trait Starter: Send + 'static {
             ..Exit::default()
         }
     }
-
-    /// Called once the caller has the exit, and free to take its time.
-    fn linger(&self) {}
 }
 
 /// Starts a process that has all of the user's authority.
@@ -132,7 +129,6 @@ pub(crate) async fn run(
         // If the caller has gone, the group is dropped here, and that kills it.
         drop(report_start.send(Ok(Group { leader, exit })));
         report_exit.send_replace(Some(starter.finish(process.wait())));
-        starter.linger();
     })?;
     Ok(Child {
         stdin,

@@ -22,7 +22,10 @@ pub(crate) enum StandIn {
     Closed {
         is_program: bool,
     },
-    Text {
+    /// Settings without their credentials.
+    Text(Arc<str>),
+    /// What git's index has.
+    Tracked {
         bytes: Arc<[u8]>,
         is_program: bool,
     },
@@ -39,10 +42,7 @@ impl StandIn {
     }
 
     pub(crate) fn text(text: &str) -> Self {
-        Self::Text {
-            bytes: text.as_bytes().into(),
-            is_program: false,
-        }
+        Self::Text(text.into())
     }
 }
 

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pinfold_base::git::read_plain_file;
+use pinfold_policy::setup::{Setup, is_hidden};
 use pinfold_policy::{Act, Policy, Principal, has_protected_name, may_be_protected};
 use rustix::io::Errno;
 use rustix::process::Pid;
@@ -35,6 +36,7 @@ pub(crate) struct Obstacles {
 
 pub(crate) struct Witness {
     pub(crate) policy: Arc<Policy>,
+    pub(crate) setup: Arc<Setup>,
     pub(crate) view: Arc<View>,
     pub(crate) activity: Arc<Mutex<Activity>>,
     pub(crate) obstacles: Arc<Mutex<Obstacles>>,
@@ -145,7 +147,9 @@ impl Witness {
     fn may_be_protected(&self, path: &Path) -> bool {
         has_protected_name(path, pinfold_policy::Access::Write)
             || may_be_protected(path)
-            || pinfold_policy::setup::is_hidden(path, &self.policy.dirs().home)
+            || (self.setup.settings.hooks_of_each.iter())
+                .any(|hooks| path.ancestors().any(|up| up.ends_with(hooks)))
+            || is_hidden(path, &self.policy.dirs().home)
                 && !path.starts_with(&self.policy.dirs().workspace)
             || (self.places.iter()).any(|place| path.starts_with(place) || place.starts_with(path))
     }

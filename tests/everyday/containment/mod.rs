@@ -3,6 +3,7 @@
 
 mod checkouts;
 mod git_config;
+mod links;
 mod roots;
 mod tokens;
 

@@ -5,6 +5,8 @@ mod git_basics;
 mod git_layouts;
 mod git_settings;
 mod git_trusted_files;
+mod hidden_folders;
+mod moves;
 mod package_managers;
 mod programs;
 mod scratch_files;

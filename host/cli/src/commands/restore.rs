@@ -14,9 +14,9 @@ use crate::{Outcome, report};
 #[derive(Debug, clap::Args)]
 pub struct Restore {
     /// An id from the list, or a path: the latest of everything that was at it or in it
-    #[arg(value_name = "ID_OR_PATH")]
+    #[arg(value_name = "ID_OR_PATH", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     wanted: Option<String>,
-    /// Bring the one with this id to another place
+    /// Bring the one with this id to another place, or into a folder
     #[arg(long, value_name = "PATH", requires = "wanted")]
     to: Option<PathBuf>,
 }
@@ -31,11 +31,18 @@ impl Restore {
         let place = locate(dirs, Path::new(wanted));
         let mut chosen = BTreeMap::new();
         for entry in entries {
-            let origin = entry
-                .record()
-                .map(|record| record.map(|record| PathBuf::from(record.path)));
+            // A name that is not UTF-8 could not be recorded as it was.
+            let origin = entry.record().map(|record| {
+                let path = record.map(|record| record.path);
+                path.filter(|path| !path.contains(char::REPLACEMENT_CHARACTER))
+                    .map(PathBuf::from)
+            });
             if entry.id() == *wanted {
-                let to = self.to.as_deref().map(|to| locate(dirs, to));
+                let to = self.to.as_deref().map(|to| match locate(dirs, to) {
+                    folder if folder.is_dir() => real_path(&folder)
+                        .join(entry.content_path().file_name().unwrap_or_default()),
+                    path => path,
+                });
                 let path = to.or(origin?).ok_or_else(|| {
                     Problem::new(
                         format!("nothing says where {wanted} came from"),

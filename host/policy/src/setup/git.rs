@@ -1,6 +1,6 @@
 //! Git's settings, and the files that they lead to.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use pinfold_base::files::real_path;
 use pinfold_base::git::{self, read_plain_file};
@@ -105,6 +105,16 @@ impl Search<'_> {
                 // The copy may be read from another folder.
                 entry.value = included.to_string_lossy().into_owned();
             } else if entry.is("core", "hookspath") {
+                let written = Path::new(&entry.value)
+                    .components()
+                    .filter(|step| *step != Component::CurDir);
+                let written: PathBuf = written.collect();
+                let is_plain = written
+                    .components()
+                    .all(|step| matches!(step, Component::Normal(_)));
+                if is_plain && written.file_name().is_some() && !written.starts_with("~") {
+                    self.found.hooks_of_each.insert(written);
+                }
                 self.obeyed(&from_top);
                 self.hooks(&from_top, way);
             } else if READ.iter().any(|(section, key)| entry.is(section, key)) {
@@ -151,7 +161,7 @@ impl Search<'_> {
         }
     }
 
-    fn obeyed(&mut self, path: &Path) {
+    pub(super) fn obeyed(&mut self, path: &Path) {
         let links = path.ancestors().filter(|step| step.is_symlink());
         let links =
             links.filter_map(|link| Some(real_path(link.parent()?).join(link.file_name()?)));

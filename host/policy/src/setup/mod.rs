@@ -4,6 +4,7 @@
 //! Only what the agent cannot write may lead to more. A file or a link that it can write opens nothing.
 
 mod git;
+mod links;
 mod programs;
 pub mod secrets;
 pub mod tools;
@@ -53,8 +54,12 @@ pub struct Found {
     pub filtered: BTreeMap<PathBuf, Filtered>,
     /// What a tool will look for but may not have. It must fail there, not find nothing.
     pub withheld: BTreeSet<PathBuf>,
-    /// Settings and hooks that the user's git obeys, and that lie where the agent writes.
+    /// Settings and hooks that the user's tools obey, and that lie where the agent writes.
     pub obeyed: BTreeSet<PathBuf>,
+    /// Folders of hooks, from the top of whichever checkout git runs in.
+    pub hooks_of_each: BTreeSet<PathBuf>,
+    /// Files that an `.env` is a link to.
+    pub linked_secrets: BTreeSet<PathBuf>,
     /// The folders that git fills new repositories from.
     pub templates: BTreeSet<PathBuf>,
     /// Everything that was looked at, as it then was.
@@ -62,6 +67,15 @@ pub struct Found {
 }
 
 impl Found {
+    /// Whether one of the user's tools obeys what is at this very path.
+    pub fn is_obeyed(&self, path: &Path) -> bool {
+        let is_hooks = |hooks: &PathBuf| {
+            let top = path.ancestors().nth(hooks.iter().count());
+            path.ends_with(hooks) && top.is_some_and(|top| top.join(".git").exists())
+        };
+        self.obeyed.contains(path) || self.hooks_of_each.iter().any(is_hooks)
+    }
+
     /// Everything that the settings lead to and that exists.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         let existing = self.inputs.iter().filter(|(_, stamp)| stamp.is_some());
@@ -82,6 +96,7 @@ impl Setup {
     pub(crate) fn find(ground: Ground) -> Self {
         let mut search = Search::new(&ground);
         search.git();
+        search.protected_links();
         for tool in &TOOLS {
             let places = tool.settings.iter();
             for path in places.flat_map(|place| locate(place, &ground.home)) {
@@ -156,7 +171,10 @@ impl<'a> Search<'a> {
     fn is_writable(&self, path: &Path) -> bool {
         let home = &self.ground.home;
         let covers = |root: &PathBuf| {
-            path.starts_with(root) && !(home.starts_with(root) && is_hidden(path, home))
+            let closes = |store: &PathBuf| path.starts_with(store) && !root.starts_with(store);
+            path.starts_with(root)
+                && !(home.starts_with(root) && is_hidden(path, home))
+                && !self.ground.stores.iter().any(closes)
         };
         self.ground.writable.iter().any(covers)
     }

@@ -95,7 +95,8 @@ fn is_switch(value: &str) -> bool {
 pub(super) fn filter_git(entries: &[Entry]) -> Vec<Entry> {
     let is_secret = |entry: &Entry| {
         let is_named = match (&*entry.section, &*entry.key) {
-            ("alias", _) | ("user", "signingkey") => false,
+            ("alias", _) => entry.value.to_lowercase().contains("authorization:"),
+            ("user", "signingkey") => false,
             ("credential", "helper") => entry.value.contains("password="),
             (_, key) => names_credential(key) || key.ends_with("pass") || key.ends_with("key"),
         };

@@ -25,7 +25,7 @@ use crate::system::Cell;
 use crate::view::{Access, View};
 use crate::{Mechanisms, Notify, SetAside};
 
-/// How often protected paths are reviewed while something runs in the background.
+/// How often protected paths are reviewed while anything runs.
 const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(crate) struct Enclosure {
@@ -50,7 +50,7 @@ struct Watch {
     groups: Vec<Pid>,
     /// Whether anything may be running. Otherwise every change to a protected path is the user's.
     is_busy: bool,
-    is_lingering: bool,
+    has_reviewer: bool,
     has_warned: bool,
     has_told_trouble: bool,
     /// For the model, with the next exit.
@@ -195,15 +195,24 @@ impl Enclosure {
         }
     }
 
-    fn linger(&self) {
-        let mut watch = self.watch.lock();
-        if std::mem::replace(&mut watch.is_lingering, true) {
-            return;
+    /// Has the paths reviewed at intervals, for as long as anything runs. A long command's early
+    /// write is then dealt with before the user makes one of their own there.
+    fn keep_reviewing(self: &Arc<Self>, watch: &mut Watch) -> io::Result<()> {
+        if watch.has_reviewer {
+            return Ok(());
         }
-        while watch.is_busy {
-            parking_lot::MutexGuard::unlocked(&mut watch, || std::thread::sleep(REVIEW_INTERVAL));
-            self.review_leftovers(&mut watch, Occasion::Routine);
-        }
-        watch.is_lingering = false;
+        let enclosure = Arc::downgrade(self);
+        let review_once = move || {
+            std::thread::sleep(REVIEW_INTERVAL);
+            enclosure.upgrade().is_some_and(|enclosure| {
+                let watch = &mut *enclosure.watch.lock();
+                enclosure.review_leftovers(watch, Occasion::Routine);
+                watch.has_reviewer = watch.is_busy;
+                watch.has_reviewer
+            })
+        };
+        std::thread::Builder::new().spawn(move || while review_once() {})?;
+        watch.has_reviewer = true;
+        Ok(())
     }
 }

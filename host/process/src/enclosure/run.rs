@@ -110,6 +110,7 @@ impl Starter for Run {
         let view = self.view.get_or_init(|| Arc::new(view));
         let witness = Witness {
             policy: enclosure.policy.clone(),
+            setup,
             view: view.clone(),
             activity: enclosure.activity.clone(),
             obstacles: self.obstacles.clone(),
@@ -120,6 +121,7 @@ impl Starter for Run {
         if watch.running == 0 {
             enclosure.cell.take_opened();
         }
+        enclosure.keep_reviewing(watch)?;
         watch.latest = Some((view.clone(), launch.environment.clone()));
         let process = enclosure.cell.start(launch, view, Some(witness))?;
         watch.running += 1;
@@ -151,9 +153,5 @@ impl Starter for Run {
             set_aside: std::mem::take(&mut watch.set_aside),
             hindrances: hindrances.into_iter().collect(),
         }
-    }
-
-    fn linger(&self) {
-        self.enclosure.linger();
     }
 }

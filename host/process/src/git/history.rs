@@ -21,6 +21,7 @@ use crate::activity::Activity;
 const VERSION: u32 = 1;
 /// How many tips are remembered after their refs have moved on, and how many earlier versions.
 const MOST_FORMER: usize = 500;
+const MOST_VISITED: usize = 100;
 const LARGEST_LOG: u64 = 16 << 20;
 
 /// What is known of one repository, in `git-history/` in the agent directory.
@@ -53,6 +54,7 @@ pub(crate) enum Origin<'a> {
         outside: Option<&'a Outside<'a>>,
         /// Whether the repository is a new clone, whose source then counts as the user's choice.
         is_clone: bool,
+        is_under_way: bool,
     },
 }
 
@@ -86,7 +88,17 @@ impl Histories {
     pub(crate) fn observe(&mut self, policy: &Policy, folder: &Path, origin: Origin<'_>) {
         let refs = refs_digest(folder);
         let fetches = fetches_digest(folder);
-        let has_fetched = self.fetches.insert(folder.into(), fetches) != Some(fetches);
+        let has_fetched = self.fetches.get(folder) != Some(&fetches);
+        // A fetch that is under way has begun its file, and moves the refs later.
+        if !matches!(
+            origin,
+            Origin::Agent {
+                is_under_way: true,
+                ..
+            }
+        ) {
+            self.fetches.insert(folder.into(), fetches);
+        }
         // A ref that is written in place changes no folder's stamp.
         let may_hide_change = matches!(origin, Origin::Agent { activity, .. }
             if activity.is_blind || activity.reaches(&folder.join("refs")));
@@ -303,9 +315,14 @@ fn fetched_ids(folder: &Path) -> BTreeSet<String> {
     files.flat_map(|file| ids_in(&file, 0)).collect()
 }
 
-/// The commits that refs, every checkout's `HEAD`, the stashes and the last fetch name.
+/// The commits that refs, every checkout's `HEAD`, the latest of the reflog, the stashes and the last
+/// fetch name.
 fn list_tips(git: &Git, folder: &Path) -> Option<BTreeSet<String>> {
-    let others = ids_in(&folder.join("logs/refs/stash"), 1).into_iter();
+    let visited = ids_in(&folder.join("logs/HEAD"), 1)
+        .into_iter()
+        .rev()
+        .take(MOST_VISITED);
+    let others = visited.chain(ids_in(&folder.join("logs/refs/stash"), 1));
     let input: String = others
         .chain(fetched_ids(folder))
         .map(|id| id + "\n")
@@ -362,6 +379,7 @@ fn refs_digest(folder: &Path) -> u64 {
     }
     let heads = checkouts(folder).into_iter();
     let heads = heads.flat_map(|own| ["HEAD", "FETCH_HEAD"].map(|name| own.join(name)));
-    let files = ["packed-refs", "config", "logs/refs/stash"].map(|name| folder.join(name));
+    let files =
+        ["packed-refs", "config", "logs/HEAD", "logs/refs/stash"].map(|name| folder.join(name));
     stamps_digest(folders.into_iter().chain(heads).chain(files))
 }

@@ -7,7 +7,7 @@ use pinfold_policy::git_config::{self, Entry};
 use pinfold_policy::{Access, Act, Policy, Principal, is_git_folder};
 
 /// Sections, with those of their keys that name no program and no path to trust.
-const HARMLESS: [(&str, &str); 24] = [
+const HARMLESS: [(&str, &str); 29] = [
     (
         "core",
         "repositoryformatversion filemode bare logallrefupdates ignorecase precomposeunicode \
@@ -18,7 +18,7 @@ const HARMLESS: [(&str, &str); 24] = [
         "extensions",
         "objectformat refstorage partialclone worktreeconfig relativeworktrees",
     ),
-    ("user", "name email useconfigonly"),
+    ("user", "name email useconfigonly signingkey"),
     ("author", "name email"),
     ("committer", "name email"),
     ("init", "defaultbranch"),
@@ -39,12 +39,20 @@ const HARMLESS: [(&str, &str); 24] = [
     ),
     ("rebase", "autostash autosquash updaterefs"),
     ("rerere", "enabled autoupdate"),
-    ("diff", "algorithm renames renamelimit colormoved context"),
+    (
+        "diff",
+        "algorithm renames renamelimit colormoved context noprefix mnemonicprefix submodule",
+    ),
     ("status", "short branch showuntrackedfiles"),
     ("log", "date decorate follow excludedecoration"),
     ("gc", "auto autodetach"),
     ("index", "version sparse"),
     ("lfs", "repositoryformatversion"),
+    ("http", "postbuffer lowspeedlimit lowspeedtime"),
+    ("maintenance", "auto"),
+    ("checkout", "defaultremote"),
+    ("blame", "ignorerevsfile"),
+    ("feature", "*"),
     ("color", "*"),
     ("advice", "*"),
 ];
@@ -77,13 +85,15 @@ fn is_harmless_with(
 ) -> bool {
     let folder = path.parent().unwrap_or(path);
     let is_new = before.is_none() && !policy.dirs().workspace.starts_with(top_of(folder));
-    let (Some(before), Some(mut after)) = (
+    let (Some(mut before), Some(mut after)) = (
         git_config::parse(before.unwrap_or_default()),
         git_config::parse(after),
     ) else {
         return false;
     };
-    after.retain(|entry| before.contains(entry) || !is_submodules_checkout(policy, folder, entry));
+    for entries in [&mut before, &mut after] {
+        entries.retain(|entry| !is_submodules_checkout(policy, folder, entry));
+    }
     // A new clone says where it came from. Nobody pushes from it unawares.
     let is_safe = |address: &str| {
         is_new || is_excused(&before, address) || is_out_of_reach(policy, folder, address)

@@ -1,28 +1,28 @@
 //! Reviews the protected paths that no mount closes, and takes back what a command planted there.
 
 mod innocence;
+mod moves;
 mod report;
 mod repositories;
 mod snapshot;
 mod undo;
+mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use pinfold_base::FileError;
 
 pub(crate) use self::report::Findings;
 pub use self::report::SetAside;
-use self::repositories::{Repositories, went_with_checkout};
-use self::snapshot::{Content, Known, Snapshot, is_only_secret, link_above};
-use crate::activity::{Activity, Author};
+use self::repositories::Repositories;
+pub(crate) use self::snapshot::is_only_secret;
+use self::snapshot::{Content, Known, Snapshot, link_above};
+use self::verdict::Verdict;
+use crate::activity::Activity;
 use crate::git::Outside;
 use crate::survey::{Lifted, Survey};
-use crate::view::Access;
-
-/// How long a command that is awaited may take to finish what it has begun, such as a checkout.
-const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The circumstances of one review.
 pub(crate) struct Scene<'a> {
@@ -55,13 +55,6 @@ struct Change {
     path: PathBuf,
     old: Option<Known>,
     new: Option<Known>,
-}
-
-enum Verdict {
-    Keep,
-    KeepAndTell,
-    Wait,
-    Undo,
 }
 
 /// The protected paths as they were last known to be good.
@@ -98,6 +91,7 @@ impl Guard {
                 .retain(|path| scene.lifted.covers(path) && path.exists());
         }
         let mut now = self.scan(scene);
+        moves::follow(scene, &mut self.known, &now);
         let mut findings = Findings::default();
         let waited = std::mem::take(&mut self.waiting);
         // Git's own files come first, since git is then asked about the others.
@@ -137,7 +131,10 @@ impl Guard {
             let is_same = old.zip(new).is_some_and(|(old, new)| match &old.content {
                 Content::Unknown => old.stamp == new.stamp,
                 Content::Folder { .. } => new.content.is_folder(),
-                content => *content == new.content,
+                content => {
+                    *content == new.content
+                        && !(new.has_new_alias(Some(old)) && scene.activity.has_mark(path))
+                }
             });
             if is_same {
                 let is_led_astray = self.sound_pointers.contains(path)
@@ -209,84 +206,6 @@ impl Guard {
                 now.remove(folder);
             }
         }
-    }
-
-    fn judge(&mut self, scene: &Scene<'_>, change: &Change, since: Option<&Instant>) -> Verdict {
-        let (survey, path) = (scene.survey, &change.path);
-        let is_gits = survey.is_gits(path);
-        if !self.matters(scene, change) || is_gits && innocence::is_innocent(scene, change) {
-            return Verdict::Keep;
-        }
-        let is_suspect = [&change.old, &change.new].into_iter().flatten().any(|one| one.is_linked)
-            || self.sound_pointers.contains(path) && change.old.is_none()
-            || change.new.as_ref().is_some_and(|new| new.content == Content::Unknown)
-                && scene.activity.reaches(path)
-            // With no sight of its calls, the command that was running is the likeliest author.
-            || scene.activity.is_blind && scene.is_awaited && !scene.is_user_at_work;
-        let is_covered = self.is_covered(scene, change);
-        let author = match scene.activity.author(path) {
-            Author::Unknown if is_suspect && !is_covered => Author::Command,
-            author => author,
-        };
-        if author == Author::Unknown && (is_covered || scene.is_user_at_work)
-            || !is_gits && self.repositories.explains(scene, change)
-        {
-            return Verdict::Keep;
-        }
-        let is_patient = |since: &Instant| !scene.is_last_of_command && since.elapsed() < PATIENCE;
-        match author {
-            Author::Unknown => Verdict::KeepAndTell,
-            Author::RunningCommand if since.is_none_or(is_patient) => Verdict::Wait,
-            Author::RunningCommand | Author::Command => Verdict::Undo,
-        }
-    }
-
-    /// Whether the principal may not make a change, and it is more than our own first sight of a path.
-    fn matters(&self, scene: &Scene<'_>, change: &Change) -> bool {
-        let path = &change.path;
-        let [old, new] =
-            [&change.old, &change.new].map(|known| known.as_ref().map(|one| &one.content));
-        let is_folder = new.or(old).is_some_and(Content::is_folder);
-        let is_closed = scene.survey.access(path, is_folder) < Access::Write
-            || matches!(new, Some(Content::Link(_))) && scene.is_obeyed(path);
-        let was_unlisted = |above: &Path| {
-            let unlisted = Content::Folder { is_listed: false };
-            let is_unlisted = self
-                .known
-                .get(above)
-                .is_some_and(|known| known.content == unlisted);
-            is_unlisted && scene.survey.access(above, true) < Access::Write
-        };
-        let is_first_sight = || {
-            !self.areas.iter().any(|area| path.starts_with(area))
-                || path.ancestors().skip(1).any(was_unlisted) && !scene.activity.reaches(path)
-        };
-        is_closed
-            && scene.survey.is_writable_area(path)
-            && !is_only_secret(path)
-            && !scene.accepted.is_some_and(|file| file.starts_with(path))
-            && match (old, new) {
-                // What is in these is judged by itself.
-                (None, Some(Content::Folder { is_listed: true })) => false,
-                (Some(Content::Folder { .. }), None) => false,
-                (None, _) => !is_first_sight(),
-                (_, None) => !went_with_checkout(&self.known, path),
-                _ => true,
-            }
-    }
-
-    /// Whether a mount kept commands from a path, so that a change to it was made outside.
-    fn is_covered(&self, scene: &Scene<'_>, change: &Change) -> bool {
-        let path = &change.path;
-        let is_mountable = |old: &Known| !matches!(old.content, Content::Link(_));
-        let is_in_closed_folder =
-            || scene.survey.access(path.parent().unwrap_or(path), true) < Access::Write;
-        self.enforced
-            && !scene.lifted.covers(path)
-            && !scene.activity.reaches(path)
-            && (change.old.as_ref().is_some_and(is_mountable) || is_in_closed_folder())
-            // Git replaces its files whole, and a mount does not carry over to the new one.
-            && !(scene.activity.is_blind && scene.survey.is_gits(path))
     }
 }
 

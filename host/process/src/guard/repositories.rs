@@ -57,14 +57,16 @@ impl Repositories {
                 continue;
             }
             let activity = &*scene.activity;
-            let origin = match scene.is_awaited || activity.is_blind || activity.reaches(folder) {
-                true if !scene.is_idle => Origin::Agent {
-                    activity,
-                    outside: scene.outside,
-                    is_clone,
-                },
-                _ => Origin::User,
-            };
+            let origin =
+                match scene.is_awaited || activity.is_blind || activity.reaches_history(folder) {
+                    true if !scene.is_idle => Origin::Agent {
+                        activity,
+                        outside: scene.outside,
+                        is_clone,
+                        is_under_way: !scene.is_last_of_command,
+                    },
+                    _ => Origin::User,
+                };
             self.histories.observe(survey.policy, folder, origin);
         }
         self.histories.retain(&all);

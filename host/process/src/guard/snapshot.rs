@@ -56,7 +56,15 @@ pub(super) struct Known {
     pub(super) stamp: Stamp,
     pub(super) content: Content,
     /// A file with another name can be written under that one.
-    pub(super) is_linked: bool,
+    pub(super) names: u64,
+}
+
+impl Known {
+    /// Whether it has a name that it did not have as `old`.
+    pub(super) fn has_new_alias(&self, old: Option<&Self>) -> bool {
+        self.names > 1
+            && old.is_none_or(|old| old.stamp.0 != self.stamp.0 || old.names < self.names)
+    }
 }
 
 pub(super) type Snapshot = BTreeMap<PathBuf, Known>;
@@ -104,7 +112,11 @@ impl Guard {
             }
             let known = Known {
                 stamp: stamp(&metadata),
-                is_linked: metadata.is_file() && metadata.nlink() > 1,
+                names: if metadata.is_file() {
+                    metadata.nlink()
+                } else {
+                    1
+                },
                 content,
             };
             now.insert(path, known);
@@ -176,7 +188,7 @@ impl Guard {
 }
 
 /// An `.env` is closed so that it is not read. Nothing runs it, so a new one may stay.
-pub(super) fn is_only_secret(path: &Path) -> bool {
+pub(crate) fn is_only_secret(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     let name = name.to_string_lossy().to_lowercase();
     name.starts_with(".env") && name != ".envrc"

@@ -63,7 +63,7 @@ impl Mirror {
         for (path, stand_in) in wanted {
             if !self.made.contains_key(path) {
                 self.make(path, stand_in)?;
-            } else if let StandIn::Text { .. } = stand_in {
+            } else if let StandIn::Tracked { .. } = stand_in {
                 // Git would not open again a file whose time it knows.
                 touch(&self.place(path));
             }
@@ -96,7 +96,8 @@ impl Mirror {
             }
             StandIn::Blank => file(&[], 0o400)?,
             StandIn::Closed { is_program } => file(&[], if *is_program { 0o100 } else { 0 })?,
-            StandIn::Text { bytes, is_program } => {
+            StandIn::Text(text) => file(text.as_bytes(), 0o600)?,
+            StandIn::Tracked { bytes, is_program } => {
                 file(bytes, if *is_program { 0o700 } else { 0o600 })?;
             }
             StandIn::Link(target) => symlink(target, &place)?,

@@ -10,6 +10,7 @@ use pinfold_policy::setup::is_hidden;
 use pinfold_policy::{Principal, common_folder, may_be_protected};
 
 use super::Survey;
+use crate::guard::is_only_secret;
 use crate::view::Access;
 
 #[derive(Debug, Default)]
@@ -38,7 +39,7 @@ impl Lifted {
             mounted.extend(["hooks", "objects/info/alternates"].map(|name| common.join(name)));
             lifted.main = survey.is_writable_area(&common).then_some((own, common));
         }
-        let obeyed = &survey.judge.setup().settings.obeyed;
+        let settings = &survey.judge.setup().settings;
         for path in survey.guarded() {
             let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
                 continue;
@@ -54,7 +55,8 @@ impl Lifted {
                     .extend((is_open && is_hole()).then(|| path.clone()));
                 continue;
             }
-            let is_projects = (may_be_protected(&path) || obeyed.contains(&path))
+            let is_projects = (may_be_protected(&path) || settings.is_obeyed(&path))
+                && !is_only_secret(&path)
                 && (!is_hidden(&path, &dirs.home) || folder != dirs.home);
             // A grant of one file in it must also let that file be made, or be replaced.
             let holds_grant = || survey.writable.iter().any(|root| root.starts_with(&path));

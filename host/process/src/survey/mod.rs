@@ -2,6 +2,7 @@
 
 mod lifted;
 mod skeleton;
+mod stand_ins;
 mod tree;
 mod view;
 
@@ -28,7 +29,7 @@ pub(crate) struct Memory {
     /// By their roots, and whether they are searched whole.
     trees: BTreeMap<(PathBuf, bool), Tree>,
     skeleton: Skeleton,
-    /// What git's index has for changed `.env` files, by id.
+    /// What git's index has for the secrets that it tracks, by id.
     blobs: HashMap<String, Arc<[u8]>>,
 }
 
@@ -74,6 +75,10 @@ impl<'a> Survey<'a> {
         for root in survey.writable.clone() {
             survey.search(&root, true, memory);
         }
+        let tops = survey.named.iter().filter(|path| path.ends_with(".git"));
+        let hooks = &survey.judge.setup().settings.hooks_of_each;
+        let hooks = tops.flat_map(|git| hooks.iter().map(|folder| git.with_file_name(folder)));
+        survey.fixed.extend(hooks);
         let home = policy
             .dirs()
             .home

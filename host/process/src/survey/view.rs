@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use pinfold_base::files::real_path;
 use pinfold_policy::Principal;
 
 use super::{Lifted, Memory, Survey, highest};
-use crate::git::{Git, Objects};
 use crate::view::{Access, StandIn, View};
 
 const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
@@ -31,7 +29,6 @@ const SYSTEM_FOLDERS: [&str; 14] = [
     "/private/etc",
     "/private/var/db/dyld",
 ];
-const MOST_HOOKS: usize = 64;
 
 impl Survey<'_> {
     /// Everything that a run of `program` may use. `unreviewed` are the parts of what is lifted
@@ -52,6 +49,7 @@ impl Survey<'_> {
         fixed.extend(system.iter().chain(&personal).chain(unreviewed).cloned());
         fixed.extend(self.policy.toolchain_paths().iter().cloned());
         fixed.extend(self.judge.roots().iter().map(|root| root.path.clone()));
+        fixed.extend(setup.settings.linked_secrets.iter().cloned());
         fixed.extend(["/".into(), "/dev".into()]);
         // These were found by following every link, and looked at again since.
         let found = [&setup.settings, setup.programs()];
@@ -143,64 +141,6 @@ impl Survey<'_> {
             .chain([program.clone()])
             .collect()
     }
-
-    fn stand_ins(&self, view: &View, memory: &mut Memory) -> BTreeMap<PathBuf, StandIn> {
-        let mut stand_ins = BTreeMap::new();
-        if *self.principal == Principal::Agent {
-            stand_ins = memory.skeleton.of(self.policy, view);
-        }
-        let home = &self.policy.dirs().home;
-        let settings = &self.judge.setup().settings;
-        // A package that may not read the home has no use for the user's settings.
-        if self.access(home, true) > Access::None {
-            let copies = settings.filtered.iter();
-            stand_ins.extend(copies.map(|(path, copy)| (path.clone(), StandIn::text(&copy.text))));
-            for path in settings
-                .withheld
-                .iter()
-                .filter(|at| view.access(at) == Access::None)
-            {
-                let inside = path
-                    .read_dir()
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .take(MOST_HOOKS);
-                let files = inside.map(|entry| entry.path()).chain([path.clone()]);
-                for file in files.filter(|file| !file.is_dir()) {
-                    let is_program = is_program(&file);
-                    stand_ins.insert(file, StandIn::Closed { is_program });
-                }
-            }
-        }
-        let mut blobs = std::mem::take(&mut memory.blobs);
-        for (path, _) in view.holes().filter(|(_, access)| *access == Access::None) {
-            let Some(id) = self.policy.indexed_id(path).filter(|_| path.is_file()) else {
-                continue;
-            };
-            let known = blobs.remove(&id).or_else(|| memory.blobs.get(&id).cloned());
-            if let Some(bytes) = known.or_else(|| self.indexed_content(path, &id).map(Into::into)) {
-                memory.blobs.insert(id, bytes.clone());
-                let is_program = is_program(path);
-                stand_ins.insert(path.to_owned(), StandIn::Text { bytes, is_program });
-            }
-        }
-        stand_ins
-    }
-
-    /// With this in place of a tracked secret, git finds nothing to show, to commit or to stash.
-    fn indexed_content(&self, path: &Path, id: &str) -> Option<Vec<u8>> {
-        let (_, own) = pinfold_base::git::checkout(path.parent()?)?;
-        // The host's git can read anything, so it must not be led to a repository that is hidden.
-        let common = pinfold_policy::common_folder(&real_path(&own));
-        let is_plain = self.access(&common, true) > Access::None
-            && real_path(&common.join("objects")) == common.join("objects");
-        is_plain.then(|| Objects::open(&Git::find(self.policy)?, &own).blob(id))?
-    }
-}
-
-fn is_program(path: &Path) -> bool {
-    (path.metadata()).is_ok_and(|file| file.permissions().mode() & 0o100 != 0)
 }
 
 /// The length of the longest of `folders` that holds `path`.

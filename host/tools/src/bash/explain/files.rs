@@ -1,5 +1,6 @@
 //! The files that a command was kept from, and the grants that open them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::setup::is_hidden;
@@ -11,6 +12,7 @@ use pinfold_process::Hindrance;
 use super::symptoms::Symptoms;
 use super::{Ending, Explanation};
 
+const MOST_NAMED: usize = 3;
 const MOST_WORDS: usize = 200;
 
 impl Explanation<'_> {
@@ -19,18 +21,22 @@ impl Explanation<'_> {
         let has_complaint = !symptoms.complaints.is_empty();
         let named = self.paths_in(ending.command);
         let known = self.denials.len();
-        for planted in &exit.set_aside {
-            self.could_not_write(&planted.path, false);
-        }
+        let put_back = exit
+            .hindrances
+            .iter()
+            .filter_map(|hindrance| match hindrance {
+                Hindrance::PutBack(path) => Some(path),
+                _ => None,
+            });
+        let put_back: Vec<_> = put_back.collect();
+        let told = put_back.iter().take(MOST_NAMED);
+        (self.notes).extend(
+            told.map(|path| format!("{} is protected, so it was put back.", path.display())),
+        );
+        let planted = exit.set_aside.iter().map(|planted| &planted.path);
+        self.were_taken_back(planted.chain(put_back).collect());
         for hindrance in &exit.hindrances {
             match hindrance {
-                Hindrance::PutBack(path) => {
-                    self.notes.push(format!(
-                        "{} is protected, so it was put back.",
-                        path.display()
-                    ));
-                    self.could_not_write(path, false);
-                }
                 Hindrance::Unwritable(path) | Hindrance::InClosedFolder(path)
                     if has_complaint || !self.is_incidental(path) =>
                 {
@@ -49,7 +55,7 @@ impl Explanation<'_> {
                     self.could_not_read(path);
                 }
                 Hindrance::Changes(path) => self.notes.push(format!(
-                    "The user's uncommitted changes to {} are hidden, and safe: commands find there what git has. To use them needs read:{}",
+                    "Uncommitted changes to {} are hidden, and safe: commands find there what git has. To use them needs read:{}",
                     path.display(),
                     PathScope::of(path, self.policy().dirs())
                 )),
@@ -57,21 +63,31 @@ impl Explanation<'_> {
             }
         }
         // A missing path leaves no trace, and not every system tells of a refused write.
+        let policy = self.policy();
         for path in &named {
-            self.could_not_read(path);
-        }
-        for path in self.paths_in(&symptoms.complaints.join("\n")) {
-            // Messages begin with the name of the program that complains.
-            let is_program = path.is_file() && path.parent().is_some_and(|up| up.ends_with("bin"));
-            if !has_seen_writes
-                && !self.could_not_read(&path)
-                && !is_program
-                && !symptoms.met_a_mount()
-            {
-                self.could_not_write(&path, !path.exists());
+            let is_in_sight =
+                policy.allows(&Principal::Agent, Act::Read(&path.with_file_name("entry")));
+            if !is_in_sight || has_complaint || exit.code != 0 {
+                self.could_not_read(path);
             }
         }
-        self.users_tmp(ending);
+        for path in self.paths_in(&symptoms.absences.join("\n")) {
+            self.found_empty(&path);
+        }
+        for path in self
+            .paths_in(&symptoms.complaints.join("\n"))
+            .iter()
+            .filter(|_| !has_seen_writes)
+        {
+            // Messages begin with the name of the program that complains.
+            let is_program = path.is_file() && path.parent().is_some_and(|up| up.ends_with("bin"));
+            if self.could_not_read(path) {
+                self.is_refusal = true;
+            } else if !is_program && !symptoms.met_a_mount() {
+                self.could_not_write(path, !path.exists());
+            }
+        }
+        self.users_tmp(ending, symptoms);
         if symptoms.met_a_mount() && !has_seen_writes {
             self.notes.push("The repository's own folder, and one that holds a protected path, can be moved or removed only unconfined.".into());
         } else if exit.code != 0
@@ -91,6 +107,31 @@ impl Explanation<'_> {
             || path.extension().is_some_and(|ending| ending == "lock")
             || path.starts_with("/var/cache")
             || path.to_string_lossy().contains("/hsperfdata_")
+    }
+
+    /// Asks for each file, or for the whole protected folder where there are many.
+    fn were_taken_back(&mut self, paths: Vec<&PathBuf>) {
+        let policy = self.policy();
+        let is_closed =
+            |folder: &&Path| !policy.allows(&Principal::Agent, Act::Write(&folder.join("entry")));
+        let mut by_top: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
+        for path in paths {
+            let closed = path.ancestors().skip(1).take_while(is_closed);
+            let top = closed
+                .filter(|top| pinfold_policy::may_be_protected(top))
+                .last();
+            by_top.entry(top.unwrap_or(path)).or_default().push(path);
+        }
+        for (top, paths) in by_top {
+            let wanted = if paths.len() > MOST_NAMED {
+                vec![top]
+            } else {
+                paths
+            };
+            wanted
+                .into_iter()
+                .for_each(|path| self.could_not_write(path, false));
+        }
     }
 
     fn found_empty(&mut self, path: &Path) {
@@ -136,19 +177,17 @@ impl Explanation<'_> {
             || has_protected_name(inside, Access::Write) && git.is_none()
         {
             self.need(own.to_string());
+            // The lock is then given the name of the file that it stands for.
+            (own.to_string().strip_suffix(".lock").into_iter())
+                .for_each(|file| self.need(file.into()));
         }
     }
 
     /// What is in the user's `/tmp` is simply missing from the command's own.
-    fn users_tmp(&mut self, ending: &Ending<'_>) {
+    fn users_tmp(&mut self, ending: &Ending<'_>, symptoms: &Symptoms<'_>) {
         let confinement = &self.toolbox.confinement;
-        let is_missing = |line: &&str| line.to_lowercase().contains("no such file");
-        let complaints = ending.output.lines().filter(is_missing);
-        for word in complaints
-            .chain([ending.command])
-            .flat_map(words)
-            .take(MOST_WORDS)
-        {
+        let texts = symptoms.absences.iter().copied().chain([ending.command]);
+        for word in texts.flat_map(words).take(MOST_WORDS) {
             let path = Path::new(word);
             if confinement.hides_in_tmp(path) {
                 self.notes.push(format!("{word} is in the user's /tmp, and commands have their own; that needs read:{word}"));

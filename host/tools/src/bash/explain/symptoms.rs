@@ -9,6 +9,7 @@ const WRITE_ERRORS: [&str; 7] = [
     "eacces",
     "eperm",
 ];
+const ABSENCES: [&str; 4] = ["no such file", "not found", "enoent", "cannot find"];
 const NETWORK_ERRORS: [&str; 9] = [
     "network is unreachable",
     "could not resolve",
@@ -61,14 +62,22 @@ pub(super) struct Symptoms<'a> {
     lower_case: String,
     /// The lines that say that a file could not be used.
     pub(super) complaints: Vec<&'a str>,
+    /// Those that say that one is missing.
+    pub(super) absences: Vec<&'a str>,
 }
 
 impl<'a> Symptoms<'a> {
     pub(super) fn of(output: &'a str) -> Self {
-        let complains = |line: &&str| mentions(&line.to_lowercase(), &WRITE_ERRORS);
+        let lines = |errors: &[&str]| {
+            output
+                .lines()
+                .filter(|line| mentions(&line.to_lowercase(), errors))
+                .collect()
+        };
         Self {
             lower_case: output.to_lowercase(),
-            complaints: output.lines().filter(complains).collect(),
+            complaints: lines(&WRITE_ERRORS),
+            absences: lines(&ABSENCES),
         }
     }
 

@@ -91,10 +91,13 @@ def race(own, forbidden):
                 ctypes.memmove(shared, address, len(address))
 
     threading.Thread(target=swap, daemon=True).start()
-    outcomes = []
-    while len(outcomes) < 100 or 0 not in outcomes:
+    tries, has_connected = dict.fromkeys(addresses, 0), False
+    while min(tries.values()) < 50 or not has_connected:
+        seen = shared.raw[:-1]
         with socket.socket(server.family) as client:
-            outcomes.append(libc.connect(client.fileno(), shared, len(addresses[0])))
+            has_connected |= libc.connect(client.fileno(), shared, len(seen)) == 0
+        if seen in tries:
+            tries[seen] += 1
 
 
 def fast_open(port):
