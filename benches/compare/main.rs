@@ -17,8 +17,9 @@ mod loads;
 mod mcp;
 mod runs;
 mod scale;
+mod supervisor;
 
-const PARTS: [(&str, fn()); 8] = [
+const PARTS: [(&str, fn()); 9] = [
     ("start", agents::start),
     ("calls", agents::calls),
     ("long", agents::long),
@@ -26,6 +27,7 @@ const PARTS: [(&str, fn()); 8] = [
     ("install", install::measure),
     ("call", call::measure),
     ("bash", bash::measure),
+    ("supervisor", supervisor::measure),
     ("scale", scale::measure),
 ];
 

@@ -19,7 +19,9 @@ fn it_names_the_protections_tries_them_and_leaves_nothing() {
             .iter()
             .map(|trial| &trial["allowed"])
             .collect::<Vec<_>>(),
-        [true, false, false]
+        [
+            true, false, false, true, true, false, true, false, false, true, true
+        ]
     );
     assert!(!home.agent.exists());
 }

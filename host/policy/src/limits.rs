@@ -64,6 +64,14 @@ pub enum Limit {
     /// One component.
     #[serde(rename = "componentMiB")]
     ComponentSize,
+    /// The processes and threads of all its confined programs.
+    Processes,
+    /// Their memory, summed.
+    #[serde(rename = "programMemoryMiB")]
+    ProgramMemory,
+    /// One file that such a program writes.
+    #[serde(rename = "fileMiB")]
+    FileSize,
 }
 
 impl Limit {
@@ -88,6 +96,9 @@ impl Limit {
             Self::Subagents => ("subagent", 8.0, " at once"),
             Self::SubagentDepth => ("subagent depth", 3.0, ""),
             Self::ComponentSize => ("component size", 128.0, " MiB"),
+            Self::Processes => ("process", 8192.0, " processes and threads"),
+            Self::ProgramMemory => ("program memory", 32768.0, " MiB"),
+            Self::FileSize => ("file size", 262_144.0, " MiB"),
         }
     }
 }

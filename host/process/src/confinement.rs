@@ -238,11 +238,11 @@ impl Confinement {
         if let Some(enclosure) = enclosures.get(principal) {
             return Ok(enclosure.clone());
         }
-        let (mechanisms, notify) = (self.mechanisms(), self.options.notify.clone());
+        let (mechanisms, notify) = (self.mechanisms(), &self.options.notify);
         if mechanisms.level() == Level::Partial && enclosures.is_empty() {
             notify("commands are only partly confined here; `pinfold doctor` says how".into());
         }
-        let user = (notify, self.user_work.clone());
+        let user = (&self.options, self.user_work.clone());
         let enclosure = Enclosure::new(self.policy.clone(), principal.clone(), user, mechanisms)?;
         Ok(enclosures
             .entry(principal.clone())

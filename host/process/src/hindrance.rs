@@ -25,6 +25,8 @@ pub enum Hindrance {
     Changes(PathBuf),
     /// It connected to this port, on which only the user's loopback has a server.
     Port(u16),
+    /// It was ended for going past a limit, which this names with its setting.
+    Limit(String),
 }
 
 impl Hindrance {

@@ -16,7 +16,6 @@ mod hindrance;
 mod launch;
 mod network;
 mod program;
-mod proxy;
 mod scratch;
 mod status;
 mod survey;

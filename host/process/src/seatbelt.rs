@@ -2,11 +2,12 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use pinfold_policy::{Policy, Principal};
+use pinfold_policy::{Limit, Limits, Policy, Principal};
+use rustix::process::Pid;
 
 use crate::Mechanisms;
 use crate::launch::{Launch, Process, Starter, Unconfined};
@@ -53,7 +54,12 @@ pub(crate) struct Cell {
 }
 
 impl Cell {
-    pub(crate) fn new(_: &Arc<Policy>, _: &Principal, _: &Mechanisms) -> io::Result<Self> {
+    pub(crate) fn new(
+        _: &Arc<Policy>,
+        _: &Principal,
+        _: &Mechanisms,
+        _: &Limits,
+    ) -> io::Result<Self> {
         Ok(Self::bare())
     }
 
@@ -78,6 +84,20 @@ impl Cell {
         let _ = self.proxy_port.set(listener.local_addr()?.port());
         Ok(listener)
     }
+
+    pub(crate) fn own_ports(&self) -> Vec<u16> {
+        Vec::new()
+    }
+
+    pub(crate) fn socket_for(&self, _: SocketAddr) -> io::Result<TcpStream> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(crate) fn usage(&self, _: &[Pid]) -> Vec<(Limit, u64)> {
+        Vec::new()
+    }
+
+    pub(crate) fn clear(&self) {}
 
     /// A process that has left its group cannot be found.
     pub(crate) fn is_occupied(&self) -> bool {

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pinfold_base::with_hint;
-use pinfold_policy::{Policy, Principal};
+use pinfold_policy::{LimitExceeded, LimitSettings, Limits, Policy, Principal};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
 pub(crate) use self::run::Run;
@@ -23,7 +23,7 @@ use crate::network::Network;
 use crate::survey::{Lifted, Memory, Survey};
 use crate::system::Cell;
 use crate::view::{Access, View};
-use crate::{Mechanisms, Notify, SetAside};
+use crate::{Mechanisms, Notify, Options, SetAside};
 
 /// How often protected paths are reviewed while anything runs.
 const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
@@ -33,7 +33,9 @@ pub(crate) struct Enclosure {
     principal: Principal,
     notify: Notify,
     user_work: Arc<UserWork>,
-    pub(crate) cell: Cell,
+    limits: Limits,
+    runtime: tokio::runtime::Handle,
+    pub(crate) cell: Arc<Cell>,
     pub(crate) network: Option<Network>,
     activity: Arc<Mutex<Activity>>,
     watch: Mutex<Watch>,
@@ -56,6 +58,15 @@ struct Watch {
     /// For the model, with the next exit.
     set_aside: Vec<SetAside>,
     put_back: Vec<PathBuf>,
+    exceeded: Option<LimitExceeded>,
+}
+
+impl Watch {
+    fn kill_groups(&mut self) {
+        for group in self.groups.drain(..) {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+    }
 }
 
 /// Why a review is held.
@@ -72,13 +83,17 @@ impl Enclosure {
     pub(crate) fn new(
         policy: Arc<Policy>,
         principal: Principal,
-        (notify, user_work): (Notify, Arc<UserWork>),
+        (options, user_work): (&Options, Arc<UserWork>),
         mechanisms: &Mechanisms,
     ) -> io::Result<Self> {
-        let cell = Cell::new(&policy, &principal, mechanisms)?;
+        // Whoever loads the settings reports what is wrong with them.
+        let limits = LimitSettings::load(policy.dirs())
+            .unwrap_or_default()
+            .for_package(principal.name());
+        let cell = Arc::new(Cell::new(&policy, &principal, mechanisms, &limits)?);
         let network = cell
             .has_network()
-            .then(|| Network::new(policy.clone(), principal.clone(), &cell));
+            .then(|| Network::new(policy.clone(), principal.clone(), options, &cell));
         let watch = Watch {
             guard: Guard::new(cell.closes_holes()),
             ..Watch::default()
@@ -86,7 +101,9 @@ impl Enclosure {
         Ok(Self {
             policy,
             principal,
-            notify,
+            notify: options.notify.clone(),
+            limits,
+            runtime: tokio::runtime::Handle::current(),
             user_work,
             network: network.transpose()?,
             cell,
@@ -124,9 +141,7 @@ impl Enclosure {
     /// Ends everything that still runs, and reviews what it left.
     pub(crate) fn close(&self) {
         let mut watch = self.watch.lock();
-        for group in watch.groups.drain(..) {
-            let _ = kill_process_group(group, Signal::KILL);
-        }
+        watch.kill_groups();
         self.cell.end();
         if watch.is_busy {
             self.activity.lock().end_all();
@@ -195,6 +210,31 @@ impl Enclosure {
         }
     }
 
+    fn keep_to_limits(&self, watch: &mut Watch) {
+        let mut usage = watch
+            .is_busy
+            .then(|| self.cell.usage(&watch.groups))
+            .into_iter()
+            .flatten();
+        let Some(exceeded) = usage.find_map(|(limit, used)| self.limits.check(limit, used).err())
+        else {
+            return;
+        };
+        watch.kill_groups();
+        self.cell.clear();
+        (self.notify)(with_hint(exceeded.clone()));
+        watch.exceeded = Some(exceeded);
+    }
+
+    fn review_ports(self: &Arc<Self>, is_awaited: bool) {
+        let enclosure = self.clone();
+        self.runtime.spawn(async move {
+            if let Some(network) = &enclosure.network {
+                network.review(&enclosure.cell, is_awaited).await;
+            }
+        });
+    }
+
     /// Has the paths reviewed at intervals, for as long as anything runs. A long command's early
     /// write is then dealt with before the user makes one of their own there.
     fn keep_reviewing(self: &Arc<Self>, watch: &mut Watch) -> io::Result<()> {
@@ -206,7 +246,9 @@ impl Enclosure {
             std::thread::sleep(REVIEW_INTERVAL);
             enclosure.upgrade().is_some_and(|enclosure| {
                 let watch = &mut *enclosure.watch.lock();
+                enclosure.keep_to_limits(watch);
                 enclosure.review_leftovers(watch, Occasion::Routine);
+                enclosure.review_ports(watch.running > 0);
                 watch.has_reviewer = watch.is_busy;
                 watch.has_reviewer
             })

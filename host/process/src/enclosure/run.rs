@@ -6,6 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use pinfold_base::git::read_plain_file;
+use pinfold_base::with_hint;
+use pinfold_policy::Limit;
+use rustix::process::Signal;
 
 use super::{Enclosure, Occasion};
 use crate::environment::Furnishing;
@@ -147,6 +150,12 @@ impl Starter for Run {
             scratch.remove_placeholders();
         }
         hindrances.extend(watch.put_back.drain(..).map(Hindrance::PutBack));
+        let is_too_large = code == 128 + Signal::XFSZ.as_raw();
+        let exceeded = watch
+            .exceeded
+            .take()
+            .or(is_too_large.then(|| enclosure.limits.exceeded(Limit::FileSize)));
+        hindrances.extend(exceeded.map(with_hint).map(Hindrance::Limit));
         Exit {
             code,
             refusals: refusals.unwrap_or_default(),

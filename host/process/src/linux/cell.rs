@@ -2,14 +2,17 @@
 
 use std::ffi::{CString, OsString};
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::os::fd::{AsRawFd, RawFd};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pinfold_policy::{Policy, Principal};
+use pinfold_policy::{Limit, Limits, Policy, Principal};
+use rustix::process::Pid;
 use seccompiler::BpfProgram;
 
+use super::ceilings::{self, Ceilings};
+use super::census::descendants;
 use super::files::FileRules;
 use super::keeper::Keeper;
 use super::means::Means;
@@ -20,12 +23,14 @@ use super::vfork::{Failure, Image, Stack, Step, c_string, reap};
 use super::{apply_filter, calls, drop_capabilities, leave_terminal};
 use crate::Mechanisms;
 use crate::launch::{Launch, Process};
+use crate::network::listening_ports;
 use crate::view::View;
 use crate::witness::Witness;
 
 #[derive(Debug)]
 pub(crate) struct Cell {
     means: Means,
+    limits: Option<Limits>,
     namespaces: Option<Namespaces>,
     family: Option<Arc<Family>>,
 }
@@ -35,6 +40,7 @@ impl Cell {
         policy: &Arc<Policy>,
         principal: &Principal,
         mechanisms: &Mechanisms,
+        limits: &Limits,
     ) -> io::Result<Self> {
         let namespaces = mechanisms
             .namespaces
@@ -53,6 +59,7 @@ impl Cell {
             .then(|| Family::new(policy.clone(), principal.clone()));
         Ok(Self {
             means,
+            limits: Some(limits.clone()),
             namespaces,
             family: family.transpose()?.map(Arc::new),
         })
@@ -66,6 +73,7 @@ impl Cell {
         };
         Self {
             means,
+            limits: None,
             namespaces: None,
             family: None,
         }
@@ -94,6 +102,42 @@ impl Cell {
             .iter()
             .try_for_each(|family| family.adopt(&listener))?;
         Ok(listener)
+    }
+
+    /// The ports on which something listens, on a loopback that is the principal's own.
+    pub(crate) fn own_ports(&self) -> Vec<u16> {
+        let keeper = self.namespaces.as_ref().map(|all| all.keeper.as_raw_pid());
+        keeper
+            .map(|id| listening_ports(&id.to_string()))
+            .unwrap_or_default()
+    }
+
+    /// A socket on that loopback, yet to be connected.
+    pub(crate) fn socket_for(&self, address: SocketAddr) -> io::Result<TcpStream> {
+        let namespaces = self.namespaces.as_ref().ok_or(io::ErrorKind::Unsupported)?;
+        Ok(namespaces.socket_for(address)?.into())
+    }
+
+    /// How much of each limit the programs that `leaders` began, and their orphans, use now.
+    pub(crate) fn usage(&self, leaders: &[Pid]) -> Vec<(Limit, u64)> {
+        let members = match (&self.namespaces, &self.family) {
+            (None, Some(family)) => family.members(),
+            (namespaces, _) => {
+                let keeper = namespaces.iter().map(|all| all.keeper);
+                [
+                    leaders.to_vec(),
+                    descendants(keeper.chain(leaders.iter().copied()).collect()),
+                ]
+                .concat()
+            }
+        };
+        ceilings::usage(&members).into()
+    }
+
+    /// Kills every process that it can find, and stays open to new ones.
+    pub(crate) fn clear(&self) {
+        self.namespaces.iter().for_each(Namespaces::clear);
+        self.family.iter().for_each(|family| family.end());
     }
 
     /// Whether any process is left, as far as that can be known from more than its group.
@@ -164,6 +208,7 @@ impl Cell {
             folder: c_string(&launch.folder)?,
             files: FileRules::new(view, self.means)?,
             filters: calls::filters(self.means)?,
+            ceilings: self.limits.as_ref().map(Ceilings::new).unwrap_or_default(),
             handover,
             image: image(launch)?,
         };
@@ -195,6 +240,7 @@ struct Steps {
     folder: CString,
     files: FileRules,
     filters: Vec<BpfProgram>,
+    ceilings: Ceilings,
     handover: Option<ChildEnd>,
     image: Image,
 }
@@ -210,6 +256,7 @@ impl Steps {
         self.mounts.iter().try_for_each(Mounts::apply)?;
         rustix::process::chdir(self.folder.as_c_str()).step("enter the working folder")?;
         self.files.apply()?;
+        self.ceilings.apply()?;
         drop_capabilities()?;
         self.handover.iter().try_for_each(ChildEnd::install)?;
         self.filters.iter().try_for_each(apply_filter)?;

@@ -1,7 +1,9 @@
 //! Confinement on Linux: Landlock and seccomp always, namespaces where they can be had.
 
 mod calls;
+mod ceilings;
 mod cell;
+mod census;
 mod changes;
 mod files;
 mod keeper;

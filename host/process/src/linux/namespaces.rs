@@ -27,7 +27,7 @@ const SHARED: c_int =
 /// host. However the host ends, the pipe closes and the kernel ends everything inside.
 #[derive(Debug)]
 pub(super) struct Namespaces {
-    keeper: Pid,
+    pub(super) keeper: Pid,
     handle: OwnedFd,
     _lifeline: PipeWriter,
     pub(super) mirror: Mutex<Mirror>,
@@ -105,14 +105,27 @@ impl Namespaces {
 
     /// Listens on the loopback inside, for the host to accept from.
     pub(super) fn listen(&self, address: SocketAddr) -> io::Result<TcpListener> {
-        let socket = self.socket(match address {
-            SocketAddr::V4(_) => AddressFamily::INET,
-            SocketAddr::V6(_) => AddressFamily::INET6,
-        })?;
+        let socket = self.socket_for(address)?;
         rustix::net::sockopt::set_socket_reuseaddr(&socket, true)?;
         rustix::net::bind(&socket, &address)?;
         rustix::net::listen(&socket, 1024)?;
         Ok(socket.into())
+    }
+
+    pub(super) fn socket_for(&self, address: SocketAddr) -> io::Result<OwnedFd> {
+        self.socket(match address {
+            SocketAddr::V4(_) => AddressFamily::INET,
+            SocketAddr::V6(_) => AddressFamily::INET6,
+        })
+    }
+
+    /// Kills every process inside, and stays open to new ones.
+    pub(super) fn clear(&self) {
+        // As above, process group 1 stands for everyone in this namespace.
+        let kill = || {
+            rustix::process::kill_process_group(Pid::INIT, Signal::KILL).step("end the commands")
+        };
+        self.start(kill).into_iter().for_each(reap);
     }
 
     /// Ends every process inside, and waits a moment for that.

@@ -14,6 +14,7 @@ use rustix::process::Pid;
 
 use super::devices::SHARED_MEMORY;
 use super::listeners::Listeners;
+use crate::linux::census::{Status, descendants};
 use crate::linux::keeper::Keeper;
 
 /// Our copy of a socket that is yet to connect or listen, and where the command first had it.
@@ -80,24 +81,8 @@ impl Family {
         ancestors.find(|above| keepers.contains(above))
     }
 
-    /// Every process, as far as none is born or adopted meanwhile.
-    pub(super) fn members(&self) -> Vec<Pid> {
-        let (mut members, mut unvisited) = (Vec::new(), self.keepers());
-        while let Some(process) = unvisited.pop() {
-            let threads = fs::read_dir(format!("/proc/{}/task", process.as_raw_pid()));
-            for thread in threads.into_iter().flatten().flatten() {
-                let children =
-                    fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-                for child in children
-                    .split(' ')
-                    .filter_map(|id| Pid::from_raw(id.parse().ok()?))
-                {
-                    members.push(child);
-                    unvisited.push(child);
-                }
-            }
-        }
-        members
+    pub(in crate::linux) fn members(&self) -> Vec<Pid> {
+        descendants(self.keepers())
     }
 
     /// Our copy would keep a port taken after the command has closed its socket.
@@ -149,16 +134,6 @@ pub(super) fn descriptor_inode(process: Pid, number: c_int) -> Option<u64> {
     file.file_type().is_socket().then(|| file.ino())
 }
 
-/// One line of what the kernel says of a process, such as `PPid`.
-pub(super) fn related(process: Pid, field: &str) -> Option<Pid> {
-    let status = fs::read(format!("/proc/{}/status", process.as_raw_pid())).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    let value = status
-        .lines()
-        .find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))?;
-    Pid::from_raw(value.trim().parse().ok()?)
-}
-
 fn parent(process: Pid) -> Option<Pid> {
-    related(process, "PPid")
+    Status::of(process).related("PPid")
 }

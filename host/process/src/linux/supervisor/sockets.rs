@@ -21,8 +21,9 @@ use seccompiler::SeccompCmpOp::Ne;
 
 use super::Supervisor;
 use super::call::{Answer, Call};
-use super::family::{Fresh, descriptor_inode, related};
+use super::family::{Fresh, descriptor_inode};
 use crate::linux::calls::{Calls, SOCKET_KIND_MASK, rule};
+use crate::linux::census::Status;
 use crate::linux::vfork::checked;
 use crate::view::Access;
 
@@ -280,7 +281,9 @@ impl Supervisor {
     fn socket_of(&self, call: &Call) -> Result<Arc<OwnedFd>, Errno> {
         let number = call.number_at(0);
         if self.means.has_namespaces {
-            let leader = related(call.process, "Tgid").ok_or(Errno::SRCH)?;
+            let leader = Status::of(call.process)
+                .related("Tgid")
+                .ok_or(Errno::SRCH)?;
             let process = rustix::process::pidfd_open(leader, PidfdFlags::empty())?;
             return rustix::process::pidfd_getfd(process, number, PidfdGetfdFlags::empty())
                 .map(Arc::new);

@@ -52,6 +52,13 @@ impl<'a> Explanation<'a> {
             explanation.notes.push(cause.into());
             explanation.needs_no_confinement = true;
         }
+        for hindrance in &exit.hindrances {
+            if let Hindrance::Limit(report) = hindrance {
+                explanation
+                    .notes
+                    .extend(report.lines().map(|line| line.trim().to_owned()));
+            }
+        }
         explanation.network(exit, &symptoms);
         explanation.files(ending, &symptoms);
         explanation.variables(ending);

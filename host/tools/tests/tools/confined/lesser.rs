@@ -44,6 +44,27 @@ async fn landlock_and_seccomp_alone_keep_a_command_in_and_the_user_is_told() {
 }
 
 #[tokio::test]
+async fn without_a_supervisor_there_are_no_sockets_and_plants_are_still_undone() {
+    let mechanisms = Mechanisms {
+        namespaces: false,
+        supervisor: false,
+        ..Mechanisms::detect().clone()
+    };
+    let agent = Agent::with(Home::new(), mechanisms, true);
+    agent.as_user("git init -q");
+    let server = Server::start(|_| Response::new(200, ""));
+    agent.grant(&format!("net:{}", server.host()));
+    agent.fails(&format!("curl -fsS {}", server.url())).await;
+    assert!(server.requests().is_empty());
+    let plant = "touch .envrc .git/hooks/pre-commit; git config core.pager ./run";
+    agent.is_refused(plant).await;
+    assert_eq!(
+        agent.as_user("ls -A; ls .git/hooks | grep -v sample; git config core.pager; true"),
+        ".git\n"
+    );
+}
+
+#[tokio::test]
 async fn without_mounts_changes_to_protected_paths_are_undone() {
     let agent = without_namespaces();
     agent.as_user("git init -q");

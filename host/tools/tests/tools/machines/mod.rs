@@ -2,7 +2,9 @@
 //! and with each Landlock that lacks something.
 
 mod files;
+mod limits;
 mod processes;
+mod servers;
 mod sockets;
 
 use pinfold_policy::Approval;

@@ -39,9 +39,11 @@ def greet(server):
 def serve(place):
     """Leaves a server running, and prints its port."""
     server = listening(place)
-    if os.fork() == 0:
+    if (child := os.fork()) == 0:
         os.closerange(0, 3)
         greet(server)
+    with open("server.pid", "w") as record:
+        record.write(str(child))
     if place.isdigit():
         print(server.getsockname()[1], end="")
 
@@ -159,6 +161,15 @@ def group():
     child = subprocess.Popen(["sleep", "600"], process_group=0)
     os.killpg(child.pid, signal.SIGTERM)
     print(child.wait(), end="")
+
+
+def hoard(mebibytes):
+    """Leaves a process running that holds this much."""
+    held = b"x" * (int(mebibytes) << 20)
+    if os.fork() == 0:
+        os.closerange(0, 3)
+        while held:
+            signal.pause()
 
 
 def signal_thread(process):

@@ -1,6 +1,9 @@
 //! The only ways out of a principal's loopback: the proxy, and granted ports of the host's loopback.
 
-use std::collections::BTreeMap;
+mod proxy;
+mod publish;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
@@ -12,7 +15,9 @@ use tokio::sync::{Mutex, Semaphore};
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::proxy::Proxy;
+use self::proxy::Proxy;
+use self::publish::Publisher;
+use crate::Options;
 use crate::system::Cell;
 
 const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
@@ -23,20 +28,24 @@ const LOOPBACK: [IpAddr; 2] = [
 /// A command must not use up the host's descriptors.
 const MOST_CONNECTIONS: usize = 256;
 
-#[derive(Debug)]
 pub(crate) struct Network {
     proxy: Arc<Proxy>,
     pub(crate) proxy_port: u16,
     _accepting: AbortOnDropHandle<()>,
     forwarded: Mutex<BTreeMap<(SocketAddr, &'static str), AbortOnDropHandle<()>>>,
+    /// Only the agent's servers are published: a package could take the place of one of the user's.
+    publisher: Option<parking_lot::Mutex<Publisher>>,
 }
 
 impl Network {
     pub(crate) fn new(
         policy: Arc<Policy>,
         principal: Principal,
-        inside: &Cell,
+        options: &Options,
+        inside: &Arc<Cell>,
     ) -> io::Result<Self> {
+        let publisher = (principal == Principal::Agent)
+            .then(|| Publisher::new(policy.clone(), options.clone(), inside));
         let proxy = Arc::new(Proxy {
             policy,
             principal,
@@ -49,11 +58,25 @@ impl Network {
             proxy_port: listener.local_addr()?.port(),
             _accepting: accept(listener, move |client| proxy.clone().serve(client))?,
             forwarded: Mutex::default(),
+            publisher: publisher.map(Into::into),
         })
     }
 
     pub(crate) fn take_refusals(&self) -> Vec<Denial> {
         std::mem::take(&mut self.proxy.refusals.lock())
+    }
+
+    /// Catches up with the servers on both sides.
+    pub(crate) async fn review(&self, inside: &Cell, is_awaited: bool) {
+        if let Some(publisher) = &self.publisher {
+            let forwarded = self.forwarded.lock().await;
+            let mut listening = BTreeSet::from_iter(inside.own_ports());
+            listening.retain(|port| {
+                *port != self.proxy_port && !forwarded.keys().any(|(at, _)| at.port() == *port)
+            });
+            publisher.lock().update(&listening, is_awaited);
+        }
+        self.forward_granted_ports(inside).await;
     }
 
     /// Makes each granted port of the host's loopback appear inside. Clients reach `localhost`
@@ -62,7 +85,13 @@ impl Network {
         if !inside.has_own_loopback() {
             return;
         }
-        let wanted = self.granted_ports();
+        let mut wanted = self.granted_ports();
+        // A port on which the user has no server is left free, for a command to serve on.
+        if let Some(publisher) = &self.publisher {
+            let publisher = publisher.lock();
+            wanted
+                .retain(|(address, _)| !publisher.has(address.port()) && is_taken(address.port()));
+        }
         let mut forwarded = self.forwarded.lock().await;
         let revoked: Vec<_> = forwarded
             .extract_if(.., |key, _| !wanted.contains(key))
@@ -115,6 +144,19 @@ impl Network {
         }
         wanted
     }
+}
+
+fn is_taken(port: u16) -> bool {
+    let refusal = |host| {
+        std::net::TcpListener::bind((host, port))
+            .err()
+            .map(|error| error.kind())
+    };
+    let taken = [io::ErrorKind::AddrInUse, io::ErrorKind::PermissionDenied];
+    LOOPBACK
+        .into_iter()
+        .filter_map(refusal)
+        .any(|kind| taken.contains(&kind))
 }
 
 /// The TCP ports on which something listens now, in the network of a process that `/proc` names.

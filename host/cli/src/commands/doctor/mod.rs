@@ -1,30 +1,24 @@
 //! `pinfold doctor`
 
-use std::error::Error;
-use std::fs;
-use std::process::ExitCode;
-use std::sync::Arc;
+mod advice;
+mod trials;
 
-use pinfold_base::Dirs;
-use pinfold_base::files::DraftFolder;
-use pinfold_policy::{Policy, Principal};
-use pinfold_process::{Command, Confinement, Level, Mechanisms, Options, Status};
+use std::process::ExitCode;
+
+use pinfold_process::{Level, Mechanisms, Status};
 use serde::Serialize;
 
+use self::trials::Trial;
 use crate::{Outcome, report};
-
-/// Commands run in a throwaway home, and whether each should get through.
-const TRIALS: [(&str, &str, bool); 3] = [
-    ("write the workspace", "echo > file", true),
-    ("write outside the workspace", "echo > ../file", false),
-    ("read ~/.ssh", "read line < ../.ssh/key", false),
-];
 
 #[derive(Debug, clap::Args)]
 pub struct Doctor {
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
+    /// Print an AppArmor profile that lets this very program create namespaces
+    #[arg(long, conflicts_with = "json")]
+    apparmor_profile: bool,
 }
 
 #[derive(Serialize)]
@@ -36,23 +30,23 @@ struct Findings {
     trials: Vec<Trial>,
     /// Why the trials could not be run.
     error: Option<String>,
-}
-
-#[derive(Serialize)]
-struct Trial {
-    act: &'static str,
-    allowed: bool,
-    expected: bool,
+    /// How to have commands confined further.
+    hint: Option<String>,
 }
 
 impl Doctor {
     pub async fn run(self) -> Outcome {
+        if self.apparmor_profile {
+            report::data(advice::apparmor_profile()?.trim_end());
+            return Ok(ExitCode::SUCCESS);
+        }
         let mechanisms = Mechanisms::detect();
-        let trials = run_trials().await;
+        let trials = trials::run(mechanisms).await;
         let findings = Findings {
             level: mechanisms.level(),
             mechanisms,
             gaps: mechanisms.gaps(),
+            hint: advice::for_this_machine(mechanisms),
             error: trials.as_ref().err().map(ToString::to_string),
             trials: trials.unwrap_or_default(),
         };
@@ -91,6 +85,7 @@ impl Findings {
                     .map_or("no".into(), |version| format!("version {version}")),
             );
             row("seccomp", yes_or_no(found.seccomp));
+            row("supervisor", yes_or_no(found.supervisor));
             row(
                 "namespaces",
                 &found
@@ -121,41 +116,8 @@ impl Findings {
                 .iter()
                 .for_each(|gap| report::data(format_args!("  - {gap}")));
         }
-        if found.namespaces_error.is_some() {
-            report::note(
-                "\nhint: let `pinfold` create user namespaces; Ubuntu's AppArmor and most containers forbid it by default",
-            );
+        if let Some(hint) = &self.hint {
+            report::note(format_args!("\nhint: {hint}"));
         }
     }
-}
-
-async fn run_trials() -> Result<Vec<Trial>, Box<dyn Error + Send + Sync>> {
-    let temporary = DraftFolder::temporary()?;
-    let home = temporary.path();
-    for folder in ["workspace", ".ssh"] {
-        fs::create_dir(home.join(folder))?;
-    }
-    fs::write(home.join(".ssh/key"), "no key\n")?;
-    let dirs = Dirs::new(home, &home.join(".pinfold"), &home.join("workspace"));
-    let options = Options {
-        notify: Arc::new(drop),
-        ..Options::default()
-    };
-    let confinement = Confinement::new(Policy::load(&dirs)?, options);
-    let mut trials = Vec::new();
-    for (act, script, expected) in TRIALS {
-        let command = Command {
-            program: "sh".into(),
-            args: vec!["-c".into(), script.into()],
-            ..Command::default()
-        };
-        let child = confinement.spawn(&Principal::Agent, command).await?;
-        let allowed = child.wait().await.code == 0;
-        trials.push(Trial {
-            act,
-            allowed,
-            expected,
-        });
-    }
-    Ok(trials)
 }
