@@ -17,6 +17,10 @@ pub struct Tool {
     /// What it writes as it works. The agent has its own, so that nothing it fetches or forges
     /// reaches the user's builds.
     pub caches: &'static [Cache],
+    /// Variables that it gets unless the user has set them.
+    pub defaults: &'static [(&'static str, &'static str)],
+    /// The variables that tell it of a proxy, if it takes no notice of `HTTP_PROXY`.
+    pub proxy: &'static [&'static str],
 }
 
 /// One cache, with the name of the agent's own in its private folder.
@@ -24,8 +28,11 @@ pub struct Tool {
 pub enum Cache {
     /// A variable moves it.
     Moved(&'static str, &'static str),
-    /// Its path ends up in the project, so the agent's is mounted at the usual place where that can
-    /// be done. The variable moves it otherwise.
+    /// A variable moves it, but it also holds settings and downloads of the user's. The agent's
+    /// has links to these, and a `*` stands for every name.
+    Linked(&'static str, &'static str, &'static [&'static str]),
+    /// No variable moves it alone, so the agent's is mounted at its place. A missing one is made
+    /// if the workspace has the file that is named last.
     Covered(&'static str, &'static str, &'static str),
 }
 
@@ -34,10 +41,13 @@ const NOTHING: Tool = Tool {
     redirect: None,
     installed: &[],
     caches: &[],
+    defaults: &[],
+    proxy: &[],
 };
 
-/// Git's settings lead to further files, and have a module of their own.
-pub const TOOLS: [Tool; 14] = [
+/// Git's settings lead to further files, and have a module of their own. So have the caches of pnpm,
+/// Cargo and Maven, which depend on their settings, in `pinfold-process`.
+pub const TOOLS: [Tool; 15] = [
     // Whatever follows the XDG conventions.
     Tool {
         caches: &[
@@ -62,10 +72,14 @@ pub const TOOLS: [Tool; 14] = [
             "$XDG_CONFIG_HOME/pnpm/rc",
             "$XDG_CONFIG_HOME/pnpm/config.yaml",
         ],
-        caches: &[Cache::Covered(
-            "pnpm_config_store_dir",
-            "pnpm",
-            "$PNPM_HOME/store",
+        ..NOTHING
+    },
+    Tool {
+        installed: &["$COREPACK_HOME"],
+        caches: &[Cache::Linked(
+            "COREPACK_HOME",
+            "corepack",
+            &["lastKnownGood.json", "v1/*/*"],
         )],
         ..NOTHING
     },
@@ -73,6 +87,7 @@ pub const TOOLS: [Tool; 14] = [
         settings: &["~/.yarnrc", "~/.yarnrc.yml"],
         installed: &["~/.yarn/berry/cache", "~/.yarn/releases"],
         caches: &[Cache::Moved("YARN_GLOBAL_FOLDER", "yarn")],
+        proxy: &["YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"],
         ..NOTHING
     },
     Tool {
@@ -98,6 +113,7 @@ pub const TOOLS: [Tool; 14] = [
         redirect: Some("PIP_CONFIG_FILE"),
         installed: &["$VIRTUAL_ENV", "$CONDA_PREFIX", "$PYTHONPATH"],
         caches: &[Cache::Moved("PIP_CACHE_DIR", "cache/pip")],
+        ..NOTHING
     },
     Tool {
         settings: &[
@@ -106,7 +122,12 @@ pub const TOOLS: [Tool; 14] = [
             "~/.condarc",
         ],
         installed: &["$UV_PYTHON_INSTALL_DIR", "$UV_TOOL_DIR"],
-        caches: &[Cache::Moved("UV_CACHE_DIR", "cache/uv")],
+        caches: &[
+            Cache::Moved("UV_CACHE_DIR", "cache/uv"),
+            Cache::Linked("UV_TOOL_DIR", "uv-tools", &["*/*"]),
+        ],
+        // No hard link crosses a mount, and uv would warn of that.
+        defaults: &[("UV_LINK_MODE", "copy")],
         ..NOTHING
     },
     Tool {
@@ -115,13 +136,15 @@ pub const TOOLS: [Tool; 14] = [
         ..NOTHING
     },
     Tool {
-        settings: &["$GOENV"],
+        settings: &["$GOENV", "$XDG_CONFIG_HOME/go/telemetry/mode"],
         redirect: Some("GOENV"),
         installed: &["$GOROOT"],
         caches: &[
             Cache::Moved("GOCACHE", "cache/go-build"),
             Cache::Moved("GOMODCACHE", "go"),
+            Cache::Covered("$GOPATH/pkg/sumdb", "go-sumdb", "go.mod"),
         ],
+        ..NOTHING
     },
     Tool {
         settings: &["~/.m2/settings.xml", "~/.m2/toolchains.xml", "~/.mavenrc"],
@@ -129,8 +152,13 @@ pub const TOOLS: [Tool; 14] = [
             "$JAVA_HOME",
             "$ANDROID_HOME",
             "~/.m2/repository",
-            "~/.m2/wrapper",
+            "$MAVEN_USER_HOME/wrapper",
         ],
+        caches: &[Cache::Linked(
+            "MAVEN_USER_HOME",
+            "maven",
+            &["settings.xml", "wrapper/dists/*/*"],
+        )],
         ..NOTHING
     },
     Tool {
@@ -140,8 +168,19 @@ pub const TOOLS: [Tool; 14] = [
             "$GRADLE_USER_HOME/init.gradle.kts",
             "$GRADLE_USER_HOME/init.d",
         ],
-        installed: &["$GRADLE_USER_HOME/jdks"],
-        caches: &[Cache::Moved("GRADLE_USER_HOME", "gradle")],
+        installed: &["$GRADLE_USER_HOME/jdks", "$GRADLE_USER_HOME/wrapper"],
+        caches: &[Cache::Linked(
+            "GRADLE_USER_HOME",
+            "gradle",
+            &[
+                "gradle.properties",
+                "init.gradle",
+                "init.gradle.kts",
+                "init.d",
+                "jdks/*",
+                "wrapper/dists/*/*/*",
+            ],
+        )],
         ..NOTHING
     },
     Tool {
@@ -167,12 +206,15 @@ pub(super) const CERTIFICATES: [&str; 7] = [
     "$CARGO_HTTP_CAINFO",
 ];
 
-const DEFAULTS: [(&str, &str); 11] = [
+const DEFAULTS: [(&str, &str); 14] = [
     ("XDG_CONFIG_HOME", "~/.config"),
     ("XDG_DATA_HOME", "~/.local/share"),
     ("XDG_CACHE_HOME", "~/.cache"),
     ("CARGO_HOME", "~/.cargo"),
     ("GRADLE_USER_HOME", "~/.gradle"),
+    ("MAVEN_USER_HOME", "~/.m2"),
+    ("COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack"),
+    ("UV_TOOL_DIR", "$XDG_DATA_HOME/uv/tools"),
     ("GOENV", "$XDG_CONFIG_HOME/go/env"),
     ("GOPATH", "~/go"),
     ("PNPM_HOME", "$XDG_DATA_HOME/pnpm"),

@@ -1,5 +1,12 @@
 //! What a child process is given besides its view: variables, caches and files of settings.
 
+mod caches;
+mod cargo;
+mod java;
+mod links;
+mod node;
+mod outfit;
+mod pnpm;
 mod toolchains;
 mod variables;
 
@@ -10,6 +17,7 @@ use std::path::{Path, PathBuf};
 use pinfold_base::files::create_private_folder;
 use pinfold_policy::{Policy, Principal};
 
+use self::outfit::Outfit;
 use self::variables::is_granted;
 pub(crate) use self::variables::{withheld, without_provider_keys};
 use crate::launch::Environment;
@@ -31,15 +39,19 @@ pub(crate) struct Site<'a> {
 pub(crate) struct Furnishing {
     /// The agent's own caches, by the user's that they take the place of.
     pub(crate) caches: BTreeMap<PathBuf, PathBuf>,
-    /// The text that a command finds in a file that exists.
+    /// The text that a command finds in a file. The file must exist, unless its folder is hidden.
     pub(crate) files: BTreeMap<PathBuf, String>,
 }
 
 pub(crate) fn for_agent(policy: &Policy, site: Site<'_>) -> (Environment, Furnishing) {
-    let mut variables = variables::without_credentials(policy);
-    let furnishing = toolchains::adapt(policy, site, &mut variables);
-    variables.insert("TMPDIR".into(), site.temporary.into());
-    (variables, furnishing)
+    let mut outfit = Outfit::new(policy, site, variables::without_credentials(policy));
+    toolchains::adapt(&mut outfit);
+    cargo::adapt(&mut outfit);
+    java::adapt(&mut outfit);
+    node::adapt(&mut outfit);
+    pnpm::adapt(&mut outfit);
+    outfit.set("TMPDIR", site.temporary);
+    (outfit.variables, outfit.furnishing)
 }
 
 pub(crate) fn for_package(policy: &Policy, principal: &Principal) -> Environment {
@@ -60,7 +72,7 @@ pub(crate) fn for_package(policy: &Policy, principal: &Principal) -> Environment
 
 /// Points HTTP clients at our proxy.
 pub(crate) fn add_proxy(variables: &mut Environment, port: u16) {
-    let proxy = format!("http://127.0.0.1:{port}");
+    let proxy = proxy_address(port);
     let direct = "localhost,127.0.0.1,::1,0.0.0.0";
     for (name, value) in [
         ("HTTP_PROXY", &*proxy),
@@ -70,4 +82,8 @@ pub(crate) fn add_proxy(variables: &mut Environment, port: u16) {
         variables.insert(name.into(), value.into());
         variables.insert(name.to_lowercase().into(), value.into());
     }
+}
+
+fn proxy_address(port: u16) -> String {
+    format!("http://127.0.0.1:{port}")
 }
