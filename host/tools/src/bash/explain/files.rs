@@ -51,7 +51,7 @@ impl Explanation<'_> {
             match hindrance {
                 Hindrance::Hidden(path) => self.found_empty(path),
                 Hindrance::Credentials(path) if is_named(path) => self.found_empty(path),
-                Hindrance::Credentials(path) if exit.code != 0 && symptoms.lacks_login() => {
+                Hindrance::Credentials(path) if exit.code != 0 && symptoms.lacks_login(!exit.refusals.is_empty()) => {
                     self.could_not_read(path);
                 }
                 Hindrance::Changes(path) => self.notes.push(format!(

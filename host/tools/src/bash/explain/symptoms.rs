@@ -85,7 +85,14 @@ impl<'a> Symptoms<'a> {
         mentions(&self.lower_case, &NETWORK_ERRORS)
     }
 
-    pub(super) fn lacks_login(&self) -> bool {
+    /// Our proxy refuses a host with 403, which clients take for a matter of logins.
+    pub(super) fn lacks_login(&self, was_host_refused: bool) -> bool {
+        if was_host_refused {
+            let mut words = self
+                .lower_case
+                .split(|letter: char| !letter.is_alphanumeric());
+            return words.any(|word| ["401", "e401", "unauthorized"].contains(&word));
+        }
         mentions(&self.lower_case, &LOGIN_ERRORS)
     }
 
