@@ -9,6 +9,7 @@ mod outfit;
 mod pnpm;
 mod toolchains;
 mod variables;
+mod yarn;
 
 use std::collections::BTreeMap;
 use std::env;
@@ -50,6 +51,7 @@ pub(crate) fn for_agent(policy: &Policy, site: Site<'_>) -> (Environment, Furnis
     java::adapt(&mut outfit);
     node::adapt(&mut outfit);
     pnpm::adapt(&mut outfit);
+    yarn::adapt(&mut outfit);
     outfit.set("TMPDIR", site.temporary);
     (outfit.variables, outfit.furnishing)
 }

@@ -1,10 +1,13 @@
 //! The variables and mounts of one of the agent's commands, while they are put together.
 
+use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pinfold_base::files::{create_private_folder, real_path};
+use pinfold_policy::setup::Setup;
 use pinfold_policy::setup::tools::locate;
 use pinfold_policy::{Access, Act, FileJudge, Policy, Principal};
 use rustix::fs::OFlags;
@@ -23,6 +26,7 @@ pub(super) struct Outfit<'a> {
     pub(super) variables: Environment,
     pub(super) furnishing: Furnishing,
     judge: FileJudge<'a>,
+    setup: OnceCell<Arc<Setup>>,
 }
 
 impl<'a> Outfit<'a> {
@@ -39,6 +43,7 @@ impl<'a> Outfit<'a> {
             variables,
             furnishing: Furnishing::default(),
             judge: policy.file_judge(&Principal::Agent),
+            setup: OnceCell::new(),
         }
     }
 
@@ -93,7 +98,7 @@ impl<'a> Outfit<'a> {
             return None;
         }
         // The file may have gained a credential since the set-up was last looked at.
-        let setup = self.policy.setup();
+        let setup = self.setup.get_or_init(|| self.policy.setup());
         match self.policy.allows(&Principal::Agent, Act::Read(&real)) {
             true => read(&real),
             false => Some(setup.settings.filtered.get(&real)?.text.clone()),
@@ -103,8 +108,12 @@ impl<'a> Outfit<'a> {
 
 /// The text of a file whose path has no link in it.
 pub(super) fn read(path: &Path) -> Option<String> {
+    read_start(path, LARGEST_FILE)
+}
+
+pub(super) fn read_start(path: &Path, length: u64) -> Option<String> {
     let (file, mut bytes) = (exact::open(path, OFlags::RDONLY).ok()?, Vec::new());
-    file.take(LARGEST_FILE).read_to_end(&mut bytes).ok()?;
+    file.take(length).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
