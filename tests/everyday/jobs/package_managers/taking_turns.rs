@@ -2,7 +2,7 @@
 
 use pinfold_test_support::assert_has;
 
-use super::managers::{self, Manager};
+use super::managers::{self, Manager, TOOLS};
 use crate::harness::{Job, World, bash};
 
 /// What a confined command prints, with the site granted.
@@ -89,4 +89,50 @@ fn a_gradle_daemon_is_not_kept_past_a_change_of_grants() {
         &world,
         "gradle help && ls $TMPDIR/gradle-daemons-*/*/registry.bin",
     );
+}
+
+#[test]
+#[ignore = "slow, and installs its tools"]
+fn go_with_the_telemetry_that_it_keeps_by_default() {
+    Job::new("go telemetry && go list -m && go env GOPROXY GOPATH")
+        .given(&managers::go().set_up())
+        .given("go telemetry local; go list -m")
+        .filling_caches()
+        .printing("local")
+        .ends_the_same();
+}
+
+fn corepack_job() -> Job {
+    Job::new("corepack yarn --version")
+        .given(&format!(
+            "yarn_for_corepack '{}/yarn-1/node_modules/yarn'",
+            *TOOLS
+        ))
+        .filling_caches()
+        .printing("1.22")
+}
+
+#[test]
+#[ignore = "slow, and installs its tools"]
+fn corepack_fetches_for_itself() {
+    corepack_job().through_the_proxy().ends_the_same();
+}
+
+#[test]
+#[ignore = "slow, and installs its tools"]
+fn corepack_has_what_the_user_fetched() {
+    corepack_job()
+        .given(". ~/.profile; corepack yarn --version")
+        .ends_the_same();
+}
+
+#[test]
+#[ignore = "slow, and installs its tools"]
+fn gradles_wrapper_has_what_the_user_fetched() {
+    Job::new("./gradlew --version | grep ^Gradle")
+        .given(&managers::gradle().set_up())
+        .given(&format!("gradle_wrapper '{}'/conda/share/gradle-*", *TOOLS))
+        .given("./gradlew --version; rm \"$ROOT/gradle.zip\"")
+        .filling_caches()
+        .ends_the_same();
 }
