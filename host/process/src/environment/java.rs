@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use pinfold_policy::{Access, Principal};
 
 use super::Outfit;
+use super::outfit::read;
 
 /// Where a JDK has its defaults for the network: since Java 9, and before.
 const NETWORK_SETTINGS: [&str; 3] = [
@@ -54,7 +55,8 @@ fn use_proxy(outfit: &mut Outfit<'_>, port: u16) {
         if let Some(file) = files.find_map(|name| home.join(name).canonicalize().ok())
             && file.ends_with("net.properties")
             && !outfit.furnishing.files.contains_key(&file)
-            && let Some(text) = outfit.settings(&file)
+            && outfit.is_read_only(&file)
+            && let Some(text) = read(&file)
         {
             let text = format!("{text}\n{}\n", properties.join("\n"));
             outfit.furnishing.files.insert(file, text);

@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pinfold_base::files::{create_private_folder, real_path};
+use pinfold_base::files::create_private_folder;
 use pinfold_policy::setup::Setup;
 use pinfold_policy::setup::tools::locate;
 use pinfold_policy::{Access, Act, FileJudge, Policy, Principal};
@@ -77,7 +77,15 @@ impl<'a> Outfit<'a> {
 
     /// Whether commands can write a path, or what it leads to.
     pub(super) fn is_writable(&self, path: &Path) -> bool {
-        self.judge.allows(path, Access::Write) || self.judge.allows(&real_path(path), Access::Write)
+        let allows = |path: &Path| self.judge.allows(path, Access::Write);
+        allows(path)
+            || path
+                .canonicalize()
+                .is_ok_and(|real| real != path && allows(&real))
+    }
+
+    pub(super) fn is_read_only(&self, real: &Path) -> bool {
+        self.judge.allows(real, Access::Read) && !self.judge.allows(real, Access::Write)
     }
 
     /// Whether a missing path lies in a hidden folder, where a stand-in can be put for it.

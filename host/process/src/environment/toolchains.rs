@@ -4,7 +4,6 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use pinfold_base::files::real_path;
 use pinfold_policy::setup::tools::{Cache, TOOLS};
 use pinfold_policy::{Act, Principal, object_id};
 
@@ -49,8 +48,10 @@ pub(super) fn provide(outfit: &mut Outfit<'_>, cache: &Cache) {
                 if outfit.is_writable(&usual) {
                     return;
                 }
-                let usual = real_path(&usual);
-                (patterns.iter()).for_each(|pattern| links::mirror(&usual, &own, pattern));
+                if usual.exists() || own.exists() {
+                    let usual = usual.canonicalize().unwrap_or(usual);
+                    (patterns.iter()).for_each(|pattern| links::mirror(&usual, &own, pattern));
+                }
             }
             outfit.set(name, own);
         }
