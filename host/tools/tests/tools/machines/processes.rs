@@ -1,5 +1,8 @@
 //! Process groups, signals, terminals and shared memory.
 
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
 use pinfold_test_support::wait_for;
 use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
 
@@ -25,10 +28,16 @@ async fn the_users_processes_terminals_and_shared_memory_are_out_of_reach() {
             openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         unlockpt(&terminal).unwrap();
         let memory = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
-        let (host, group) = (std::process::id(), rustix::process::getpgrp().as_raw_pid());
+        let mut users = Command::new("cat");
+        let mut users = users
+            .stdin(Stdio::piped())
+            .process_group(0)
+            .spawn()
+            .unwrap();
+        let host = users.id();
         for attempt in [
             format!("kill -0 {host}"),
-            format!("kill -0 -- -{group}"),
+            format!("kill -0 -- -{host}"),
             probe(format!("signal_thread {host}")),
             format!("prlimit --pid {host} --core"),
             format!(
@@ -41,6 +50,7 @@ async fn the_users_processes_terminals_and_shared_memory_are_out_of_reach() {
             agent.fails(&attempt).await;
             agent.runs_unconfined(&attempt).await;
         }
+        users.wait().unwrap();
     }
 }
 
