@@ -185,10 +185,12 @@ impl Witness {
         }
         let read = |path: &Path| read_plain_file(path, LARGEST_SETTINGS);
         let replacement = write.source.as_deref().and_then(read);
-        !(write.effect == Effect::Move && settings::is_settings_file(path))
-            || !(read(path).zip(replacement)).is_some_and(|(before, after)| {
+        let is_harmless = write.effect == Effect::Move
+            && settings::is_settings_file(path)
+            && (read(path).zip(replacement)).is_some_and(|(before, after)| {
                 settings::is_harmless_step(&self.policy, path, &before, &after)
-            })
+            });
+        !is_harmless
     }
 }
 

@@ -6,9 +6,8 @@ mod stand_ins;
 mod tree;
 mod view;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use pinfold_policy::{self as policy, FileJudge, Policy, Principal};
 
@@ -29,8 +28,8 @@ pub(crate) struct Memory {
     /// By their roots, and whether they are searched whole.
     trees: BTreeMap<(PathBuf, bool), Tree>,
     skeleton: Skeleton,
-    /// What git's index has for the secrets that it tracks, by id.
-    blobs: HashMap<String, Arc<[u8]>>,
+    /// What git's index has for the secrets that it tracks.
+    blobs: stand_ins::Blobs,
 }
 
 /// One look at the file system on behalf of one principal.

@@ -18,6 +18,8 @@ const MOST_HOOKS: usize = 64;
 const LINK: u32 = 0o120_000;
 const SUBMODULE: u32 = 0o160_000;
 
+/// Contents by their ids.
+pub(super) type Blobs = HashMap<String, Arc<[u8]>>;
 type StandIns = BTreeMap<PathBuf, StandIn>;
 
 impl Survey<'_> {
@@ -66,7 +68,7 @@ impl Survey<'_> {
     fn add_tracked(
         &self,
         hole: &Path,
-        (known, kept): (&HashMap<String, Arc<[u8]>>, &mut HashMap<String, Arc<[u8]>>),
+        (known, kept): (&Blobs, &mut Blobs),
         stand_ins: &mut StandIns,
     ) {
         let mut objects = None;
