@@ -35,14 +35,14 @@ fn large_repository() -> Home {
     );
     home.write("~/.npmrc", "//registry.example/:_authToken=secret\n");
     for program in 0..40 {
-        home.write(&format!("~/.config/program-{program}/settings"), "a = 1\n");
+        home.write(format!("~/.config/program-{program}/settings"), "a = 1\n");
     }
     for path in [".vscode/settings.json", ".husky/pre-commit", ".env.test"] {
         home.write(path, "tracked\n");
     }
     for file in 0..200_000 {
         let (package, folder) = (file / 1000, file / 10 % 100);
-        home.write(&format!("packages/{package}/{folder}/{file}.ts"), "");
+        home.write(format!("packages/{package}/{folder}/{file}.ts"), "");
     }
     let commit = "git init -q && git add -A && git -c gc.auto=0 commit -qm all";
     assert!(

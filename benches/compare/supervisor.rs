@@ -21,7 +21,7 @@ fn registry(home: &Home) -> Server {
     let mut tarballs = HashMap::new();
     for file in 0..FILES {
         let code = format!("export const value = {file};\n").repeat(100);
-        home.write(&format!("../package/lib/{file}.js"), code);
+        home.write(format!("../package/lib/{file}.js"), code);
     }
     for name in (0..PACKAGES).map(|number| format!("part-{number}")) {
         let manifest = json!({"name": name, "version": "1.0.0"});
