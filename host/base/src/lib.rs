@@ -6,6 +6,7 @@ pub mod files;
 pub mod git;
 pub mod http;
 pub mod json;
+pub mod secret;
 pub mod set_aside;
 pub mod text;
 

@@ -85,6 +85,8 @@ impl Cell {
         Ok(listener)
     }
 
+    pub(crate) fn divert(&self, _: impl Iterator<Item = (u16, u16)>) {}
+
     pub(crate) fn own_ports(&self) -> Vec<u16> {
         Vec::new()
     }

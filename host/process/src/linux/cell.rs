@@ -104,6 +104,13 @@ impl Cell {
         Ok(listener)
     }
 
+    /// Where the loopback is the user's, sends connections for some of its ports to others.
+    pub(crate) fn divert(&self, ports: impl Iterator<Item = (u16, u16)>) {
+        if let Some(family) = &self.family {
+            *family.diverted.lock() = ports.collect();
+        }
+    }
+
     /// The ports on which something listens, on a loopback that is the principal's own.
     pub(crate) fn own_ports(&self) -> Vec<u16> {
         let keeper = self.namespaces.as_ref().map(|all| all.keeper.as_raw_pid());

@@ -7,12 +7,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body::Frame;
 use http_body_util::{BodyExt as _, StreamBody};
+use pinfold_base::secret::Mask;
 use pinfold_policy::{Limit, Limits};
 use tokio::sync::OwnedSemaphorePermit;
 use wasmtime_wasi_http::{Error, WasiBody};
 
 use super::exchange::transport_error;
-use super::secrets::Mask;
 use crate::calls::OpenCalls;
 
 /// The bytes of one body so far.

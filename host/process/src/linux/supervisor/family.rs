@@ -32,6 +32,8 @@ pub(in crate::linux) struct Family {
     /// By their inodes.
     pub(super) fresh: Mutex<HashMap<u64, Fresh>>,
     pub(super) listeners: Mutex<Listeners>,
+    /// Granted ports of the user's loopback, and the host's ports that answer in their place.
+    pub(in crate::linux) diverted: Mutex<HashMap<u16, u16>>,
     /// The inodes of its files in `/dev/shm`.
     pub(super) shared_memory: Mutex<HashSet<u64>>,
 }
@@ -44,6 +46,7 @@ impl Family {
             keepers: Mutex::default(),
             fresh: Mutex::default(),
             listeners: Mutex::new(Listeners::new()?),
+            diverted: Mutex::default(),
             shared_memory: Mutex::default(),
         })
     }

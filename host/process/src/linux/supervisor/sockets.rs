@@ -98,10 +98,11 @@ impl Address {
         }
     }
 
-    /// The same address with its host spelled out. "Any address" follows what the socket is bound to.
+    /// `address` in the form of another. "Any address" would follow what the socket is bound to.
     fn exactly(address: SocketAddr, like: &Self) -> Self {
         let mut bytes = like.0.clone();
         let is_short = bytes.starts_with(&(libc::AF_INET as u16).to_ne_bytes());
+        bytes[2..4].copy_from_slice(&address.port().to_be_bytes());
         match address.ip() {
             IpAddr::V4(host) if is_short => bytes[4..8].copy_from_slice(&host.octets()),
             IpAddr::V4(host) => bytes[8..24].copy_from_slice(&host.to_ipv6_mapped().octets()),
@@ -247,8 +248,13 @@ impl Supervisor {
                 return Err(Errno::NETUNREACH);
             }
             Destination::Internet(wanted) => {
-                if self.family.listeners.lock().take(wanted) || self.is_granted(wanted) {
+                if self.family.listeners.lock().take(wanted) {
                     return Ok((Address::exactly(wanted, &address), None));
+                }
+                if self.is_granted(wanted) {
+                    let diverted = self.family.diverted.lock().get(&wanted.port()).copied();
+                    let target = diverted.map_or(wanted, |port| (Ipv4Addr::LOCALHOST, port).into());
+                    return Ok((Address::exactly(target, &address), None));
                 }
                 (self.witness.iter())
                     .for_each(|witness| witness.hears_of_port(None, wanted.port()));

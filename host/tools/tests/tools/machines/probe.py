@@ -1,4 +1,4 @@
-"""Small acts for a confined command to try. The first argument names one, and it prints the outcome."""
+"""Small acts for a confined command. The first argument names one, and it prints the outcome."""
 
 import contextlib
 import ctypes
