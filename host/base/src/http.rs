@@ -9,11 +9,12 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, Error, SignatureScheme};
 use rustls_platform_verifier::Verifier;
 
+/// The one provider of cryptography.
 #[expect(
     deprecated,
     reason = "ring has no post-quantum key exchange, but builds without CMake"
 )]
-static CRYPTO: LazyLock<Arc<CryptoProvider>> =
+pub static CRYPTO: LazyLock<Arc<CryptoProvider>> =
     LazyLock::new(|| Arc::new(rustls::crypto::ring::default_provider()));
 
 static SYSTEM_ROOTS: LazyLock<Result<Verifier, Error>> =

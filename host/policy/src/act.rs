@@ -76,6 +76,12 @@ pub enum Act<'a> {
         port: u16,
         https: bool,
     },
+    /// Pushing to a repository with the user's credentials.
+    Push {
+        host: &'a str,
+        port: u16,
+        repository: &'a str,
+    },
     /// Starting a program, named as in the grant.
     Exec(&'a str),
     /// Anything that takes just this capability, such as `model` or `tool:bash`. The text says what
@@ -129,6 +135,23 @@ impl fmt::Display for Act<'_> {
                 looked_up.map_or(Ok(()), |address| write!(formatter, " at {address}"))
             }
             Self::Env(name) => write!(formatter, "read the variable {name}"),
+            Self::Secret {
+                name: Capability::GIT_LOGIN,
+                host,
+                ..
+            } => {
+                write!(formatter, "use git's login for {host}")
+            }
+            Self::Secret {
+                name: Capability::SSH_LOGIN,
+                host,
+                ..
+            } => {
+                write!(formatter, "use SSH to reach {host}")
+            }
+            Self::Push {
+                host, repository, ..
+            } => write!(formatter, "push to {repository} on {host}"),
             Self::Secret { name, host, .. } => {
                 write!(formatter, "send the secret {name} to {host}")
             }

@@ -41,6 +41,10 @@ pub enum Capability {
     Provider,
     /// `terminal`
     Terminal,
+    /// `push:<host>[:port]`
+    Push(HostPattern),
+    /// `sign`
+    Sign,
 }
 
 /// Text that is not a capability.
@@ -65,12 +69,17 @@ impl Hint for CapabilityError {
     fn hint(&self) -> Option<String> {
         let forms = "read:<path>, write:<path>, net:<host>[:port], env:<NAME>, \
             secret:<NAME>@<host>[:port], exec:<program>, tool:<name>, model, conversation, steer, \
-            subagent, provider, terminal";
+            subagent, provider, terminal, push:<host>[:port], sign";
         Some(format!("use one of {forms}"))
     }
 }
 
 impl Capability {
+    /// In the agent's `secret:`, the name of the login that git has stored for the host.
+    pub const GIT_LOGIN: &str = "git";
+    /// In the agent's `secret:`, the name of the user's SSH keys and agent.
+    pub const SSH_LOGIN: &str = "ssh";
+
     /// What it allows, in plain words that follow "it may".
     pub fn describe(&self) -> String {
         match self {
@@ -78,6 +87,12 @@ impl Capability {
             Self::Write(scope) => format!("read, change and delete {}", scope.describe()),
             Self::Net(host) => format!("send requests to {}", host.describe()),
             Self::Env(name) => format!("read the environment variable {name}"),
+            Self::Secret { name, host } if name == Self::GIT_LOGIN => {
+                format!("fetch from {host} with the login that git has stored, without seeing it")
+            }
+            Self::Secret { name, host } if name == Self::SSH_LOGIN => {
+                format!("fetch with git from {host} with your SSH keys, without seeing them")
+            }
             Self::Secret { name, host } => {
                 format!("authenticate to {host} with your {name}, without seeing it")
             }
@@ -94,6 +109,8 @@ impl Capability {
             Self::Subagent => "start child agents, with the agent's authority".into(),
             Self::Provider => "add a model provider, which you must then select".into(),
             Self::Terminal => "see your keys and the editor's text".into(),
+            Self::Push(host) => format!("push to your repositories on {host}"),
+            Self::Sign => "sign commits and tags with your SSH keys, without seeing them".into(),
         }
     }
 
@@ -125,7 +142,12 @@ impl Capability {
     pub fn reveals_user_data(&self) -> bool {
         !matches!(
             self,
-            Self::Net(_) | Self::Secret { .. } | Self::Model | Self::Exec(_)
+            Self::Net(_)
+                | Self::Secret { .. }
+                | Self::Model
+                | Self::Exec(_)
+                | Self::Push(_)
+                | Self::Sign
         )
     }
 }
@@ -171,6 +193,13 @@ fn secret(text: &str) -> Result<Capability, &'static str> {
     })
 }
 
+fn push(text: &str) -> Result<Capability, &'static str> {
+    let host = HostPattern::parse(text)?;
+    (!host.is_wildcard())
+        .then_some(Capability::Push(host))
+        .ok_or("a push is to one named host")
+}
+
 fn parse(text: &str) -> Result<Capability, &'static str> {
     if text.len() > MAXIMUM_LENGTH {
         return Err("it is longer than 4,096 bytes");
@@ -180,7 +209,7 @@ fn parse(text: &str) -> Result<Capability, &'static str> {
     }
     let (kind, scope) = text.split_once(':').unwrap_or((text, ""));
     match (kind.trim(), scope.trim()) {
-        ("read" | "write" | "net" | "env" | "secret" | "exec" | "tool", "") => {
+        ("read" | "write" | "net" | "env" | "secret" | "exec" | "tool" | "push", "") => {
             Err("it needs a colon and what it applies to")
         }
         ("read", path) => PathScope::parse(path).map(Capability::Read),
@@ -193,6 +222,7 @@ fn parse(text: &str) -> Result<Capability, &'static str> {
         ("secret", rest) => secret(rest),
         ("exec", program) => program_name(program).map(Capability::Exec),
         ("tool", name) => tool_name(name).map(Capability::Tool),
+        ("push", host) => push(host),
         _ => match text {
             "model" => Ok(Capability::Model),
             "conversation" => Ok(Capability::Conversation),
@@ -200,6 +230,7 @@ fn parse(text: &str) -> Result<Capability, &'static str> {
             "subagent" => Ok(Capability::Subagent),
             "provider" => Ok(Capability::Provider),
             "terminal" => Ok(Capability::Terminal),
+            "sign" => Ok(Capability::Sign),
             _ => Err("there is no such kind"),
         },
     }
@@ -229,6 +260,8 @@ impl fmt::Display for Capability {
             Self::Subagent => "subagent".into(),
             Self::Provider => "provider".into(),
             Self::Terminal => "terminal".into(),
+            Self::Push(host) => format!("push:{host}"),
+            Self::Sign => "sign".into(),
         })
     }
 }
@@ -263,6 +296,7 @@ mod tests {
             "secret:TOKEN@bücher.example:8443",
             "exec:/bin/git",
             "tool:bash",
+            "push:forge.example:2222",
             "model",
         ];
         pinfold_test_support::fuzz(&seeds, |input| {

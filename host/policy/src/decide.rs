@@ -67,6 +67,7 @@ impl Policy {
                 port,
                 https,
             } => secret(&granted(), name, host, port, https),
+            Act::Push { host, port, .. } => push(&granted(), host, port),
             // The agent runs any program, since the confinement around it asks about the rest.
             Act::Exec(program) if *principal == Principal::Agent => {
                 Ok(Some(Capability::Exec(program.to_owned())))
@@ -107,7 +108,7 @@ fn connect(granted: &[Capability], host: &str, port: u16, address: Option<IpAddr
 }
 
 fn secret(granted: &[Capability], name: &str, host: &str, port: u16, https: bool) -> Decision {
-    let destination = HostPattern::of(host, port);
+    let destination = HostPattern::of_account(host, port);
     if !https && !destination.as_ref().is_some_and(HostPattern::is_loopback) {
         return Err(Refusal::outright(Reason::Unencrypted));
     }
@@ -127,4 +128,11 @@ fn secret(granted: &[Capability], name: &str, host: &str, port: u16, https: bool
             });
             Refusal::needs(Reason::NotGranted, needed)
         })
+}
+
+fn push(granted: &[Capability], host: &str, port: u16) -> Decision {
+    let covers = |capability: &&Capability| matches!(capability, Capability::Push(pattern) if pattern.matches(host, port));
+    let needed = || HostPattern::of_account(host, port).map(Capability::Push);
+    let found = granted.iter().find(covers).cloned().map(Some);
+    found.ok_or_else(|| Refusal::needs(Reason::NotGranted, needed()))
 }

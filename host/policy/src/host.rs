@@ -85,6 +85,13 @@ impl HostPattern {
         Some(pattern)
     }
 
+    /// The same for a credential. An address for SSH with no port leaves it to the user's settings.
+    pub(crate) fn of_account(host: &str, port: u16) -> Option<Self> {
+        let mut pattern = Self::of(host, port)?;
+        pattern.port.take_if(|port| *port == 22);
+        Some(pattern)
+    }
+
     /// Whether it covers a host, spelled as in a URL. A wildcard covers no private address.
     pub fn matches(&self, host: &str, port: u16) -> bool {
         let Some(host) = Host::exact(host) else {

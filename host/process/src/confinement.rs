@@ -11,6 +11,7 @@ use pinfold_policy::{Act, Approval, ApprovalRequest, Approver, NoUser, Permit, P
 use crate::enclosure::{Enclosure, Run, UserWork};
 use crate::environment::{Furnishing, Site};
 use crate::launch;
+use crate::network::Network;
 use crate::scratch::{Scratch, TMP};
 use crate::{Child, Command, Level, Mechanisms, SpawnError, Status, environment, find_installed};
 
@@ -153,7 +154,8 @@ impl Confinement {
                 let site = Site {
                     temporary: &self.temporary_folder().map_err(failed)?,
                     has_mounts: self.mechanisms().namespaces,
-                    proxy_port: enclosure.network.as_ref().map(|network| network.proxy_port),
+                    proxy_port: enclosure.network.as_ref().map(Network::proxy_port),
+                    credentials: enclosure.network.as_ref().and_then(Network::credentials),
                 };
                 environment::for_agent(&self.policy, site)
             }
@@ -172,7 +174,7 @@ impl Confinement {
         }
         if let Some(network) = &enclosure.network {
             network.forward_granted_ports(&enclosure.cell).await;
-            environment::add_proxy(&mut variables, network.proxy_port);
+            environment::add_proxy(&mut variables, network.proxy_port());
         }
         let scratch = (is_agent && self.has_own_tmp()).then(|| self.scratch.clone());
         let run = Run::new(enclosure, furnishing, scratch);

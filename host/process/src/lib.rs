@@ -6,6 +6,7 @@
 mod activity;
 mod child;
 mod confinement;
+mod credentials;
 mod enclosure;
 mod environment;
 mod error;

@@ -78,6 +78,9 @@ impl Search<'_> {
     }
 
     fn git_settings(&mut self, path: &Path, way: Way<'_>) {
+        if way.is_trusted && self.is_in_reach(path) {
+            self.found.git_in_reach = Some(path.to_owned());
+        }
         if way.depth > 0 {
             self.obeyed(path);
         }
@@ -118,6 +121,9 @@ impl Search<'_> {
                 self.obeyed(&from_top);
                 self.hooks(&from_top, way);
             } else if READ.iter().any(|(section, key)| entry.is(section, key)) {
+                if way.is_trusted && entry.is("http", "sslcainfo") {
+                    self.certificates(&from_top);
+                }
                 let real = self.git_reads(&from_top, way);
                 let is_users = |real: &PathBuf| !self.found.withheld.contains(real);
                 let template =

@@ -7,6 +7,7 @@ mod git;
 mod links;
 mod programs;
 pub mod secrets;
+mod ssh;
 pub mod tools;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -62,6 +63,10 @@ pub struct Found {
     pub linked_secrets: BTreeSet<PathBuf>,
     /// The folders that git fills new repositories from.
     pub templates: BTreeSet<PathBuf>,
+    /// Files of certificates that the user has their tools trust.
+    pub authorities: BTreeSet<PathBuf>,
+    /// One of the user's own files of git settings that the agent could change.
+    pub git_in_reach: Option<PathBuf>,
     /// Everything that was looked at, as it then was.
     inputs: BTreeMap<PathBuf, Option<Stamp>>,
 }
@@ -194,6 +199,16 @@ impl<'a> Search<'a> {
 
     /// Follows a path that exists, one name at a time, and keeps the links of a trusted one.
     fn follow(&mut self, path: &Path) -> Option<Trail> {
+        self.trace(path).filter(|trail| trail.real.exists())
+    }
+
+    /// Whether the agent can change what is at a path, or put something there.
+    fn is_in_reach(&self, path: &Path) -> bool {
+        let trail = Self::new(self.ground).trace(path);
+        trail.is_none_or(|trail| !trail.is_trusted)
+    }
+
+    fn trace(&mut self, path: &Path) -> Option<Trail> {
         let (mut real, mut rest, mut links) = (PathBuf::new(), path.to_owned(), Vec::new());
         let mut is_trusted = true;
         while let Some(step) = rest.components().next() {
@@ -216,7 +231,7 @@ impl<'a> Search<'a> {
         // A link that the agent cannot write shows nothing but where it leads.
         links.retain(|link| !self.is_writable(link));
         self.found.links.extend(links);
-        real.exists().then_some(Trail { real, is_trusted })
+        Some(Trail { real, is_trusted })
     }
 
     /// Opens a path, unless it is a credential store or a folder that many programs share.
@@ -282,6 +297,9 @@ impl<'a> Search<'a> {
         let Some(trail) = self.follow(path).filter(|trail| trail.is_trusted) else {
             return;
         };
+        if trail.real.is_file() && !self.is_in_store(&trail.real) {
+            self.found.authorities.insert(trail.real.clone());
+        }
         let is_hidden = is_hidden(&trail.real, &self.ground.home);
         let bytes = is_hidden.then(|| read_plain_file(&trail.real, LARGEST_FILE));
         let text = String::from_utf8(bytes.flatten().unwrap_or_default()).unwrap_or_default();

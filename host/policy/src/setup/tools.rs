@@ -196,7 +196,8 @@ pub const TOOLS: [Tool; 15] = [
 ];
 
 /// Variables that name a file of certificate authorities.
-pub(super) const CERTIFICATES: [&str; 7] = [
+/// The variables that tell clients which authorities to trust.
+pub const CERTIFICATES: [&str; 8] = [
     "$SSL_CERT_FILE",
     "$NODE_EXTRA_CA_CERTS",
     "$REQUESTS_CA_BUNDLE",
@@ -204,6 +205,7 @@ pub(super) const CERTIFICATES: [&str; 7] = [
     "$GIT_SSL_CAINFO",
     "$PIP_CERT",
     "$CARGO_HTTP_CAINFO",
+    "$npm_config_cafile",
 ];
 
 const DEFAULTS: [(&str, &str); 14] = [

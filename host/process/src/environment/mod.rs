@@ -2,6 +2,7 @@
 
 mod caches;
 mod cargo;
+mod credentials;
 mod java;
 mod links;
 mod node;
@@ -21,6 +22,7 @@ use pinfold_policy::{Policy, Principal};
 use self::outfit::Outfit;
 use self::variables::is_granted;
 pub(crate) use self::variables::{withheld, without_provider_keys};
+use crate::credentials::Credentials;
 use crate::launch::Environment;
 use crate::program;
 
@@ -33,6 +35,8 @@ pub(crate) struct Site<'a> {
     pub(crate) temporary: &'a Path,
     pub(crate) has_mounts: bool,
     pub(crate) proxy_port: Option<u16>,
+    /// With the port that takes errands.
+    pub(crate) credentials: Option<(&'a Credentials, u16)>,
 }
 
 /// What is mounted for a command, so that its tools work unchanged.
@@ -52,6 +56,7 @@ pub(crate) fn for_agent(policy: &Policy, site: Site<'_>) -> (Environment, Furnis
     node::adapt(&mut outfit);
     pnpm::adapt(&mut outfit);
     yarn::adapt(&mut outfit);
+    credentials::adapt(&mut outfit);
     outfit.set("TMPDIR", site.temporary);
     (outfit.variables, outfit.furnishing)
 }

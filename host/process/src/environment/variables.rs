@@ -57,7 +57,9 @@ pub(crate) fn withheld(policy: &Policy) -> Vec<String> {
     let variables = without_provider_keys(policy).into_iter();
     let variables = variables.filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
     let is_withheld = |(name, value): &(String, std::ffi::OsString)| {
-        let is_ours = name.to_uppercase().ends_with("_PROXY") || DESKTOP.contains(&name.as_str());
+        let is_ours = ["GIT_ASKPASS", "GIT_SSH_COMMAND"].contains(&name.as_str())
+            || name.to_uppercase().ends_with("_PROXY")
+            || DESKTOP.contains(&name.as_str());
         is_private(name, &value.to_string_lossy())
             && !is_ours
             && !policy.allows(&Principal::Agent, Act::Env(name))

@@ -1,7 +1,9 @@
 //! The only ways out of a principal's loopback: the proxy, and granted ports of the host's loopback.
 
+mod intercept;
 mod proxy;
 mod publish;
+mod upstream;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -17,22 +19,61 @@ use tokio_util::task::AbortOnDropHandle;
 
 use self::proxy::Proxy;
 use self::publish::Publisher;
+pub(crate) use self::upstream::Origin;
 use crate::Options;
+use crate::credentials::Credentials;
 use crate::system::Cell;
 
-const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+pub(crate) const LOOPBACK_NAMES: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 const LOOPBACK: [IpAddr; 2] = [
     IpAddr::V4(Ipv4Addr::LOCALHOST),
     IpAddr::V6(Ipv6Addr::LOCALHOST),
 ];
+const ANY_PORT: SocketAddr = SocketAddr::new(LOOPBACK[0], 0);
 /// A command must not use up the host's descriptors.
 const MOST_CONNECTIONS: usize = 256;
 
+/// Enough to tell the model what it needs, however many hosts a command tries.
+const MOST_REFUSALS: usize = 20;
+
+/// What was refused since the last command ended.
+#[derive(Clone, Default)]
+pub(crate) struct Refusals(Arc<parking_lot::Mutex<Vec<Denial>>>);
+
+impl Refusals {
+    pub(crate) fn note(&self, denial: &Denial) {
+        let mut refusals = self.0.lock();
+        if refusals.len() < MOST_REFUSALS && !refusals.contains(denial) {
+            refusals.push(denial.clone());
+        }
+    }
+}
+
+/// A port of the host's on the principal's loopback.
+struct Door {
+    port: u16,
+    accepting: AbortOnDropHandle<()>,
+}
+
+impl Door {
+    fn open<F: Future<Output = ()> + Send + 'static>(
+        inside: &Cell,
+        address: SocketAddr,
+        serve: impl Fn(TcpStream) -> F + Send + 'static,
+    ) -> io::Result<Self> {
+        let listener = inside.listen(address)?;
+        Ok(Self {
+            port: listener.local_addr()?.port(),
+            accepting: accept(listener, serve)?,
+        })
+    }
+}
+
 pub(crate) struct Network {
     proxy: Arc<Proxy>,
-    pub(crate) proxy_port: u16,
-    _accepting: AbortOnDropHandle<()>,
-    forwarded: Mutex<BTreeMap<(SocketAddr, &'static str), AbortOnDropHandle<()>>>,
+    proxy_door: Door,
+    errand_door: Option<Door>,
+    forwarded: Mutex<BTreeMap<(SocketAddr, &'static str), Door>>,
     /// Only the agent's servers are published: a package could take the place of one of the user's.
     publisher: Option<parking_lot::Mutex<Publisher>>,
 }
@@ -46,24 +87,44 @@ impl Network {
     ) -> io::Result<Self> {
         let publisher = (principal == Principal::Agent)
             .then(|| Publisher::new(policy.clone(), options.clone(), inside));
+        let refusals = Refusals::default();
+        let credentials = (principal == Principal::Agent)
+            .then(|| Credentials::new(policy.clone(), options.approver.clone(), refusals.clone()));
+        let errand_door = credentials.clone().map(|credentials| {
+            Door::open(inside, ANY_PORT, move |client| {
+                credentials.clone().serve_errand(client)
+            })
+        });
         let proxy = Arc::new(Proxy {
             policy,
             principal,
-            refusals: Default::default(),
+            refusals,
+            credentials,
             tunnels: Arc::new(Semaphore::new(MOST_CONNECTIONS)),
         });
-        let listener = inside.listen((Ipv4Addr::LOCALHOST, 0).into())?;
         Ok(Self {
             proxy: proxy.clone(),
-            proxy_port: listener.local_addr()?.port(),
-            _accepting: accept(listener, move |client| proxy.clone().serve(client))?,
+            proxy_door: Door::open(inside, ANY_PORT, move |client| proxy.clone().serve(client))?,
+            errand_door: errand_door.transpose()?,
             forwarded: Mutex::default(),
             publisher: publisher.map(Into::into),
         })
     }
 
+    pub(crate) fn proxy_port(&self) -> u16 {
+        self.proxy_door.port
+    }
+
+    /// The agent's credentials, and the port on which errands that need them are taken.
+    pub(crate) fn credentials(&self) -> Option<(&Credentials, u16)> {
+        Some((
+            self.proxy.credentials.as_deref()?,
+            self.errand_door.as_ref()?.port,
+        ))
+    }
+
     pub(crate) fn take_refusals(&self) -> Vec<Denial> {
-        std::mem::take(&mut self.proxy.refusals.lock())
+        std::mem::take(&mut self.proxy.refusals.0.lock())
     }
 
     /// Catches up with the servers on both sides.
@@ -71,9 +132,13 @@ impl Network {
         if let Some(publisher) = &self.publisher {
             let forwarded = self.forwarded.lock().await;
             let mut listening = BTreeSet::from_iter(inside.own_ports());
-            listening.retain(|port| {
-                *port != self.proxy_port && !forwarded.keys().any(|(at, _)| at.port() == *port)
-            });
+            for door in forwarded
+                .values()
+                .chain(&self.errand_door)
+                .chain([&self.proxy_door])
+            {
+                listening.remove(&door.port);
+            }
             publisher.lock().update(&listening, is_awaited);
         }
         self.forward_granted_ports(inside).await;
@@ -82,12 +147,14 @@ impl Network {
     /// Makes each granted port of the host's loopback appear inside. Clients reach `localhost`
     /// directly, for the sake of the servers that they start themselves.
     pub(crate) async fn forward_granted_ports(&self, inside: &Cell) {
-        if !inside.has_own_loopback() {
-            return;
-        }
         let mut wanted = self.granted_ports();
-        // A port on which the user has no server is left free, for a command to serve on.
-        if let Some(publisher) = &self.publisher {
+        if !inside.has_own_loopback() {
+            // They reach the user's ports as they are, unless a secret must be put in on the way.
+            wanted.retain(|(address, host)| {
+                address.is_ipv4() && self.proxy.has_secret_for(host, address.port())
+            });
+        } else if let Some(publisher) = &self.publisher {
+            // A port on which the user has no server is left free, for a command to serve on.
             let publisher = publisher.lock();
             wanted
                 .retain(|(address, _)| !publisher.has(address.port()) && is_taken(address.port()));
@@ -96,27 +163,39 @@ impl Network {
         let revoked: Vec<_> = forwarded
             .extract_if(.., |key, _| !wanted.contains(key))
             .collect();
-        for (_, accepting) in revoked {
+        for (_, Door { accepting, .. }) in revoked {
             accepting.abort();
             // The port is free only once the task has gone.
             let _ = accepting.await;
         }
         for (address, host) in wanted {
             let proxy = self.proxy.clone();
-            let relay = move |mut client: TcpStream| {
+            let relay = move |client: TcpStream| {
                 let proxy = proxy.clone();
                 async move {
-                    if let Ok(mut server) = proxy.connect(host, address.port()).await {
-                        let _ = tokio::io::copy_bidirectional(&mut client, &mut server).await;
+                    if let Ok(server) = proxy.connect(host, address.port()).await {
+                        proxy.relay(client, server, (host, address.port())).await;
                     }
                 }
             };
+            let place = if inside.has_own_loopback() {
+                address
+            } else {
+                ANY_PORT
+            };
             // This fails where a server inside has the port already, and that one keeps it.
             if !forwarded.contains_key(&(address, host))
-                && let Ok(accepting) = inside.listen(address).and_then(|port| accept(port, relay))
+                && let Ok(door) = Door::open(inside, place, relay)
             {
-                forwarded.insert((address, host), accepting);
+                forwarded.insert((address, host), door);
             }
+        }
+        if !inside.has_own_loopback() {
+            inside.divert(
+                forwarded
+                    .iter()
+                    .map(|((address, _), door)| (address.port(), door.port)),
+            );
         }
     }
 

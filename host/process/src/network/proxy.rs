@@ -5,24 +5,25 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use http_body_util::{Either, Full};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
-use hyper::header::{HOST, HeaderValue, PROXY_AUTHORIZATION};
+use hyper::header::{CONTENT_TYPE, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode, Uri};
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::Tunnel;
 use hyper_util::client::proxy::matcher::Matcher;
 use hyper_util::rt::TokioIo;
-use parking_lot::Mutex;
 use pinfold_policy::{Act, Denial, Policy, Principal};
 use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
 use tower_service::Service;
 
-/// Enough to tell the model what it needs, however many hosts a command tries.
-const MOST_REFUSALS: usize = 20;
+use super::Refusals;
+use super::upstream::{Origin, Upstream};
+use crate::credentials::{CredentialError, Credentials};
 
-type Reply = Response<Either<Incoming, Full<Bytes>>>;
+pub(super) type Reply = Response<UnsyncBoxBody<Bytes, hyper::Error>>;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ProxyError {
@@ -31,17 +32,22 @@ pub(crate) enum ProxyError {
     #[error("this is Pinfold's proxy, which takes CONNECT or an absolute http:// address")]
     Unaddressed,
     #[error(transparent)]
+    Credential(#[from] CredentialError),
+    #[error("the server compressed its reply, so your secret could not be kept out of it")]
+    Compressed,
+    #[error(transparent)]
     Connection(#[from] io::Error),
     #[error(transparent)]
     Exchange(#[from] hyper::Error),
 }
 
 /// Makes connections for one principal, each decided when it is made.
-#[derive(Debug)]
 pub(crate) struct Proxy {
     pub(crate) policy: Arc<Policy>,
     pub(crate) principal: Principal,
-    pub(crate) refusals: Mutex<Vec<Denial>>,
+    pub(crate) refusals: Refusals,
+    /// Only the agent has them.
+    pub(crate) credentials: Option<Arc<Credentials>>,
     /// A tunnel outlives the connection that asked for it, and so is counted apart.
     pub(crate) tunnels: Arc<Semaphore>,
 }
@@ -63,10 +69,7 @@ impl Proxy {
     pub(crate) async fn connect(&self, host: &str, port: u16) -> Result<TcpStream, ProxyError> {
         let outcome = self.dial(host, port).await;
         if let Err(ProxyError::Denied(denial)) = &outcome {
-            let mut refusals = self.refusals.lock();
-            if refusals.len() < MOST_REFUSALS && !refusals.contains(denial) {
-                refusals.push(denial.clone());
-            }
+            self.refusals.note(denial);
         }
         outcome
     }
@@ -93,48 +96,37 @@ impl Proxy {
         Ok(stream)
     }
 
-    async fn answer(&self, mut request: Request<Incoming>) -> Result<Reply, ProxyError> {
-        let uri = request.uri().clone();
+    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Reply, ProxyError> {
+        let uri = request.uri();
         let is_tunnel = request.method() == Method::CONNECT;
-        let authority = uri
-            .authority()
+        let host = uri
+            .host()
             .filter(|_| is_tunnel || uri.scheme_str() == Some("http"));
-        let authority = authority.ok_or(ProxyError::Unaddressed)?;
+        let host = host.ok_or(ProxyError::Unaddressed)?.to_owned();
+        let port = uri.port_u16().unwrap_or(80);
         let turn = self
             .tunnels
             .clone()
             .acquire_owned()
             .await
             .map_err(io::Error::other)?;
-        let mut server = self
-            .connect(authority.host(), uri.port_u16().unwrap_or(80))
-            .await?;
-        if is_tunnel {
-            tokio::spawn(async move {
-                let _turn = turn;
-                let mut client = TokioIo::new(hyper::upgrade::on(request).await.ok()?);
-                tokio::io::copy_bidirectional(&mut client, &mut server)
-                    .await
-                    .ok()
-            });
-            return Ok(Response::new(Either::Right(Full::default())));
+        if !is_tunnel {
+            let origin = Origin {
+                host,
+                port,
+                https: false,
+            };
+            return Upstream::new(self, origin, None).send(request).await;
         }
-
-        // The server must be told the host that was checked, whatever the client wrote.
-        let host = authority.as_str().rsplit('@').next().unwrap_or_default();
-        let host = HeaderValue::from_str(host).map_err(|_| ProxyError::Unaddressed)?;
-        request.headers_mut().insert(HOST, host);
-        request.headers_mut().remove(PROXY_AUTHORIZATION);
-        request.headers_mut().remove("proxy-connection");
-        *request.uri_mut() = uri
-            .path_and_query()
-            .cloned()
-            .map(Uri::from)
-            .unwrap_or_default();
-        let (mut sender, connection) =
-            hyper::client::conn::http1::handshake(TokioIo::new(server)).await?;
-        tokio::spawn(connection);
-        Ok(sender.send_request(request).await?.map(Either::Left))
+        let server = self.connect(&host, port).await?;
+        tokio::spawn(async move {
+            let _turn = turn;
+            if let Ok(client) = hyper::upgrade::on(request).await {
+                self.relay(TokioIo::new(client), server, (&host, port))
+                    .await;
+            }
+        });
+        Ok(text(String::new()))
     }
 }
 
@@ -163,12 +155,25 @@ async fn through_users_proxy(host: &str, port: u16) -> io::Result<Option<TcpStre
     ))
 }
 
-fn failure(error: ProxyError) -> Reply {
-    let mut reply = Response::new(Either::Right(Full::from(format!("{error}\n"))));
+fn text(text: String) -> Reply {
+    Response::new(
+        Full::from(text)
+            .map_err(|never| match never {})
+            .boxed_unsync(),
+    )
+}
+
+pub(super) fn failure(error: ProxyError) -> Reply {
+    let mut reply = text(format!("{error}\n"));
+    // Git shows the user a failure of this type.
+    let plain = HeaderValue::from_static("text/plain");
+    reply.headers_mut().insert(CONTENT_TYPE, plain);
     *reply.status_mut() = match error {
-        ProxyError::Denied(_) => StatusCode::FORBIDDEN,
+        ProxyError::Denied(_) | ProxyError::Credential(_) => StatusCode::FORBIDDEN,
         ProxyError::Unaddressed => StatusCode::BAD_REQUEST,
-        ProxyError::Connection(_) | ProxyError::Exchange(_) => StatusCode::BAD_GATEWAY,
+        ProxyError::Compressed | ProxyError::Connection(_) | ProxyError::Exchange(_) => {
+            StatusCode::BAD_GATEWAY
+        }
     };
     reply
 }
@@ -195,7 +200,8 @@ mod tests {
         let proxy = Arc::new(Proxy {
             policy,
             principal: Principal::Agent,
-            refusals: Mutex::default(),
+            refusals: Refusals::default(),
+            credentials: None,
             tunnels: Arc::new(Semaphore::new(1)),
         });
         let door = TcpListener::bind("127.0.0.1:0").await.unwrap();

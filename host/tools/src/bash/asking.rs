@@ -78,10 +78,16 @@ fn check_usable(
         _ if root(capability).is_some_and(cannot_be_made) => {
             "names nothing that exists, and a command can only be let into what does; create it with the write tool, or ask for the folder around it"
         }
-        Capability::Read(_) | Capability::Write(_) | Capability::Net(_) | Capability::Env(_) => {
+        Capability::Read(_)
+        | Capability::Write(_)
+        | Capability::Net(_)
+        | Capability::Env(_)
+        | Capability::Secret { .. }
+        | Capability::Push(_)
+        | Capability::Sign => {
             return Ok(());
         }
-        _ => "is of no use to a command; ask for net:, read:, write: or env:",
+        _ => "is of no use to a command; ask for net:, read:, write:, env:, secret:, push: or sign",
     };
     Err(ToolError::Invalid(format!("{capability} {cause}")))
 }

@@ -54,7 +54,7 @@ impl Call for Bash {
             properties["allow"] = json!({
                 "type": "array",
                 "items": {"type": "string"},
-                "description": "Capabilities to ask the user for first: net:<host>[:port], a set of hosts (net:@npm, @pypi, @crates, @go, @maven, @github), read:<path>, write:<path> or env:<NAME>",
+                "description": "Capabilities to ask the user for first: net:<host>[:port], a set of hosts (net:@npm, @pypi, @crates, @go, @maven, @github), read:<path>, write:<path> or env:<NAME>. For credentials that are used and never shown: secret:<NAME>@<host> (a variable, in authentication headers), secret:git@<host> (git's stored login), secret:ssh@<host> (git over SSH), push:<host> and sign",
             });
             properties["unconfined"] = json!({
                 "type": "boolean",
@@ -196,7 +196,7 @@ fn describe_confinement(toolbox: &Toolbox) -> String {
     let grants: Vec<_> = grants.map(|name| format!("env:{name}")).collect();
     if !grants.is_empty() {
         text += " The user has variables that commands lack, so a program that reads one would use \
-            its default. Ask for it with `allow`: ";
+            its default. Ask for it with `allow`, and for a token prefer secret:<NAME>@<host>: ";
         text += &grants.join(", ");
     }
     text

@@ -7,7 +7,7 @@ mod symptoms;
 mod variables;
 
 use pinfold_base::text::{one_line, shell_word};
-use pinfold_policy::{Act, Denial, Policy, Principal};
+use pinfold_policy::{Act, Capability, Denial, Policy, Principal};
 use pinfold_process::{Exit, Hindrance};
 
 pub(super) use self::files::words;
@@ -60,7 +60,15 @@ impl<'a> Explanation<'a> {
             }
         }
         explanation.network(exit, &symptoms);
-        explanation.files(ending, &symptoms);
+        let signing = Act::Use(&Capability::Sign, "sign with an SSH key");
+        let unsigned = symptoms
+            .lacks_ssh_signature()
+            .then(|| explanation.refusal(signing));
+        match unsigned.flatten() {
+            // The key's file is missing too, and nobody should be asked to show it.
+            Some(denial) => explanation.deny(denial),
+            None => explanation.files(ending, &symptoms),
+        }
         explanation.variables(ending);
         explanation
     }

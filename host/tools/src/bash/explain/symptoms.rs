@@ -34,15 +34,18 @@ const LOGIN_ERRORS: [&str; 10] = [
     "log in",
     "login",
 ];
+const UNSIGNED: [&str; 2] = ["unable to sign the tag", "failed to write commit object"];
+/// Git says this of every kind of signature but SSH's.
+const OTHER_SIGNER: &str = "gpg failed to sign the data";
 /// What no grant gives, since it takes a socket or a terminal of the user's.
-const OUT_OF_REACH: [(&[&str], &str); 3] = [
+const OUT_OF_REACH: [(&[&str], &str); 4] = [
     (
-        &[
-            "failed to sign the data",
-            "unable to sign the tag",
-            "failed to write commit object",
-        ],
-        "Signing needs an unconfined run, since the user's keys and their agents are out of reach.",
+        &[OTHER_SIGNER],
+        "Signing with GPG or X.509 needs an unconfined run, since the user's keys and their agents are out of reach.",
+    ),
+    (
+        &["pinfold: only an unconfined run"],
+        "Pinfold cannot use the user's credentials for this, so it needs an unconfined run.",
     ),
     (
         &[
@@ -50,7 +53,7 @@ const OUT_OF_REACH: [(&[&str], &str); 3] = [
             "ssh: connect to host",
             "to your authentication agent",
         ],
-        "SSH needs an unconfined run, since it cannot use the proxy or the user's keys.",
+        "SSH needs an unconfined run, except for git's own fetch and push with GIT_SSH_COMMAND left as it is.",
     ),
     (
         &["docker daemon", "docker api", "podman socket"],
@@ -94,6 +97,10 @@ impl<'a> Symptoms<'a> {
             return words.any(|word| ["401", "e401", "unauthorized"].contains(&word));
         }
         mentions(&self.lower_case, &LOGIN_ERRORS)
+    }
+
+    pub(super) fn lacks_ssh_signature(&self) -> bool {
+        mentions(&self.lower_case, &UNSIGNED) && !self.lower_case.contains(OTHER_SIGNER)
     }
 
     pub(super) fn met_a_mount(&self) -> bool {
