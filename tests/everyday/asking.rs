@@ -1,23 +1,10 @@
 //! Granting for one run, sets of hosts, and the questions that the user is asked.
 
-use pinfold_test_support::{Rpc, assert_has};
-use serde_json::{Value, json};
+use pinfold_test_support::assert_has;
 
-use crate::harness::{Call, NAMED_HOST, World, allowing, bash};
+use crate::harness::{NAMED_HOST, World, allowing, bash};
 
 const NOTE: &str = "echo more >> ~/notes/todo";
-
-/// Runs the calls with a user who gives `answer` to everything, and gives the questions.
-fn questions(world: &World, calls: &[Call], answer: &str) -> Vec<Value> {
-    let _model = world.model_calling(calls);
-    let mut rpc = Rpc::start(world.pinfold(&[]), vec![json!(answer); 10]);
-    rpc.run("go");
-    let asked = rpc.heard.iter();
-    asked
-        .filter(|record| record.get("permission").is_some())
-        .cloned()
-        .collect()
-}
 
 /// A user whose proxy is seen to take every name to the site, so that no real host is asked.
 fn behind_a_proxy() -> World {
@@ -78,11 +65,7 @@ fn the_hint_for_a_registry_names_its_set() {
 fn the_model_can_ask_for_a_set() {
     let world = behind_a_proxy();
     let command = format!("{} > page", fetch("index.crates.io"));
-    let asked = questions(
-        &world,
-        &[allowing(&command, &["net:@crates"])],
-        "Allow once",
-    );
+    let asked = world.questions(&[allowing(&command, &["net:@crates"])], "Allow once");
     assert_eq!(asked.len(), 1);
     assert_eq!(world.user.read("page"), "hello from the site\n");
 }
@@ -101,10 +84,10 @@ fn several_needs_are_one_question() {
     let needs = ["env:GITHUB_TOKEN", "write:~/notes", &world.site_grant()];
     let calls = [allowing(command, &needs)];
 
-    assert_eq!(questions(&world, &calls, "No").len(), 1);
+    assert_eq!(world.questions(&calls, "No").len(), 1);
     assert_eq!(world.user.read("~/notes/todo"), "water the plants\n");
 
-    let asked = questions(&world, &calls, "Allow once");
+    let asked = world.questions(&calls, "Allow once");
     assert_eq!(asked.len(), 1, "{asked:#?}");
     for part in needs.into_iter().chain([command]) {
         assert_has(asked[0]["title"].as_str().unwrap(), part);
@@ -120,7 +103,7 @@ fn an_answer_for_this_session_lasts_until_it_ends() {
     let world = World::new("");
     let asking = allowing(NOTE, &["write:~/notes"]);
     let calls = [asking.clone(), bash(NOTE), asking];
-    let asked = questions(&world, &calls, "Allow for this session");
+    let asked = world.questions(&calls, "Allow for this session");
     assert_eq!(asked.len(), 1);
     world.confined(NOTE).assert_failed();
     assert_eq!(

@@ -11,6 +11,7 @@
 
 mod asking;
 mod containment;
+mod credentials;
 mod harness;
 mod hints;
 mod jobs;

@@ -8,5 +8,5 @@ mod world;
 
 pub use job::Job;
 pub use run::{Call, Run, allowing, bash, edit, hints, read, write};
-pub use servers::NAMED_HOST;
+pub use servers::{NAMED_HOST, git_backend};
 pub use world::{TOKEN, World};

@@ -1,6 +1,6 @@
 //! One run of the agent, under a model that makes a list of calls.
 
-use pinfold_test_support::{ModelServer, Reply, assert_has, finish};
+use pinfold_test_support::{ModelServer, Reply, Rpc, assert_has, finish};
 use serde_json::{Value, json};
 
 use super::{TOKEN, World};
@@ -111,6 +111,18 @@ impl World {
         assert_eq!(answers.len(), calls.len(), "{}", outcome.output());
         let request = model.requests().pop().unwrap();
         Run { answers, request }
+    }
+
+    /// Runs the calls with a user who gives `answer` to everything, and gives the questions.
+    pub fn questions(&self, calls: &[Call], answer: &str) -> Vec<Value> {
+        let _model = self.model_calling(calls);
+        let mut rpc = Rpc::start(self.pinfold(&[]), vec![json!(answer); 10]);
+        rpc.run("go");
+        let asked = rpc.heard.iter();
+        asked
+            .filter(|record| record.get("permission").is_some())
+            .cloned()
+            .collect()
     }
 
     /// The answer to one confined command.

@@ -18,7 +18,7 @@ pub fn site(root: PathBuf) -> Server {
     Server::start(move |request| {
         let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
         if let Some(path) = path.strip_prefix("/git") {
-            return git(&root.join("forge"), path, query, request);
+            return git_backend(&root.join("forge"), path, query, request);
         }
         if path.starts_with("/private") && request.header("authorization").is_none() {
             return Response::new(401, "{}");
@@ -60,7 +60,8 @@ fn file(path: &Path) -> Response {
         .header("connection", "close")
 }
 
-fn git(forge: &Path, path: &str, query: &str, request: &Request) -> Response {
+/// Answers with `git http-backend`, for the repositories in `forge`.
+pub fn git_backend(forge: &Path, path: &str, query: &str, request: &Request) -> Response {
     let header = |name| request.header(name).unwrap_or_default();
     let mut backend = Command::new("git")
         .arg("http-backend")

@@ -10,7 +10,6 @@ mod moves;
 mod package_managers;
 mod programs;
 mod scratch_files;
-mod signing;
 mod tool_settings;
 mod users_git;
 mod variables;

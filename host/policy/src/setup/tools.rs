@@ -195,7 +195,6 @@ pub const TOOLS: [Tool; 15] = [
     },
 ];
 
-/// Variables that name a file of certificate authorities.
 /// The variables that tell clients which authorities to trust.
 pub const CERTIFICATES: [&str; 8] = [
     "$SSL_CERT_FILE",
