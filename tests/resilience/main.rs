@@ -1,4 +1,5 @@
 //! What goes wrong around the agent: each case gives a clear message, and loses nothing.
+#![cfg(target_os = "linux")]
 #![expect(clippy::unwrap_used, reason = "tests")]
 
 mod bounds;

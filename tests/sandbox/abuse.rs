@@ -1,6 +1,6 @@
 //! A guest cannot hang, crash or exhaust the agent.
 
-use pinfold_test_support::{ModelServer, Reply, finish};
+use pinfold_test_support::{ModelServer, Reply};
 use serde_json::{Value, json};
 
 use crate::{call, installed};
@@ -95,7 +95,7 @@ fn many_guests_run_at_once_in_a_limited_address_space() {
         r#"ulimit -v 8000000 && exec "$0" -p go"#,
         env!("CARGO_BIN_EXE_pinfold"),
     ]);
-    finish(&mut limited, None).success();
+    pinfold_test_support::finish(&mut limited, None).success();
 
     let results = server.tool_results();
     assert_eq!(results[..40], ["awake"; 40]);

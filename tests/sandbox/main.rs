@@ -8,6 +8,7 @@ mod abuse;
 mod components;
 mod files;
 mod network;
+#[cfg(target_os = "linux")]
 mod tls;
 
 use pinfold_test_support::{Home, Outcome, finish};

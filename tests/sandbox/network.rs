@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use pinfold_test_support::{Home, Response, Server};
 use serde_json::json;
 
-use crate::{call, installed, tls};
+use crate::{call, installed};
 
 const TOKEN: (&str, &str) = ("SERVICE_TOKEN", "tok_5up3r53cr37value");
 
@@ -117,7 +117,7 @@ fn a_secret_reaches_its_host_alone_and_the_guest_never_sees_it() {
 #[cfg(target_os = "linux")]
 fn https_trusts_the_certificates_in_ssl_cert_file() {
     let home = installed("network");
-    let server = tls::mirror(&home);
+    let server = crate::tls::mirror(&home);
     grant(&home, &format!("net:{}", server.host));
     grant(&home, &format!("secret:SERVICE_TOKEN@{}", server.host));
     let request = json!({"url": format!("https://{}/path", server.host), "headers": {"x-api-key": "$SERVICE_TOKEN"}});

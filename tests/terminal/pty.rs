@@ -10,6 +10,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use pinfold_test_support::{PATIENCE, wait_for};
+use rustix::fs::OFlags;
 use rustix::process::{Pid, Signal};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, LocalModes, Winsize};
@@ -79,8 +80,9 @@ impl Terminal {
     }
 
     pub fn with_background(mut command: Command, background: &'static str) -> Self {
-        let master =
-            pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+        // `OpenptFlags` has no `CLOEXEC` on macOS.
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let master = pty::openpt(OpenptFlags::from_bits_retain(flags.bits())).unwrap();
         pty::unlockpt(&master).unwrap();
         termios::tcsetwinsize(&master, window(80, 30)).unwrap();
         let name = pty::ptsname(&master, []).unwrap().into_string().unwrap();

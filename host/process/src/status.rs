@@ -58,7 +58,8 @@ impl Mechanisms {
             Level::Partial if self.seatbelt => {
                 return vec![
                     "The Seatbelt profile is untested.",
-                    "Commands have no loopback of their own, so they cannot reach a server that they start.",
+                    "Commands have no loopback of their own, so a server that they start needs a grant of its port.",
+                    "Commands can read ~/Library, less your keychains.",
                 ];
             }
             Level::Partial => gaps.extend([

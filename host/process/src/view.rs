@@ -33,6 +33,7 @@ pub(crate) enum StandIn {
 }
 
 impl StandIn {
+    #[cfg(target_os = "linux")]
     pub(crate) fn empty(path: &Path) -> Self {
         if path.is_dir() {
             Self::Folder
@@ -49,6 +50,10 @@ impl StandIn {
 /// A folder of the principal's own, which it sees in place of one of the user's.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cover {
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "this takes mounts")
+    )]
     pub(crate) source: PathBuf,
     /// The entries of the user's folder that show through.
     pub(crate) shown: BTreeSet<PathBuf>,

@@ -47,6 +47,8 @@ impl Bounds {
     pub fn impose(&self, command: &mut Command) {
         let limits = [
             (Resource::Fsize, self.disk_bytes + 1),
+            // macOS counts address space, of which every process reserves more than this.
+            #[cfg(target_os = "linux")]
             (Resource::Data, self.memory_bytes),
             (Resource::Core, 0),
         ];

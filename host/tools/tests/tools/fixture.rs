@@ -124,6 +124,7 @@ impl Agent {
     }
 
     /// The text of a command that was refused something, whatever its exit code.
+    #[cfg(target_os = "linux")]
     pub async fn is_refused(&self, command: &str) -> String {
         let text = self.error("bash", json!({"command": command})).await;
         assert_has(&text, "pinfold grant agent");

@@ -4,6 +4,7 @@
 mod bash;
 mod editing;
 mod fixture;
+#[cfg(target_os = "linux")]
 mod machines;
 mod paths;
 mod reading;
