@@ -156,6 +156,7 @@ impl Confinement {
                     has_mounts: self.mechanisms().namespaces,
                     proxy_port: enclosure.network.as_ref().map(Network::proxy_port),
                     credentials: enclosure.network.as_ref().and_then(Network::credentials),
+                    has_stand_ins: self.mechanisms().namespaces || self.mechanisms().supervisor,
                 };
                 environment::for_agent(&self.policy, site)
             }

@@ -69,7 +69,7 @@ impl Cover {
 #[derive(Debug, Default)]
 pub(crate) struct View {
     rules: BTreeMap<PathBuf, Access>,
-    /// What is there, where that is not just nothing or an empty file. This takes mounts.
+    /// What is there, where that is not just nothing or an empty file.
     pub(crate) stand_ins: BTreeMap<PathBuf, StandIn>,
     pub(crate) covers: BTreeMap<PathBuf, Cover>,
     /// Folders that must stay where they are, whatever they hold.
@@ -92,6 +92,16 @@ impl View {
         path.ancestors()
             .find_map(|ancestor| self.rules.get(ancestor).copied())
             .unwrap_or(Access::None)
+    }
+
+    /// Whether a path is taken out of a readable folder, and not just outside them all.
+    pub(crate) fn hides(&self, path: &Path) -> bool {
+        path.ancestors().find_map(|above| self.rules.get(above)) == Some(&Access::None)
+    }
+
+    /// Whether a path lies in a writable folder, whatever the access to the path itself.
+    pub(crate) fn is_in_writable(&self, path: &Path) -> bool {
+        (path.ancestors()).any(|above| self.rules.get(above) == Some(&Access::Write))
     }
 
     pub(crate) fn cover(&mut self, target: &Path, cover: Cover) {
@@ -131,12 +141,7 @@ impl View {
 
     /// The rules that take something away inside a writable folder.
     pub(crate) fn holes(&self) -> impl Iterator<Item = (&Path, Access)> {
-        self.rules().filter(|(path, access)| {
-            *access < Access::Write
-                && path
-                    .ancestors()
-                    .any(|ancestor| self.rules.get(ancestor) == Some(&Access::Write))
-        })
+        (self.rules()).filter(|(path, access)| *access < Access::Write && self.is_in_writable(path))
     }
 
     /// The folders that could be renamed to carry a protected path out of sight.

@@ -44,8 +44,6 @@ pub(crate) struct Witness {
     pub(crate) places: Vec<PathBuf>,
     /// Git's own controls that no mount covers, since git must be able to replace or remove them.
     pub(crate) controls: BTreeSet<PathBuf>,
-    /// Without them, a write that no race disguises is stopped here, so that little must be undone.
-    pub(crate) has_mounts: bool,
 }
 
 impl Witness {
@@ -53,8 +51,8 @@ impl Witness {
         self.activity.lock().is_blind = true;
     }
 
-    /// Records a call, or gives the error with which it fails.
-    pub(crate) fn hears(&self, write: &Write) -> Result<(), Errno> {
+    /// Records a call, or gives the error with which it fails: without mounts, the one that they give.
+    pub(crate) fn hears(&self, write: &Write, has_mounts: bool) -> Result<(), Errno> {
         let path = &write.path;
         if write.effect == Effect::None || UNREMARKABLE.iter().any(|own| path.starts_with(own)) {
             return Ok(());
@@ -66,9 +64,11 @@ impl Witness {
         let moved = write.source.iter().filter(|_| write.effect == Effect::Move);
         let refused = moved
             .chain([path])
-            .filter(|end| self.is_refused(write, end));
-        if refused.count() > 0 && !self.has_mounts {
-            return Err(Errno::ROFS);
+            .filter(|end| self.is_refused(write, end, has_mounts));
+        match refused.map(|end| self.view.access(end)).min() {
+            Some(Access::Write) if !has_mounts => return Err(Errno::BUSY),
+            Some(_) if !has_mounts => return Err(Errno::ROFS),
+            _ => {}
         }
         for end in write.source.iter().chain([path]) {
             if !self.view.is_covered(end) && (write.moves_folder || self.may_be_protected(end)) {
@@ -103,7 +103,7 @@ impl Witness {
     }
 
     /// Whether the view forbids a write. It is noted if the user could have made it.
-    fn is_refused(&self, write: &Write, path: &Path) -> bool {
+    fn is_refused(&self, write: &Write, path: &Path, has_mounts: bool) -> bool {
         let access = self.view.access(path);
         if self.view.is_covered(path) {
             return false;
@@ -124,7 +124,7 @@ impl Witness {
             return !holes.is_empty();
         }
         let in_place = match (write.effect, path.symlink_metadata().is_ok()) {
-            (Effect::Create, true) if access == Access::Read || !self.has_mounts => return false,
+            (Effect::Create, true) if access == Access::Read || !has_mounts => return false,
             (Effect::Remove | Effect::Mode, false) => return false,
             (Effect::Content | Effect::Mode | Effect::Create, true) => true,
             _ => false,

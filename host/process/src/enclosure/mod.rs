@@ -112,7 +112,7 @@ impl Enclosure {
         })
     }
 
-    /// The secrets that a program could read because only a mount can hide them.
+    /// The secrets that a program could read because only a mount or the supervisor can hide them.
     pub(crate) fn exposed_secrets(&self, program: &Path) -> io::Result<Vec<PathBuf>> {
         if self.cell.closes_holes() {
             return Ok(Vec::new());

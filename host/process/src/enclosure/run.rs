@@ -119,7 +119,6 @@ impl Starter for Run {
             obstacles: self.obstacles.clone(),
             places: survey.places(),
             controls: lifted.controls,
-            has_mounts: enclosure.cell.closes_holes(),
         };
         if watch.running == 0 {
             enclosure.cell.take_opened();

@@ -34,6 +34,8 @@ const BASICS: [&str; 4] = ["LANG", "LC_ALL", "LC_CTYPE", "TZ"];
 pub(crate) struct Site<'a> {
     pub(crate) temporary: &'a Path,
     pub(crate) has_mounts: bool,
+    /// Whether a command that opens one file can be given another.
+    pub(crate) has_stand_ins: bool,
     pub(crate) proxy_port: Option<u16>,
     /// With the port that takes errands.
     pub(crate) credentials: Option<(&'a Credentials, u16)>,

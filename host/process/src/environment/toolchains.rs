@@ -29,7 +29,7 @@ pub(super) fn adapt(outfit: &mut Outfit<'_>) {
             (tool.proxy.iter()).for_each(|name| outfit.set(name, proxy_address(port)));
         }
     }
-    if !outfit.site.has_mounts {
+    if !outfit.site.has_stand_ins {
         redirect_settings(outfit);
     }
 }
@@ -66,7 +66,7 @@ pub(super) fn provide(outfit: &mut Outfit<'_>, cache: &Cache) {
     }
 }
 
-/// Without mounts, a tool must be sent to the copy of its settings.
+/// Without stand-ins, a tool must be sent to the copy of its settings.
 fn redirect_settings(outfit: &mut Outfit<'_>) {
     let policy = outfit.policy;
     for (original, copy) in &policy.setup().settings.filtered {

@@ -36,7 +36,7 @@ pub(super) fn adapt(outfit: &mut Outfit<'_>) {
         Ok(()) => "/usr/local".into(),
         Err(_) => dirs.home.join(".yarn"),
     };
-    if let Some(text) = own.filter(|_| outfit.site.has_mounts) {
+    if let Some(text) = own.filter(|_| outfit.site.has_stand_ins) {
         let text = format!("{text}\nprefix \"{}\"\n", prefix.display());
         outfit.furnishing.files.insert(real_path(&file), text);
     } else if is_for_version_1(outfit) {

@@ -28,6 +28,9 @@ pub(super) const SOCKET_KIND_MASK: c_int = 0xf;
 /// Requests that name a process to be signalled when a descriptor is ready.
 const SET_OWNER: [c_int; 2] = [0x8901, 0x8902];
 const F_SETOWN_EX: c_int = 15;
+/// Linux has had these since 6.13, under the same numbers on every architecture.
+const SETXATTRAT: i64 = 463;
+const REMOVEXATTRAT: i64 = 466;
 
 /// Calls, each with the rules of which one must match. With none, every such call does.
 pub(super) type Calls = BTreeMap<i64, Vec<SeccompRule>>;
@@ -121,8 +124,11 @@ fn refused(means: Means) -> Result<Calls, BackendError> {
 
 /// Calls whose arguments no filter can judge. Programs then use an older one.
 fn missing(means: Means) -> Calls {
+    let is_bare = means.stands_in_for_namespaces();
     let calls = [
-        (libc::SYS_openat2, means.leaves_truncation_open()),
+        (libc::SYS_openat2, is_bare || means.leaves_truncation_open()),
+        (SETXATTRAT, is_bare),
+        (REMOVEXATTRAT, is_bare),
         (libc::SYS_pidfd_send_signal, means.leaves_signals_open()),
     ];
     let missing = calls.into_iter().filter(|(_, is_missing)| *is_missing);

@@ -13,6 +13,7 @@ use seccompiler::BpfProgram;
 
 use super::ceilings::{self, Ceilings};
 use super::census::descendants;
+use super::charge::Charge;
 use super::files::FileRules;
 use super::keeper::Keeper;
 use super::means::Means;
@@ -81,7 +82,7 @@ impl Cell {
 
     /// Whether the system keeps commands from a path inside a folder that they may write.
     pub(crate) fn closes_holes(&self) -> bool {
-        self.means.has_namespaces
+        self.means.has_namespaces || self.means.has_supervisor
     }
 
     pub(crate) fn has_network(&self) -> bool {
@@ -157,10 +158,11 @@ impl Cell {
 
     /// The hidden paths that commands have tried to read since the last call.
     pub(crate) fn take_opened(&self) -> Vec<PathBuf> {
-        let mirror = self.namespaces.as_ref().map(|all| all.mirror.lock());
-        mirror
-            .map(|mut mirror| mirror.take_opened())
-            .unwrap_or_default()
+        match (&self.namespaces, &self.family) {
+            (Some(namespaces), _) => namespaces.mirror.lock().take_opened(),
+            (None, Some(family)) => Vec::from_iter(std::mem::take(&mut *family.opened.lock())),
+            (None, None) => Vec::new(),
+        }
     }
 
     pub(crate) fn end(&self) {
@@ -175,17 +177,20 @@ impl Cell {
         view: &Arc<View>,
         witness: Option<Witness>,
     ) -> io::Result<Process> {
+        let charge = Charge::new(view, self.means);
         let Some(family) = &self.family else {
             witness.iter().for_each(Witness::lose_sight);
-            return self.spawn(&launch, view, None);
+            return self.spawn(&launch, view, &charge, None);
         };
         let handover = Handover::new()?;
-        let process = self.spawn(&launch, view, Some(handover.child_end(self.means)?))?;
-        let attended = handover.receive().and_then(|(listener, root)| {
+        let child_end = handover.child_end(self.means, &charge)?;
+        let process = self.spawn(&launch, view, &charge, Some(child_end))?;
+        let attended = handover.receive(self.means).and_then(|(listener, root)| {
             let supervisor = Supervisor {
                 means: self.means,
                 family: family.clone(),
                 view: view.clone(),
+                charge,
                 root,
                 witness,
             };
@@ -204,6 +209,7 @@ impl Cell {
         &self,
         launch: &Launch,
         view: &View,
+        charge: &Charge,
         handover: Option<ChildEnd>,
     ) -> io::Result<Process> {
         let mirror = self.namespaces.as_ref().map(|all| &all.mirror);
@@ -213,7 +219,7 @@ impl Cell {
                 .map(|mirror| Mounts::new(view, &mut mirror.lock()))
                 .transpose()?,
             folder: c_string(&launch.folder)?,
-            files: FileRules::new(view, self.means)?,
+            files: FileRules::new(view, self.means, charge)?,
             filters: calls::filters(self.means)?,
             ceilings: self.limits.as_ref().map(Ceilings::new).unwrap_or_default(),
             handover,

@@ -32,9 +32,17 @@ impl Status {
     }
 
     pub(super) fn number(&self, field: &str) -> Option<u64> {
+        self.word(field)?.parse().ok()
+    }
+
+    pub(super) fn umask(&self) -> Option<u32> {
+        u32::from_str_radix(self.word("Umask")?, 8).ok()
+    }
+
+    fn word(&self, field: &str) -> Option<&str> {
         let value =
             (self.0.lines()).find_map(|line| line.strip_prefix(field)?.strip_prefix(':'))?;
-        value.split_whitespace().next()?.parse().ok()
+        value.split_whitespace().next()
     }
 
     /// Another process that it names, such as `PPid`.

@@ -10,6 +10,7 @@ use landlock::{
 };
 use rustix::io::Errno;
 
+use super::charge::Charge;
 use super::means::Means;
 use super::mounts::open_exactly;
 use super::vfork::{Failure, Step, c_string};
@@ -42,14 +43,14 @@ pub(super) struct FileRules {
 }
 
 impl FileRules {
-    pub(super) fn new(view: &View, means: Means) -> io::Result<Self> {
+    pub(super) fn new(view: &View, means: Means, charge: &Charge) -> io::Result<Self> {
         let mut rules = Self {
             allowed: Vec::new(),
             means,
         };
         match means.has_namespaces {
             true => rules.with_mounts(view)?,
-            false => rules.alone(view)?,
+            false => rules.alone(view, charge)?,
         }
         Ok(rules)
     }
@@ -80,7 +81,7 @@ impl FileRules {
 
     /// Rules for a child that has the host's mounts. Landlock only adds rights, so a readable
     /// folder with something hidden in it is opened entry by entry.
-    fn alone(&mut self, view: &View) -> io::Result<()> {
+    fn alone(&mut self, view: &View, charge: &Charge) -> io::Result<()> {
         self.allowed.push((c"/proc".into(), rights(Access::Read)));
         // This makes a new terminal, whose other end the supervisor opens.
         let makers = [c"/dev/ptmx", c"/dev/pts/ptmx"]
@@ -92,6 +93,11 @@ impl FileRules {
             match access {
                 Access::None => {}
                 Access::Read => self.read_around_secrets(view, path)?,
+                // Only the command itself can bind a socket to a name.
+                Access::Write if charge.tends(path) => {
+                    let sockets = AccessFs::MakeSock | AccessFs::ResolveUnix;
+                    (self.allowed).push((c_string(path)?, rights(Access::Read) | sockets));
+                }
                 Access::Write => self.allowed.push((c_string(path)?, rights(access))),
             }
         }

@@ -5,6 +5,7 @@ mod ceilings;
 mod cell;
 mod census;
 mod changes;
+mod charge;
 mod files;
 mod keeper;
 mod lease;

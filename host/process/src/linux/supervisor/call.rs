@@ -21,6 +21,8 @@ pub(super) enum Answer {
     GoAhead,
     /// We have done it.
     Done,
+    /// We have given the caller this one.
+    Descriptor(c_int),
     /// It has been answered, or will be.
     Given,
 }
@@ -80,15 +82,16 @@ impl Call {
     }
 
     pub(super) fn reply(&self, answer: Result<Answer, Errno>) {
-        let (error, flags) = match answer {
+        let (number, error, flags) = match answer {
             Ok(Answer::Given) => return,
-            Ok(Answer::GoAhead) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Ok(Answer::Done) => (0, 0),
-            Err(error) => (-error.raw_os_error(), 0),
+            Ok(Answer::GoAhead) => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Ok(Answer::Done) => (0, 0, 0),
+            Ok(Answer::Descriptor(number)) => (number, 0, 0),
+            Err(error) => (0, -error.raw_os_error(), 0),
         };
         let reply = libc::seccomp_notif_resp {
             id: self.id,
-            val: 0,
+            val: number.into(),
             error,
             flags,
         };
@@ -99,9 +102,18 @@ impl Call {
 
     /// Answers with a descriptor of the caller's own for `file`, and gives its number.
     pub(super) fn give(&self, file: &OwnedFd, closes_on_exec: bool) -> Result<c_int, Errno> {
+        self.add(file, closes_on_exec, libc::SECCOMP_ADDFD_FLAG_SEND as u32)
+    }
+
+    /// The same in two steps, so that ours is closed before the caller goes on.
+    pub(super) fn give_up(&self, file: OwnedFd, closes_on_exec: bool) -> Result<Answer, Errno> {
+        self.add(&file, closes_on_exec, 0).map(Answer::Descriptor)
+    }
+
+    fn add(&self, file: &OwnedFd, closes_on_exec: bool, flags: u32) -> Result<c_int, Errno> {
         let gift = libc::seccomp_notif_addfd {
             id: self.id,
-            flags: libc::SECCOMP_ADDFD_FLAG_SEND as u32,
+            flags,
             srcfd: file.as_raw_fd().cast_unsigned(),
             newfd: 0,
             newfd_flags: if closes_on_exec {
@@ -143,5 +155,15 @@ impl Call {
         let process = self.process.as_raw_pid();
         // SAFETY: the kernel writes no more than `bytes` holds, and checks the other address itself.
         checked(unsafe { libc::process_vm_readv(process, &ours, 1, &theirs, 1, 0) } as i64)
+    }
+
+    pub(super) fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Errno> {
+        let span = |iov_base, iov_len| libc::iovec { iov_base, iov_len };
+        let ours = span(bytes.as_ptr().cast_mut().cast(), bytes.len());
+        let theirs = span(address as *mut _, bytes.len());
+        let process = self.process.as_raw_pid();
+        self.is_waiting()?;
+        // SAFETY: the kernel only reads `bytes`, and checks the other address itself.
+        checked(unsafe { libc::process_vm_writev(process, &ours, 1, &theirs, 1, 0) } as i64)
     }
 }

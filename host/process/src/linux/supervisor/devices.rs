@@ -1,8 +1,7 @@
 //! Opens a command's own terminals and shared memory, in folders that also hold the user's.
 
-use std::ffi::c_int;
 use std::os::fd::OwnedFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 use rustix::io::Errno;
@@ -11,55 +10,64 @@ use rustix::process::Pid;
 use super::Supervisor;
 use super::call::{Answer, Call};
 use super::family::descriptors;
-use crate::activity::{Effect, Write};
+use super::files::is_read_only;
+use super::opens::hand_over;
+use super::request::Request;
+use super::signatures::Act;
+use crate::linux::charge::Reads;
+use crate::view::Access;
 
 pub(super) const SHARED_MEMORY: &str = "/dev/shm";
 const TERMINALS: &str = "/dev/pts";
+const TERMINALS_MAJOR: u32 = 136;
 
 impl Supervisor {
-    /// What is not done here goes ahead, for Landlock to refuse.
-    pub(super) fn use_device(
-        &self,
-        call: &Call,
-        write: &Write,
-        flags: Option<c_int>,
-    ) -> Result<Answer, Errno> {
-        let is_in = |folder: &str, path: &Path| path.parent() == Some(Path::new(folder));
-        let (path, flags) = (
-            &write.path,
-            flags.map(|bits| OFlags::from_bits_retain(bits.cast_unsigned())),
-        );
+    /// What is not done here is left to Landlock.
+    pub(super) fn use_device(&self, request: &Request<'_>) -> Result<Option<Answer>, Errno> {
+        let (call, path) = (request.call, &request.target.path);
         let is_own = |path: &Path| {
-            let found = rustix::fs::lstat(path)
-                .ok()
-                .filter(|_| is_in(SHARED_MEMORY, path));
-            found.is_some_and(|found| self.family.shared_memory.lock().contains(&found.st_ino))
+            rustix::fs::lstat(path).is_ok_and(|found| self.is_own_memory(path, found.st_ino))
         };
-        let opened = match (write.effect, flags, &write.source) {
-            (Effect::Content, Some(flags), _) if is_in(TERMINALS, path) => {
-                self.terminal(call, path, flags)?
+        let opened = match (request.act, request.flags, &request.source) {
+            (_, Some(flags), _) if is_in(TERMINALS, path) => self.terminal(call, path, flags)?,
+            (_, Some(flags), _) if is_in(SHARED_MEMORY, path) => self.memory(path, flags)?,
+            (_, Some(flags), _) if self.charge.reads == Reads::Ours && is_read_only(flags) => {
+                // To us, this name means the user's terminal.
+                if path == Path::new("/dev/tty") {
+                    let terminal = controlling_terminal(call.process).ok_or(Errno::NXIO)?;
+                    self.terminal(call, &terminal, flags)?
+                } else if self.view.access(path) > Access::None {
+                    return self
+                        .open(request, flags - OFlags::CREATE - OFlags::TRUNC)
+                        .map(Some);
+                } else {
+                    None
+                }
             }
-            (Effect::Content, Some(flags), _) if is_in(SHARED_MEMORY, path) => {
-                self.memory(path, flags)?
+            (Act::Unlink, ..) if is_own(path) => {
+                return rustix::fs::unlink(path).map(|()| Some(Answer::Done));
             }
-            (Effect::Remove, ..) if is_own(path) => {
-                return rustix::fs::unlink(path).map(|()| Answer::Done);
-            }
-            (Effect::Link, _, Some(source)) if is_own(source) && is_in(SHARED_MEMORY, path) => {
-                return rustix::fs::linkat(CWD, source, CWD, path, AtFlags::empty())
-                    .map(|()| Answer::Done);
+            (Act::Link, _, Some(source)) if is_own(&source.path) && is_in(SHARED_MEMORY, path) => {
+                return rustix::fs::linkat(CWD, &source.path, CWD, path, AtFlags::empty())
+                    .map(|()| Some(Answer::Done));
             }
             _ => None,
         };
-        match opened.zip(flags) {
-            Some((file, flags)) => call
-                .give(&file, flags.contains(OFlags::CLOEXEC))
-                .map(|_| Answer::Given),
-            None => Ok(Answer::GoAhead),
-        }
+        let give = |(file, flags)| hand_over(call, &file, flags);
+        opened.zip(request.flags).map(give).transpose()
     }
 
-    fn terminal(&self, call: &Call, path: &Path, flags: OFlags) -> Result<Option<OwnedFd>, Errno> {
+    /// Whether `file`, which is at `path`, is a terminal or memory that commands have made.
+    pub(super) fn is_own_device(&self, call: &Call, path: &Path, file: &OwnedFd) -> bool {
+        is_in(TERMINALS, path) && self.is_own_terminal(call, path)
+            || rustix::fs::fstat(file).is_ok_and(|found| self.is_own_memory(path, found.st_ino))
+    }
+
+    pub(super) fn is_own_memory(&self, path: &Path, inode: u64) -> bool {
+        is_in(SHARED_MEMORY, path) && self.family.shared_memory.lock().contains(&inode)
+    }
+
+    fn is_own_terminal(&self, call: &Call, path: &Path) -> bool {
         let line = format!(
             "tty-index:\t{}",
             path.file_name().unwrap_or_default().display()
@@ -73,14 +81,16 @@ impl Supervisor {
                 facts.is_ok_and(|facts| facts.lines().any(|fact| fact == line))
             })
         };
-        let is_own =
-            || holds_other_end(&call.process) || self.family.members().iter().any(holds_other_end);
-        if !is_own() {
+        holds_other_end(&call.process) || self.family.members().iter().any(holds_other_end)
+    }
+
+    fn terminal(&self, call: &Call, path: &Path, flags: OFlags) -> Result<Option<OwnedFd>, Errno> {
+        if !self.is_own_terminal(call, path) {
             return Ok(None);
         }
         let flags = flags & (OFlags::RWMODE | OFlags::NONBLOCK) | OFlags::NOCTTY;
         // Again, since the number may have passed to a new terminal of the user's.
-        Ok(Some(self.root.open(path, flags)?).filter(|_| is_own()))
+        Ok(Some(self.root.open(path, flags)?).filter(|_| self.is_own_terminal(call, path)))
     }
 
     fn memory(&self, path: &Path, flags: OFlags) -> Result<Option<OwnedFd>, Errno> {
@@ -116,4 +126,17 @@ impl Supervisor {
         }
         Ok(Some(file))
     }
+}
+
+fn is_in(folder: &str, path: &Path) -> bool {
+    path.parent() == Some(Path::new(folder))
+}
+
+fn controlling_terminal(process: Pid) -> Option<PathBuf> {
+    let facts = std::fs::read(format!("/proc/{}/stat", process.as_raw_pid())).ok()?;
+    let facts = String::from_utf8_lossy(&facts);
+    // After the name come the state, the parent, the group and the session.
+    let device = facts.rsplit_once(") ")?.1.split(' ').nth(4)?.parse().ok()?;
+    (rustix::fs::major(device) == TERMINALS_MAJOR)
+        .then(|| Path::new(TERMINALS).join(rustix::fs::minor(device).to_string()))
 }

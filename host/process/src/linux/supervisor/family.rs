@@ -1,11 +1,12 @@
 //! The processes of one principal where no namespace holds them, and what they have made.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::c_int;
 use std::fs;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{DirEntryExt, FileTypeExt, MetadataExt};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -36,6 +37,8 @@ pub(in crate::linux) struct Family {
     pub(in crate::linux) diverted: Mutex<HashMap<u16, u16>>,
     /// The inodes of its files in `/dev/shm`.
     pub(super) shared_memory: Mutex<HashSet<u64>>,
+    /// The hidden paths that it has tried to read.
+    pub(in crate::linux) opened: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Family {
@@ -48,6 +51,7 @@ impl Family {
             listeners: Mutex::new(Listeners::new()?),
             diverted: Mutex::default(),
             shared_memory: Mutex::default(),
+            opened: Mutex::default(),
         })
     }
 

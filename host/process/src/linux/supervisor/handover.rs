@@ -14,6 +14,7 @@ use rustix::net::{
 use seccompiler::BpfProgram;
 
 use super::resolve::Root;
+use crate::linux::charge::Charge;
 use crate::linux::keeper::CHILDREN;
 use crate::linux::means::Means;
 use crate::linux::mounts::open_exactly;
@@ -45,7 +46,8 @@ pub(in crate::linux) fn probe() -> bool {
     };
     may_read_children
         && rustix::fs::stat(CHILDREN).is_ok()
-        && super::filter(Means::default()).is_ok_and(|filter| listen(filter).is_ok())
+        && super::filter(Means::default(), &Charge::default())
+            .is_ok_and(|filter| listen(filter).is_ok())
 }
 
 impl Handover {
@@ -53,15 +55,19 @@ impl Handover {
         UnixStream::pair().map(|(ours, theirs)| Self { ours, theirs })
     }
 
-    pub(in crate::linux) fn child_end(&self, means: Means) -> io::Result<ChildEnd> {
+    pub(in crate::linux) fn child_end(
+        &self,
+        means: Means,
+        charge: &Charge,
+    ) -> io::Result<ChildEnd> {
         Ok(ChildEnd {
-            filter: super::filter(means).map_err(io::Error::other)?,
+            filter: super::filter(means, charge).map_err(io::Error::other)?,
             channel: self.theirs.as_raw_fd(),
         })
     }
 
     /// Once the child has started.
-    pub(in crate::linux) fn receive(self) -> io::Result<(OwnedFd, Root)> {
+    pub(in crate::linux) fn receive(self, means: Means) -> io::Result<(OwnedFd, Root)> {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(DESCRIPTORS))];
         let mut control = RecvAncillaryBuffer::new(&mut space);
         let (mut byte, flags) = ([0], RecvFlags::DONTWAIT | RecvFlags::CMSG_CLOEXEC);
@@ -72,10 +78,13 @@ impl Handover {
             flags,
         )?;
         let received = match control.drain().next() {
-            Some(RecvAncillaryMessage::ScmRights(mut all)) => all.next().zip(all.next().map(Root)),
+            Some(RecvAncillaryMessage::ScmRights(mut all)) => all.next().zip(all.next()),
             _ => None,
         };
-        received.ok_or_else(|| io::Error::other("cannot take over the command's listener"))
+        let (listener, folder) =
+            received.ok_or_else(|| io::Error::other("cannot take over the command's listener"))?;
+        let is_ours = !means.has_namespaces;
+        Ok((listener, Root { folder, is_ours }))
     }
 }
 

@@ -4,16 +4,22 @@
 //! So whatever rests on an address or a path is done here, on our copy, and only what the kernel
 //! confines by itself, or what is decided by plain numbers, goes ahead.
 
+mod attributes;
 mod call;
 mod devices;
+mod entries;
 mod family;
 mod files;
 mod handover;
 mod listeners;
+mod opens;
+mod processes;
+mod request;
 mod resolve;
 mod signals;
+mod signatures;
 mod sockets;
-mod writes;
+mod stand_ins;
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -27,6 +33,7 @@ pub(super) use self::family::Family;
 pub(super) use self::handover::{ChildEnd, Handover, probe};
 use self::resolve::Root;
 use super::calls::{self, Calls};
+use super::charge::Charge;
 use super::means::Means;
 use crate::view::View;
 use crate::witness::Witness;
@@ -36,6 +43,7 @@ pub(super) struct Supervisor {
     pub(super) means: Means,
     pub(super) family: Arc<Family>,
     pub(super) view: Arc<View>,
+    pub(super) charge: Charge,
     pub(super) root: Root,
     pub(super) witness: Option<Witness>,
 }
@@ -44,6 +52,10 @@ impl Supervisor {
     pub(super) fn attend(self, listener: OwnedFd) -> io::Result<()> {
         let calls = Call::all(listener);
         std::thread::Builder::new().spawn(move || {
+            // If we cannot become as weak as the command, its calls fail for want of an answer.
+            if self.means.stands_in_for_namespaces() && suspend_capabilities().is_err() {
+                return;
+            }
             for call in calls {
                 let answer = self.answer(&call);
                 call.reply(answer);
@@ -59,18 +71,25 @@ impl Supervisor {
             libc::SYS_bind => self.bind(),
             libc::SYS_listen => self.listen(call),
             libc::SYS_connect => self.connect(call),
-            number => match writes::signature(number) {
-                Some(signature) => self.write(call, signature),
+            number => match signatures::signature(number) {
+                Some(signature) => self.use_path(call, signature),
                 None => self.signal(call),
             },
         }
     }
 }
 
+/// Root would otherwise open for a command what the file's mode denies it. This holds for one thread.
+fn suspend_capabilities() -> Result<(), Errno> {
+    let mut sets = rustix::thread::capabilities(None)?;
+    sets.effective = rustix::thread::CapabilitySet::empty();
+    rustix::thread::set_capabilities(None, sets)
+}
+
 /// The filter that passes calls to its listener.
-fn filter(means: Means) -> Result<BpfProgram, BackendError> {
+fn filter(means: Means, charge: &Charge) -> Result<BpfProgram, BackendError> {
     let mut held = Calls::from([(libc::SYS_connect, Vec::new())]);
-    held.extend(writes::calls()?);
+    held.extend(signatures::calls(means, charge)?);
     if means.stands_in_for_namespaces() {
         held.extend(sockets::calls()?);
         held.extend(signals::calls(means)?);
