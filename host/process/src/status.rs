@@ -63,10 +63,8 @@ impl Mechanisms {
                 ];
             }
             Level::Partial => gaps.extend([
-                "Changes to protected paths in the workspace can be undone afterwards, but not prevented.",
-                "Commands can list hidden folders and other processes, and change any file's mode and times.",
-                "A secret inside a writable folder cannot be hidden, so commands need your approval to run beside it.",
-                "Commands have no /tmp of their own, and cannot write yours.",
+                "Commands can list hidden folders and other processes.",
+                "Commands have no /tmp of their own. They can read yours, and need a grant to write it.",
             ]),
         }
         let lacks = |version: u32| !self.supervisor && self.landlock < Some(version);
@@ -79,6 +77,14 @@ impl Mechanisms {
             (
                 is_bare,
                 "Commands have no network, not even a loopback or granted hosts, and no terminals or process groups of their own.",
+            ),
+            (
+                is_bare,
+                "Changes to protected paths in the workspace can be undone afterwards, but not prevented, and commands can change any file's mode and times.",
+            ),
+            (
+                is_bare,
+                "A secret inside a writable folder cannot be hidden, so commands need your approval to run beside it.",
             ),
             (
                 is_bare && lacks(SIGNALS_VERSION),

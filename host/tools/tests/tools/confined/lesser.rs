@@ -18,6 +18,15 @@ fn without_namespaces() -> Agent {
     Agent::with(Home::new(), mechanisms, true)
 }
 
+fn without_a_supervisor() -> Agent {
+    let mechanisms = Mechanisms {
+        namespaces: false,
+        supervisor: false,
+        ..Mechanisms::detect().clone()
+    };
+    Agent::with(Home::new(), mechanisms, true)
+}
+
 #[tokio::test]
 async fn landlock_and_seccomp_alone_keep_a_command_in_and_the_user_is_told() {
     let agent = without_namespaces();
@@ -45,12 +54,7 @@ async fn landlock_and_seccomp_alone_keep_a_command_in_and_the_user_is_told() {
 
 #[tokio::test]
 async fn without_a_supervisor_there_are_no_sockets_and_plants_are_still_undone() {
-    let mechanisms = Mechanisms {
-        namespaces: false,
-        supervisor: false,
-        ..Mechanisms::detect().clone()
-    };
-    let agent = Agent::with(Home::new(), mechanisms, true);
+    let agent = without_a_supervisor();
     agent.as_user("git init -q");
     let server = Server::start(|_| Response::new(200, ""));
     agent.grant(&format!("net:{}", server.host()));
@@ -103,8 +107,8 @@ async fn without_mounts_a_push_cannot_be_led_to_planted_hooks() {
 }
 
 #[tokio::test]
-async fn without_mounts_a_secret_in_the_workspace_takes_approval() {
-    let agent = without_namespaces();
+async fn without_a_supervisor_a_secret_in_the_workspace_takes_approval() {
+    let agent = without_a_supervisor();
     agent.home.write(".env", "hush");
     assert_has(
         &agent.error("bash", json!({"command": "touch ran"})).await,

@@ -102,6 +102,34 @@ def race(own, forbidden):
             tries[seen] += 1
 
 
+def race_paths(own, forbidden, flags):
+    """Opens again and again, while a second thread swaps the path. Prints all that it could read."""
+    paths = [name.encode().ljust(64, b"\0") for name in (own, forbidden)]
+    shared = ctypes.create_string_buffer(paths[0])
+
+    def swap():
+        while True:
+            for path in paths:
+                ctypes.memmove(shared, path, len(path))
+
+    threading.Thread(target=swap, daemon=True).start()
+    tries, found = dict.fromkeys(paths, 0), set()
+    while min(tries.values()) < 100 or not found:
+        seen = shared.raw[:-1]
+        if (file := libc.open(shared, getattr(os, flags))) >= 0:
+            found.add(os.read(file, 100) if flags == "O_RDONLY" else b"%d" % os.write(file, b"x"))
+            os.close(file)
+        if seen in tries:
+            tries[seen] += 1
+    print(b" ".join(sorted(found)).decode(), end="")
+
+
+def reopen(path):
+    """Takes a handle that needs no right, and reads through its link."""
+    with open(f"/proc/self/fd/{os.open(path, os.O_PATH)}") as file:
+        print(file.read(), end="")
+
+
 def fast_open(port):
     socket.socket().sendto(b"x", socket.MSG_FASTOPEN, ("127.0.0.1", int(port)))
 
