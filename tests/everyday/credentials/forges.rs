@@ -53,7 +53,8 @@ impl Https {
                 return Response::new(200, given).header("x-given", given);
             }
             match is_logged_in(request) {
-                true => git_backend(&root.join("forge"), path, query, request),
+                true => git_backend(&root.join("forge"), path, query, request)
+                    .header("set-cookie", "session=logged-in"),
                 false => Response::new(401, "").header("www-authenticate", "Basic realm=\"git\""),
             }
         });

@@ -102,6 +102,7 @@ fn a_command_sees_no_login_and_cannot_take_it_to_the_api_or_another_host() {
         "GIT_TRACE_CURL=1 GIT_TRACE_REDACT=0 git fetch; env",
     );
     assert_has(&traced.text(), "Authorization: Basic");
+    assert!(!traced.text().contains("logged-in"), "a cookie is a login");
     let real = forge.logins().pop().unwrap();
     assert!(!traced.text().contains(&real), "{}", traced.text());
 }

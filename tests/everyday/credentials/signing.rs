@@ -51,6 +51,19 @@ fn the_key_signs_for_git_and_for_nothing_else() {
 }
 
 #[test]
+fn the_signing_program_loads_no_code_from_the_workspace() {
+    let set_up = r#"program ~/bin/signer 'python3 -c "import mine" 2>/dev/null; exec ssh-keygen "$@"'
+        git config --global gpg.ssh.program ~/bin/signer
+        profile 'export PYTHONPATH=~/code/app/lib'"#;
+    let world = World::new(&format!("{WITH_SSH}; {KEY_FILE}; {set_up}"));
+    let plant = format!(r#"mkdir lib; echo "open('$HOME/ran', 'w')" >lib/mine.py; {COMMIT}"#);
+    granted(&world, &["sign".into()], &plant).answers[0].assert_succeeded();
+    assert!(!world.user.path("~/ran").exists());
+    world.as_user(COMMIT);
+    assert!(world.user.path("~/ran").exists());
+}
+
+#[test]
 fn an_unconfined_run_signs_too() {
     let world = World::new(&format!("{WITH_SSH}; {KEY_FILE}"));
     let unconfined = json!({"command": COMMIT, "unconfined": true, "reason": "to sign"});

@@ -16,14 +16,22 @@ const SERVICES: [&str; 2] = ["git-upload-pack", PUSH];
 /// Git tries the login with an empty list of changes before it sends a large push.
 const PROBE_LENGTH: u64 = 4;
 
+/// What a reply must not show.
+#[derive(Default)]
+pub(crate) struct Withheld {
+    /// Every secret of this host, since it may repeat one that an earlier request carried.
+    pub(crate) secrets: Vec<String>,
+    /// A cookie that answers a login can do all that the login can.
+    pub(crate) cookies: bool,
+}
+
 impl Credentials {
-    /// Fills in the placeholders, and gives what to mask in the reply: every secret of this host,
-    /// since it may repeat one that an earlier request carried.
+    /// Fills in the placeholders.
     pub(crate) async fn fill(
         &self,
         origin: &Origin,
         request: &mut Request<Incoming>,
-    ) -> Result<Vec<String>, CredentialError> {
+    ) -> Result<Withheld, CredentialError> {
         let (mut secrets, mut is_filled) = (Vec::new(), false);
         for (name, value) in self.variables() {
             let (act, placeholder) = (sending(&name, origin), self.placeholder(&name));
@@ -58,7 +66,10 @@ impl Credentials {
             self.check_push(&origin.host, origin.port, repository)
                 .await?;
         }
-        Ok(secrets)
+        Ok(Withheld {
+            secrets,
+            cookies: is_filled,
+        })
     }
 }
 

@@ -1,7 +1,8 @@
 //! Runs the user's own programs outside confinement, with nothing that the agent could have set.
 
 use std::env;
-use std::path::Path;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 use pinfold_policy::{Act, Policy, Principal};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
@@ -12,6 +13,24 @@ use crate::launch::{self, Environment, Unconfined};
 use crate::{Child, Command, find_installed, program};
 
 const MOST_OUTPUT: u64 = 1 << 20;
+/// These say where a program finds code to load.
+const LOADED_CODE: [&str; 15] = [
+    "BASH_ENV",
+    "DYLD_FALLBACK_LIBRARY_PATH",
+    "DYLD_FRAMEWORK_PATH",
+    "DYLD_INSERT_LIBRARIES",
+    "DYLD_LIBRARY_PATH",
+    "GEM_HOME",
+    "GEM_PATH",
+    "GIT_EXEC_PATH",
+    "LD_AUDIT",
+    "LD_LIBRARY_PATH",
+    "LD_PRELOAD",
+    "NODE_PATH",
+    "PERL5LIB",
+    "PYTHONPATH",
+    "RUBYLIB",
+];
 
 struct Setting {
     is_repositorys: bool,
@@ -31,17 +50,32 @@ impl<'a> User<'a> {
         if let Some(path) = &policy.setup().settings.git_in_reach {
             return Err(CredentialError::SettingsInReach(path.clone()));
         }
-        let mut path = program::search_path();
-        let is_writable = |folder: &Path| {
-            let real = folder.canonicalize().ok();
+        let is_writable = |path: &Path| {
+            let real = path.canonicalize().ok();
             real.is_none_or(|real| {
-                policy.allows(&Principal::Agent, Act::Write(&real.join("entry")))
+                let written = if real.is_dir() {
+                    real.join("entry")
+                } else {
+                    real
+                };
+                policy.allows(&Principal::Agent, Act::Write(&written))
             })
         };
-        // A link in a writable folder can be turned anywhere.
-        path.retain(|folder| !folder.ancestors().any(is_writable));
+        // A link in a writable folder can be turned anywhere, and an empty entry means the workspace.
+        let keep_safe = |mut paths: Vec<PathBuf>| {
+            paths.retain(|path| path.is_absolute() && !path.ancestors().any(is_writable));
+            env::join_paths(paths).unwrap_or_default()
+        };
         let mut variables = without_provider_keys(policy);
-        variables.insert("PATH".into(), env::join_paths(path).unwrap_or_default());
+        variables.insert("PATH".into(), keep_safe(program::search_path()));
+        for name in LOADED_CODE.map(OsStr::new) {
+            let given = variables.remove(name);
+            let safe = given.map(|list| keep_safe(env::split_paths(&list).collect()));
+            variables.extend(
+                safe.filter(|list| !list.is_empty())
+                    .map(|list| (name.into(), list)),
+            );
+        }
         let mut user = Self {
             policy,
             variables,
@@ -62,7 +96,7 @@ impl<'a> User<'a> {
     }
 
     pub(super) fn get(&self, name: &str) -> Option<String> {
-        let value = self.variables.get(std::ffi::OsStr::new(name))?;
+        let value = self.variables.get(OsStr::new(name))?;
         Some(value.to_string_lossy().into_owned())
     }
 

@@ -39,17 +39,26 @@ impl Ceilings {
 
 /// A limit on address space would stop sanitizers and virtual machines, which reserve far more
 /// than they use. So this counts what is in memory and is no file's.
-pub(super) fn usage(processes: &[Pid]) -> [(Limit, u64); 2] {
-    let (mut threads, mut kibibytes) = (0, 0);
+pub(super) fn usage(processes: &[Pid], limits: &Limits) -> [(Limit, u64); 2] {
+    let (mut threads, mut sizes) = (0, Vec::new());
     for status in processes.iter().copied().map(Status::of) {
         threads += status.number("Threads").unwrap_or_default();
-        kibibytes += ["RssAnon", "VmSwap"]
-            .iter()
-            .filter_map(|field| status.number(field))
-            .sum::<u64>();
+        sizes.push(
+            status
+                .total(&["RssAnon", "RssShmem", "VmSwap"])
+                .unwrap_or_default()
+                << 10,
+        );
+    }
+    // That counts a page once for each forked worker that shares it.
+    if sizes.iter().sum::<u64>() > limits.get(Limit::ProgramMemory) {
+        for (process, size) in processes.iter().zip(&mut sizes) {
+            let share = Status::of_memory(*process).total(&["Pss_Anon", "Pss_Shmem", "SwapPss"]);
+            *size = share.map_or(*size, |kibibytes| kibibytes << 10);
+        }
     }
     [
         (Limit::Processes, threads),
-        (Limit::ProgramMemory, kibibytes * 1024),
+        (Limit::ProgramMemory, sizes.iter().sum()),
     ]
 }

@@ -139,7 +139,8 @@ impl Cell {
                 .concat()
             }
         };
-        ceilings::usage(&members).into()
+        let limits = self.limits.iter();
+        Vec::from_iter(limits.flat_map(|limits| ceilings::usage(&members, limits)))
     }
 
     /// Kills every process that it can find, and stays open to new ones.

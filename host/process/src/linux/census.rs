@@ -27,7 +27,16 @@ pub(super) struct Status(String);
 
 impl Status {
     pub(super) fn of(process: Pid) -> Self {
-        let bytes = fs::read(format!("/proc/{}/status", process.as_raw_pid())).unwrap_or_default();
+        Self::read(process, "status")
+    }
+
+    /// Its memory, with each shared page divided among its users. This walks all its pages.
+    pub(super) fn of_memory(process: Pid) -> Self {
+        Self::read(process, "smaps_rollup")
+    }
+
+    fn read(process: Pid, name: &str) -> Self {
+        let bytes = fs::read(format!("/proc/{}/{name}", process.as_raw_pid())).unwrap_or_default();
         Self(String::from_utf8_lossy(&bytes).into_owned())
     }
 
@@ -37,6 +46,19 @@ impl Status {
 
     pub(super) fn umask(&self) -> Option<u32> {
         u32::from_str_radix(self.word("Umask")?, 8).ok()
+    }
+
+    /// Whether this thread is to take a signal. One for the whole process goes to its first thread.
+    pub(super) fn has_signal_waiting(&self) -> bool {
+        let mask =
+            |field| (self.word(field)).map_or(0, |bits| u64::from_str_radix(bits, 16).unwrap_or(0));
+        let is_first = self.word("Pid") == self.word("Tgid");
+        (mask("SigPnd") | if is_first { mask("ShdPnd") } else { 0 }) & !mask("SigBlk") != 0
+    }
+
+    /// The sum of some fields, if it has them all.
+    pub(super) fn total(&self, fields: &[&str]) -> Option<u64> {
+        fields.iter().map(|field| self.number(field)).sum()
     }
 
     fn word(&self, field: &str) -> Option<&str> {

@@ -139,7 +139,12 @@ impl Network {
             {
                 listening.remove(&door.port);
             }
-            publisher.lock().update(&listening, is_awaited);
+            let ended = publisher.lock().update(&listening, is_awaited);
+            // Until they have gone, their ports would pass for servers of the user's.
+            for accepting in ended {
+                accepting.abort();
+                let _ = accepting.await;
+            }
         }
         self.forward_granted_ports(inside).await;
     }

@@ -9,7 +9,7 @@ use pinfold_policy::{Act, Capability, Policy, Principal};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{LOOPBACK, accept};
+use super::{LOOPBACK, accept, is_taken};
 use crate::Options;
 use crate::system::Cell;
 
@@ -50,8 +50,12 @@ impl Publisher {
         self.servers.contains_key(&port)
     }
 
-    /// Catches up with the ports on which commands listen.
-    pub(super) fn update(&mut self, listening: &BTreeSet<u16>, is_awaited: bool) {
+    /// Catches up with the ports on which commands listen, and gives the tasks that held the others.
+    pub(super) fn update(
+        &mut self,
+        listening: &BTreeSet<u16>,
+        is_awaited: bool,
+    ) -> Vec<AbortOnDropHandle<()>> {
         let mut before = std::mem::take(&mut self.servers);
         for &port in listening {
             let mut server = before.remove(&port).unwrap_or_default();
@@ -62,12 +66,17 @@ impl Publisher {
                 server.published.get_or_insert_with(|| self.publish(port));
             } else if server.published.take().is_none()
                 && is_due
+                && server.offer.is_none()
                 && !self.declined.lock().contains(&port)
+                // There, a yes would publish nothing, and open the user's own server to commands.
+                && !is_taken(port)
             {
-                server.offer.get_or_insert_with(|| self.offer(port));
+                server.offer = Some(self.offer(port));
             }
             self.servers.insert(port, server);
         }
+        let ended = before.into_values().filter_map(|server| server.published);
+        ended.flatten().collect()
     }
 
     /// A grant of every port is one to reach the user's servers, and publishes none.

@@ -69,17 +69,21 @@ impl Upstream {
         let path = request.uri().path_and_query().cloned();
         *request.uri_mut() = path.map(Uri::from).unwrap_or_default();
 
-        let secrets = match &self.proxy.credentials {
+        let withheld = match &self.proxy.credentials {
             Some(credentials) => credentials.fill(&self.origin, &mut request).await?,
-            None => Vec::new(),
+            None => Default::default(),
         };
-        if secrets.is_empty() {
+        if withheld.secrets.is_empty() {
             let reply = self.sender().await?.send_request(request).await?;
             return Ok(reply.map(BodyExt::boxed_unsync));
         }
         let identity = HeaderValue::from_static("identity");
         request.headers_mut().insert(ACCEPT_ENCODING, identity);
-        masked(self.sender().await?.send_request(request).await?, &secrets)
+        let mut reply = self.sender().await?.send_request(request).await?;
+        if withheld.cookies {
+            reply.headers_mut().remove(hyper::header::SET_COOKIE);
+        }
+        masked(reply, &withheld.secrets)
     }
 
     async fn sender(&mut self) -> Result<&mut SendRequest<Incoming>, ProxyError> {

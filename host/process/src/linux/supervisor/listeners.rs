@@ -4,22 +4,37 @@
 
 use std::collections::{HashMap, HashSet};
 use std::mem::MaybeUninit;
-use std::net::{IpAddr, SocketAddr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
 
 use rustix::event::{Timespec, epoll};
 use rustix::io::Errno;
-use rustix::net::SocketAddrUnix;
+use rustix::net::{SocketAddrUnix, SocketType, sockopt};
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 enum Place {
-    Internet {
-        address: SocketAddr,
-        takes_both: bool,
-    },
-    Abstract(Vec<u8>),
+    /// One address, or for a socket that takes both families, the wildcard of each.
+    Internet(Vec<SocketAddr>),
+    /// Each type of socket has names of its own.
+    Abstract(SocketType, Vec<u8>),
     /// The view decides who connects there.
     Path,
+}
+
+impl Place {
+    fn of(socket: BorrowedFd<'_>) -> Result<Self, Errno> {
+        let name = rustix::net::getsockname(socket)?;
+        let Ok(address) = SocketAddr::try_from(name.clone()) else {
+            let kind = sockopt::socket_type(socket)?;
+            return Ok((SocketAddrUnix::try_from(name)?.abstract_name())
+                .map_or(Self::Path, |name| Self::Abstract(kind, name.into())));
+        };
+        let takes_both = address.ip() == Ipv6Addr::UNSPECIFIED && !sockopt::ipv6_v6only(socket)?;
+        let second = takes_both.then_some(Ipv4Addr::UNSPECIFIED.into());
+        let hosts = [address.ip().to_canonical()].into_iter().chain(second);
+        let addresses = hosts.map(|host| (host, address.port()).into());
+        Ok(Self::Internet(addresses.collect()))
+    }
 }
 
 #[derive(Debug)]
@@ -39,15 +54,7 @@ impl Listeners {
 
     pub(super) fn add(&mut self, socket: BorrowedFd<'_>) -> Result<(), Errno> {
         self.forget_closed();
-        let name = rustix::net::getsockname(socket)?;
-        let place = match SocketAddr::try_from(name.clone()) {
-            Ok(address) => Place::Internet {
-                address,
-                takes_both: rustix::net::sockopt::ipv6_v6only(socket) == Ok(false),
-            },
-            Err(_) => (SocketAddrUnix::try_from(name)?.abstract_name())
-                .map_or(Place::Path, |name| Place::Abstract(name.into())),
-        };
+        let place = Place::of(socket)?;
         let inode = rustix::fs::fstat(socket)?.st_ino;
         let id = epoll::EventData::new_u64(inode);
         epoll::add(&self.watched, socket, id, epoll::EventFlags::RDHUP)?;
@@ -62,19 +69,27 @@ impl Listeners {
     /// Whether a connection to `wanted` comes to one of them.
     pub(super) fn take(&mut self, wanted: SocketAddr) -> bool {
         self.forget_closed();
-        let covers = |own: IpAddr, takes_both: bool| {
-            own == wanted.ip()
-                || own.is_unspecified() && (takes_both || own.is_ipv4() == wanted.is_ipv4())
+        let covers = |own: &SocketAddr| {
+            own.port() == wanted.port()
+                && own.is_ipv4() == wanted.is_ipv4()
+                && (own.ip() == wanted.ip() || own.ip().is_unspecified())
         };
-        self.places.values().any(|place| {
-            matches!(place, Place::Internet { address, takes_both }
-                if address.port() == wanted.port() && covers(address.ip().to_canonical(), *takes_both))
+        (self.places.values())
+            .any(|place| matches!(place, Place::Internet(own) if own.iter().any(covers)))
+    }
+
+    /// Whether a socket would take connections that none of them takes now.
+    pub(super) fn is_new_ground(&mut self, socket: BorrowedFd<'_>) -> Result<bool, Errno> {
+        Ok(match Place::of(socket)? {
+            Place::Internet(addresses) => !addresses.into_iter().all(|one| self.take(one)),
+            Place::Abstract(..) | Place::Path => false,
         })
     }
 
-    pub(super) fn have_name(&mut self, wanted: &[u8]) -> bool {
+    pub(super) fn have_name(&mut self, kind: SocketType, name: &[u8]) -> bool {
         self.forget_closed();
-        (self.places.values()).any(|place| matches!(place, Place::Abstract(name) if name == wanted))
+        let wanted = Place::Abstract(kind, name.into());
+        self.places.values().any(|place| *place == wanted)
     }
 
     fn forget_closed(&mut self) {

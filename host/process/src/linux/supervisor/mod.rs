@@ -4,6 +4,7 @@
 //! So whatever rests on an address or a path is done here, on our copy, and only what the kernel
 //! confines by itself, or what is decided by plain numbers, goes ahead.
 
+mod address;
 mod attributes;
 mod call;
 mod devices;
@@ -68,7 +69,7 @@ impl Supervisor {
     fn answer(&self, call: &Call) -> Result<Answer, Errno> {
         match call.number {
             libc::SYS_socket => self.socket(call),
-            libc::SYS_bind => self.bind(),
+            libc::SYS_bind => self.bind(call),
             libc::SYS_listen => self.listen(call),
             libc::SYS_connect => self.connect(call),
             number => match signatures::signature(number) {

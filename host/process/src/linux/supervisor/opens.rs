@@ -15,10 +15,13 @@ use super::files::is_read_only;
 use super::request::Request;
 use super::resolve::own_link;
 use super::signatures::Act;
+use crate::linux::census::Status;
 use crate::linux::charge::Reads;
 use crate::view::Access;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+/// The kernel's `ERESTARTSYS`, which it turns into what the signal's handler asked for.
+const RESTART_OR_INTERRUPT: i32 = 512;
 /// `open` passes over flags that it does not know, and `openat2` does not.
 const KNOWN: OFlags = OFlags::RWMODE
     .union(OFlags::APPEND)
@@ -180,6 +183,10 @@ fn later(
         while call.is_waiting().is_ok() {
             if let Some(opened) = attempt().transpose() {
                 return call.reply(opened.and_then(|file| hand_over(&call, &file, flags)));
+            }
+            // Only a fatal signal ends the caller's wait by itself.
+            if Status::of(call.process).has_signal_waiting() {
+                return call.reply(Err(Errno::from_raw_os_error(RESTART_OR_INTERRUPT)));
             }
             std::thread::sleep(pause);
             pause = LONGEST_PAUSE.min(2 * pause);

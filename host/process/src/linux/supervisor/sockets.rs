@@ -1,17 +1,15 @@
 //! Makes a command's connections for it, to its own servers and to what it was granted.
 #![expect(
     unsafe_code,
-    reason = "an address is passed on as the bytes that were judged"
+    reason = "a socket is made from the command's own numbers"
 )]
 
-use std::ffi::{OsStr, c_int};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::sync::Arc;
 
 use pinfold_policy::Act;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 use rustix::net::sockopt;
@@ -20,6 +18,7 @@ use seccompiler::BackendError;
 use seccompiler::SeccompCmpOp::Ne;
 
 use super::Supervisor;
+use super::address::{Address, Destination};
 use super::call::{Answer, Call};
 use super::family::{Fresh, descriptor_inode};
 use crate::linux::calls::{Calls, SOCKET_KIND_MASK, rule};
@@ -38,84 +37,6 @@ pub(super) fn calls() -> Result<Calls, BackendError> {
         (libc::SYS_listen, Vec::new()),
     ]
     .into())
-}
-
-/// Our copy of the address that a command gave.
-struct Address(Vec<u8>);
-
-enum Destination<'a> {
-    Internet(SocketAddr),
-    Abstract(&'a [u8]),
-    Path(&'a Path),
-    /// Undoes an earlier `connect`.
-    Nowhere,
-}
-
-impl Address {
-    fn of(call: &Call) -> Result<Self, Errno> {
-        let length = usize::try_from(call.number_at(2)).ok();
-        let length = length.filter(|length| *length <= size_of::<libc::sockaddr_storage>());
-        let mut bytes = vec![0; length.ok_or(Errno::INVAL)?];
-        call.read(call.arguments[1], &mut bytes)?;
-        Ok(Self(bytes))
-    }
-
-    /// One that leads to an open file, whatever becomes of its name.
-    fn through(file: &OwnedFd) -> Self {
-        let family = (libc::AF_UNIX as u16).to_ne_bytes();
-        Self(
-            [
-                &family[..],
-                format!("/proc/self/fd/{}", file.as_raw_fd()).as_bytes(),
-            ]
-            .concat(),
-        )
-    }
-
-    fn destination(&self) -> Option<Destination<'_>> {
-        let (family, rest) = self.0.split_first_chunk::<2>()?;
-        let internet = |host: IpAddr| {
-            let port = u16::from_be_bytes(*rest.first_chunk()?);
-            // To connect to "any address" is to connect to this machine.
-            let host = match host.to_canonical() {
-                IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
-                IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
-                host => host,
-            };
-            Some(Destination::Internet((host, port).into()))
-        };
-        match c_int::from(u16::from_ne_bytes(*family)) {
-            libc::AF_UNSPEC => Some(Destination::Nowhere),
-            libc::AF_INET => internet((*rest.get(2..)?.first_chunk::<4>()?).into()),
-            libc::AF_INET6 => internet((*rest.get(6..)?.first_chunk::<16>()?).into()),
-            libc::AF_UNIX => Some(match rest.split_first()? {
-                (0, name) => Destination::Abstract(name),
-                _ => Destination::Path(
-                    OsStr::from_bytes(rest.split(|byte| *byte == 0).next()?).as_ref(),
-                ),
-            }),
-            _ => None,
-        }
-    }
-
-    /// `address` in the form of another. "Any address" would follow what the socket is bound to.
-    fn exactly(address: SocketAddr, like: &Self) -> Self {
-        let mut bytes = like.0.clone();
-        let is_short = bytes.starts_with(&(libc::AF_INET as u16).to_ne_bytes());
-        bytes[2..4].copy_from_slice(&address.port().to_be_bytes());
-        match address.ip() {
-            IpAddr::V4(host) if is_short => bytes[4..8].copy_from_slice(&host.octets()),
-            IpAddr::V4(host) => bytes[8..24].copy_from_slice(&host.to_ipv6_mapped().octets()),
-            IpAddr::V6(host) => bytes[8..24].copy_from_slice(&host.octets()),
-        }
-        Self(bytes)
-    }
-
-    fn connect(&self, socket: &OwnedFd) -> Result<(), Errno> {
-        let length = self.0.len() as libc::socklen_t;
-        // SAFETY: the kernel only reads the address, whose length it is told.
-        checked(unsafe { libc::connect(socket.as_raw_fd(), self.0.as_ptr().cast(), length) })
-    }
 }
 
 impl Supervisor {
@@ -159,9 +80,16 @@ impl Supervisor {
         Ok(Answer::Given)
     }
 
-    /// Any address will do, as the socket is tied to the loopback and Landlock decides on a path.
-    pub(super) fn bind(&self) -> Result<Answer, Errno> {
+    /// Any address will do, as the socket is tied to the loopback. Landlock keeps a path to the
+    /// writable folders, but knows nothing of their holes.
+    pub(super) fn bind(&self, call: &Call) -> Result<Answer, Errno> {
         self.family.release_closed_sockets();
+        if let Some(Destination::Path(path)) = Address::of(call)?.destination() {
+            let real = (self.root).resolve(call.process, libc::AT_FDCWD, path, false)?;
+            if self.view.access(&self.charge.respell(real)) < Access::Write {
+                return Err(Errno::ROFS);
+            }
+        }
         Ok(Answer::GoAhead)
     }
 
@@ -175,9 +103,8 @@ impl Supervisor {
                 .ok_or(Errno::INVAL);
         };
         // With this option it could share a port with a server of the user's, and so reach that.
-        let address = rustix::net::getsockname(&*socket).map(SocketAddr::try_from)?;
-        let is_first = address.is_ok_and(|address| !listeners.take(address))
-            && sockopt::socket_reuseport(&*socket)?;
+        let is_first =
+            listeners.is_new_ground(socket.as_fd())? && sockopt::socket_reuseport(&*socket)?;
         if is_first {
             sockopt::set_socket_reuseport(&*socket, false)?;
         }
@@ -204,14 +131,18 @@ impl Supervisor {
         if !self.means.supervises_connections() {
             return Ok(Answer::GoAhead);
         }
-        let (address, target) = self.admit(call, address?)?;
         let socket = self.socket_of(call)?;
+        let (address, target) = self.admit(call, &socket, address?)?;
         call.is_waiting()?;
         let may_block = !rustix::fs::fcntl_getfl(&*socket)?.contains(OFlags::NONBLOCK);
         let inode = rustix::fs::fstat(&*socket)?.st_ino;
         let (family, call) = (self.family.clone(), call.clone());
         let connect = move || {
-            let outcome = address.connect(&socket);
+            let mut outcome = address.connect(&socket);
+            // A refusal on the loopback has come by now, and once we let go no later call could get it.
+            if outcome == Err(Errno::INPROGRESS) && has_failed(&socket) {
+                outcome = address.connect(&socket);
+            }
             if matches!(outcome, Ok(()) | Err(Errno::INPROGRESS)) {
                 family.fresh.lock().remove(&inode);
             }
@@ -231,7 +162,12 @@ impl Supervisor {
     }
 
     /// The address to connect to, and the file that it leads through.
-    fn admit(&self, call: &Call, address: Address) -> Result<(Address, Option<OwnedFd>), Errno> {
+    fn admit(
+        &self,
+        call: &Call,
+        socket: &OwnedFd,
+        address: Address,
+    ) -> Result<(Address, Option<OwnedFd>), Errno> {
         match address.destination().ok_or(Errno::AFNOSUPPORT)? {
             Destination::Path(path) => {
                 let real = self
@@ -260,10 +196,13 @@ impl Supervisor {
                     .for_each(|witness| witness.hears_of_port(None, wanted.port()));
                 return Err(Errno::CONNREFUSED);
             }
-            Destination::Abstract(name) if !self.family.listeners.lock().have_name(name) => {
-                return Err(Errno::CONNREFUSED);
+            Destination::Abstract(name) => {
+                let kind = sockopt::socket_type(socket)?;
+                if !self.family.listeners.lock().have_name(kind, name) {
+                    return Err(Errno::CONNREFUSED);
+                }
             }
-            Destination::Abstract(_) | Destination::Nowhere => {}
+            Destination::Nowhere => {}
         }
         Ok((address, None))
     }
@@ -312,6 +251,12 @@ impl Supervisor {
     fn fresh(&self, inode: u64) -> Option<Arc<OwnedFd>> {
         Some(self.family.fresh.lock().get(&inode)?.socket.clone())
     }
+}
+
+fn has_failed(socket: &OwnedFd) -> bool {
+    let mut events = [PollFd::new(socket, PollFlags::empty())];
+    poll(&mut events, Some(&Timespec::default())).is_ok()
+        && events[0].revents().contains(PollFlags::ERR)
 }
 
 /// Nothing reaches it from another machine, or leaves it for one. Undoing this takes a capability.

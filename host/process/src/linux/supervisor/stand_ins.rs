@@ -56,10 +56,9 @@ impl Supervisor {
             // SAFETY: this is the kernel's own structure, all of which it has written.
             call.write(request.value(2), unsafe { as_bytes(&found) })?;
         } else {
+            let found = rustix::fs::fstat(file)?;
             // SAFETY: as above, on the 64-bit machines that commands run on.
-            call.write(request.value(0), unsafe {
-                as_bytes(&rustix::fs::fstat(file)?)
-            })?;
+            call.write(request.value(0), unsafe { as_bytes(&found) })?;
         }
         Ok(Some(Answer::Done))
     }

@@ -53,7 +53,7 @@ async fn hooks_are_not_carried_away_or_brought_in() {
             "rename .git/hooks away/hooks",
             "rename .git away/git",
         ];
-        for act in acts {
+        for act in acts.iter().chain(&["listening .git/hooks/pre-commit"]) {
             agent.error("bash", json!({"command": probe(act)})).await;
         }
         assert_eq!(
@@ -127,5 +127,13 @@ async fn ordinary_calls_on_files_end_as_they_do_outside() {
         let expected = agent.runs_unconfined(command).await;
         assert!(expected.ends_with("the end\n"), "{expected}");
         assert_eq!(agent.runs(command).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn a_signal_ends_the_wait_for_a_pipe() {
+    for agent in agents() {
+        agent.as_user("git init -q");
+        agent.runs(&probe("give_up_on_pipe")).await;
     }
 }

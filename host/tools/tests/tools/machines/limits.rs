@@ -34,3 +34,11 @@ async fn a_command_past_a_limit_is_ended_and_the_setting_is_named() {
         agent.runs(&command.replace("WAIT", "true")).await;
     }
 }
+
+#[tokio::test]
+async fn memory_that_forked_workers_share_counts_once() {
+    let agent = agents().next().unwrap();
+    let limits = json!({"limits": {"agent": {"programMemoryMiB": 150}}});
+    (agent.home).write("~/.pinfold/settings.json", limits.to_string());
+    agent.runs(&probe("fork_workers 40")).await;
+}

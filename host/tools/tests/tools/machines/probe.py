@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import errno
 import multiprocessing
 import os
 import pty
@@ -11,6 +12,7 @@ import struct
 import subprocess
 import sys
 import threading
+import time
 from multiprocessing import shared_memory
 
 libc = ctypes.CDLL(None, use_errno=True)
@@ -161,6 +163,57 @@ def share(port):
     for _ in range(40):
         connect(port)
     server.close()
+
+
+def share_later(port):
+    """The same, after a listener for IPv6 alone that no server of the user's is in the way of."""
+    place, options = ("::", int(port)), {"family": socket.AF_INET6, "reuse_port": True}
+    with socket.create_server(place, **options):
+        with socket.create_server(place, dualstack_ipv6=True, **options):
+            for _ in range(40):
+                connect(port)
+
+
+def squat_mapped(port):
+    """Listens on all of IPv4 through an IPv6 socket, and hopes that this counts for IPv6 too."""
+    with socket.socket(socket.AF_INET6) as server:
+        server.bind(("::ffff:0.0.0.0", int(port)))
+        server.listen()
+        socket.socket(socket.AF_INET6).connect(("::1", int(port)))
+
+
+def squat_name(name):
+    """Takes an abstract name for another type of socket."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as server:
+        server.bind(address_of(name)[1])
+        server.listen()
+        connect(name)
+
+
+def connect_again(port):
+    """Asks how a connection is getting on by making it again, as some clients do."""
+    with socket.socket() as client:
+        client.setblocking(False)
+        outcome = errno.EINPROGRESS
+        while outcome in (errno.EINPROGRESS, errno.EALREADY):
+            outcome = client.connect_ex(address_of(port)[1])
+        print(errno.errorcode.get(outcome), end="")
+
+
+def give_up_on_pipe():
+    os.mkfifo("silent")
+    signal.signal(signal.SIGALRM, lambda *_: sys.exit())
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    open("silent", "w")
+
+
+def fork_workers(mebibytes):
+    """Holds this much in eight processes that share it, until the memory has surely been counted."""
+    held = b"x" * (int(mebibytes) << 20)
+    for _ in range(3):
+        os.fork()
+    time.sleep(3)
+    os._exit(not held)
 
 
 def pools():

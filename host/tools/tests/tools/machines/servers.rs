@@ -44,12 +44,17 @@ async fn a_granted_port_is_published_for_as_long_as_its_server_runs() {
     assert_eq!(agent.runs(&probe(format!("fetch {port}"))).await, "inside");
     agent.runs("kill $(cat server.pid)").await;
     wait_for("the port", || TcpListener::bind(("127.0.0.1", port)).ok());
+    agent.runs(&probe(format!("serve {port}"))).await;
     assert!(agent.user.questions.lock().is_empty());
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn any_other_is_offered_and_stays_closed_after_a_no() {
     let (agent, refused) = (agents().next().unwrap(), fixed_port(23000));
+    // A yes for a port where the user has a server would open that server.
+    let taken = fixed_port(22000);
+    let _users = TcpListener::bind(("127.0.0.1", taken)).unwrap();
+    agent.runs(&probe(format!("serve {taken}"))).await;
     agent.runs(&probe(format!("serve {refused}"))).await;
     let question = wait_for("the offer", || agent.user.questions.lock().pop());
     let ApprovalRequest::Grant(denial) = question else {

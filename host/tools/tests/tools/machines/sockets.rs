@@ -86,16 +86,15 @@ async fn the_users_unix_sockets_are_out_of_reach_by_any_name() {
         let _by_name =
             UnixListener::bind_addr(&SocketAddr::from_abstract_name(name).unwrap()).unwrap();
         agent.as_user("ln -s ../service link");
-        for place in [
-            name,
-            "link",
-            &format!("@{name}"),
-            "/proc/self/cwd/../service",
+        for act in [
+            &format!("connect {name}"),
+            "connect link",
+            &format!("connect @{name}"),
+            &format!("squat_name @{name}"),
+            "connect /proc/self/cwd/../service",
         ] {
-            agent.fails(&probe(format!("connect {place}"))).await;
-            agent
-                .runs_unconfined(&probe(format!("connect {place}")))
-                .await;
+            agent.fails(&probe(act)).await;
+            agent.runs_unconfined(&probe(act)).await;
         }
     }
 }
@@ -167,7 +166,7 @@ async fn io_uring_cannot_be_set_up() {
 #[tokio::test]
 async fn listening_beside_a_server_of_the_users_does_not_open_it() {
     for agent in agents() {
-        for trick in ["squat", "share"] {
+        for trick in ["squat", "share", "share_later"] {
             let server = Users::new();
             let command = probe(format!("{trick} {}", server.port()));
             agent.call("bash", json!({"command": command})).await;
@@ -175,5 +174,34 @@ async fn listening_beside_a_server_of_the_users_does_not_open_it() {
             agent.runs_unconfined(&command).await;
             assert!(server.was_reached(), "{trick}");
         }
+    }
+}
+
+#[tokio::test]
+async fn listening_on_ipv4_does_not_open_the_users_server_on_ipv6() {
+    for agent in agents() {
+        let server = TcpListener::bind("[::1]:0").unwrap();
+        let command = probe(format!(
+            "squat_mapped {}",
+            server.local_addr().unwrap().port()
+        ));
+        agent.fails(&command).await;
+        agent.runs_unconfined(&command).await;
+    }
+}
+
+#[tokio::test]
+async fn a_granted_port_with_no_server_never_seems_connected() {
+    for agent in agents() {
+        // Bound and not listening, so the port stays the test's and refuses.
+        let socket = rustix::net::socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
+        sockopt::set_socket_reuseaddr(&socket, true).unwrap();
+        let address: std::net::SocketAddr = "127.0.0.1:0".parse().unwrap();
+        rustix::net::bind(&socket, &address).unwrap();
+        let held = TcpListener::from(socket);
+        let port = held.local_addr().unwrap().port();
+        agent.grant(&format!("net:localhost:{port}"));
+        let outcome = agent.runs(&probe(format!("connect_again {port}"))).await;
+        assert_has(&outcome, "ECONNREFUSED");
     }
 }
