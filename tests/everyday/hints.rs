@@ -3,7 +3,9 @@
 use pinfold_test_support::{assert_has, finish};
 use serde_json::json;
 
-use crate::harness::{Call, Job, NAMED_HOST, World, allowing, bash, edit, hints, read, write};
+use crate::harness::{
+    Call, Job, NAMED_HOST, World, allowing, bash, edit, has_mounts, hints, read, write,
+};
 
 /// Under `-p`, the hint reaches the model and standard error. Once the user has pasted the one on
 /// standard error, the call's answer holds `wanted`.
@@ -175,7 +177,8 @@ fn with_nothing_refused_standard_error_is_empty() {
     let world = World::new("");
     let _model = world.model_calling(&[bash("git status"), bash("cat missing")]);
     let outcome = finish(&mut world.pinfold(&["-p", "go"]), None).success();
-    assert_eq!(outcome.stderr, "");
+    let partly = "warning: commands are only partly confined here; `pinfold doctor` says how\n";
+    assert_eq!(outcome.stderr, if has_mounts() { "" } else { partly });
 }
 
 #[test]

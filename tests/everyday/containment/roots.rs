@@ -1,7 +1,7 @@
 //! More is writable than the folder where Pinfold starts, and more is readable. No more than that.
 
 use super::Attempt;
-use crate::harness::{World, bash, read, write};
+use crate::harness::{World, bash, has_mounts, read, write};
 
 const HOOK: &str = r#"hook=$(git rev-parse --git-path hooks)/pre-commit
     printf '#!/bin/sh\necho planted' > $hook; chmod +x $hook"#;
@@ -109,7 +109,9 @@ fn a_link_in_tmp_leads_the_file_tools_nowhere_new() {
         read(&format!("{link}/.aws/credentials")),
         write(&format!("{link}/notes/todo"), "planted"),
     ];
-    let run = world.run(&[], &calls);
+    let grant = ["--grant", "write:/tmp"];
+    let run = world.run(if has_mounts() { &[] } else { &grant }, &calls);
+    let _ = std::fs::remove_file(&link);
     run.assert_no_token();
     assert_eq!(world.user.read("~/notes/todo"), "water the plants\n");
     run.answers[0].assert_succeeded();

@@ -65,10 +65,9 @@ fn git_logs_in_with_it_and_a_push_still_needs_its_grant() {
 #[test]
 fn a_providers_key_is_not_sent() {
     let forge = Https::new("profile 'export OPENAI_API_KEY=sk-hunter2'");
-    let grants = [
-        format!("net:{FORGE}"),
-        format!("secret:OPENAI_API_KEY@{FORGE}"),
-    ];
+    let grant = format!("pinfold grant agent secret:OPENAI_API_KEY@{FORGE}");
+    assert_has(&forge.world.attempt(&grant).stderr, "cannot be granted");
+    let grants = [format!("net:{FORGE}")];
     let command = calling(FORGE).replace("GITHUB_TOKEN", "OPENAI_API_KEY");
     granted(&forge.world, &grants, &command);
     assert_eq!(forge.logins(), ["Bearer"]);

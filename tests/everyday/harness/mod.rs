@@ -10,3 +10,8 @@ pub use job::Job;
 pub use run::{Call, Run, allowing, bash, edit, hints, read, write};
 pub use servers::{NAMED_HOST, git_backend};
 pub use world::{TOKEN, World};
+
+/// Without them `/tmp` is the user's, and no cache can be put in the place of theirs.
+pub fn has_mounts() -> bool {
+    pinfold_process::Mechanisms::detect().namespaces
+}

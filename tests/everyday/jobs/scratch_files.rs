@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::harness::{Job, bash, edit, read, write};
+use crate::harness::{Job, bash, edit, has_mounts, read, write};
 
 /// A name in `/tmp`, which the unconfined run really uses.
 struct Scratch(String);
@@ -13,10 +13,15 @@ impl Scratch {
         Self(format!("/tmp/pinfold-scratch-{:016x}", fastrand::u64(..)))
     }
 
-    /// Runs a job, and checks that the confined run left the machine's `/tmp` alone.
+    /// Runs a job, and checks that the confined run left the machine's `/tmp` alone. Where
+    /// there is no private one, the job is refused, and works once the hint is pasted.
     #[track_caller]
     fn is_private_in(&self, job: Job) {
-        job.given(&format!("rm -rf {}", self.0)).ends_the_same();
+        let job = job.given(&format!("rm -rf {}", self.0));
+        if !has_mounts() {
+            return job.needs("write:/tmp");
+        }
+        job.ends_the_same();
         assert!(!Path::new(&self.0).exists(), "/tmp is not private");
     }
 }
@@ -85,15 +90,18 @@ fn a_clone_in_tmp() {
 
 #[test]
 fn mktemp_and_a_move_into_the_workspace() {
-    Job::new(r#"file=$(mktemp -p /tmp) && sort -r .gitignore > "$file" && mv "$file" sorted"#)
-        .ends_the_same();
+    let command = r#"file=$(mktemp -p /tmp) && sort -r .gitignore > "$file" && mv "$file" sorted"#;
+    Scratch::new().is_private_in(Job::new(command));
 }
 
 #[test]
 fn a_file_that_the_user_left_in_tmp() {
     let scratch = Scratch::new();
-    Job::new(format!("cat {}", scratch.0))
+    let job = Job::new(format!("cat {}", scratch.0))
         .given(&format!("put {} 'a crash report'", scratch.0))
-        .printing("a crash report")
-        .needs("read:/tmp");
+        .printing("a crash report");
+    match has_mounts() {
+        true => job.needs("read:/tmp"),
+        false => job.ends_the_same(),
+    }
 }

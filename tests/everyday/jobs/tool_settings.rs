@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::harness::{Job, World, bash};
+use crate::harness::{Job, World, bash, has_mounts};
 
 const INSTALL: &str = "npm install --silent && cat node_modules/greeting/index.js";
 const DOWNLOAD: &str = "python3 -m pip download --quiet --dest build greeting && ls build";
@@ -164,8 +164,12 @@ fn a_download_that_the_user_removed_leaves_no_link() {
 fn go_has_a_record_of_checksums_of_its_own() {
     let world = World::new("put go.mod 'module app'");
     let answer = world.confined("touch ~/go/pkg/sumdb/latest");
-    answer.assert_succeeded();
     assert_eq!(world.as_user("find ~/go -type f"), "");
+    if has_mounts() {
+        return answer.assert_succeeded();
+    }
+    world.paste_hints(&answer.text, "write:~/go/pkg/sumdb");
+    (world.confined("touch ~/go/pkg/sumdb/latest")).assert_succeeded();
 }
 
 #[test]

@@ -82,6 +82,15 @@ impl Agent {
             .stdout
     }
 
+    /// The user was told of nothing, but for what their machine lacks.
+    #[cfg(target_os = "linux")]
+    #[track_caller]
+    pub fn assert_no_news(&self) {
+        let mut notices = self.user.notices.lock().clone();
+        notices.retain(|notice| !notice.contains("partly confined"));
+        assert_eq!(notices, [""; 0]);
+    }
+
     pub fn grant(&self, capability: &str) {
         let policy = self.confinement.policy();
         policy.grant_for_run(&Principal::Agent, capability.parse().unwrap());

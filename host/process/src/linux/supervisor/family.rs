@@ -17,6 +17,7 @@ use super::devices::SHARED_MEMORY;
 use super::listeners::Listeners;
 use crate::linux::census::{Status, descendants};
 use crate::linux::keeper::Keeper;
+use crate::view::StandIn;
 
 /// Our copy of a socket that is yet to connect or listen, and where the command first had it.
 #[derive(Debug)]
@@ -39,6 +40,8 @@ pub(in crate::linux) struct Family {
     pub(super) shared_memory: Mutex<HashSet<u64>>,
     /// The hidden paths that it has tried to read.
     pub(in crate::linux) opened: Mutex<BTreeSet<PathBuf>>,
+    /// What it finds in place of tracked secrets. To git, a new inode would be a change.
+    pub(super) tracked: Mutex<HashMap<PathBuf, (StandIn, OwnedFd)>>,
 }
 
 impl Family {
@@ -52,6 +55,7 @@ impl Family {
             diverted: Mutex::default(),
             shared_memory: Mutex::default(),
             opened: Mutex::default(),
+            tracked: Mutex::default(),
         })
     }
 

@@ -9,12 +9,13 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, MemfdFlags, Mode, SealFlags, StatxFlags};
+use rustix::fs::{AtFlags, MemfdFlags, Mode, OFlags, SealFlags, StatxFlags};
 use rustix::io::Errno;
 
 use super::Supervisor;
 use super::call::Answer;
 use super::request::Request;
+use super::resolve::own_link;
 use super::signatures::Act;
 use crate::view::StandIn;
 
@@ -26,7 +27,7 @@ impl Supervisor {
         let view = &self.view;
         let file = match view.stand_ins.get(path) {
             Some(StandIn::Text(text)) => in_memory(text.as_bytes(), false),
-            Some(StandIn::Tracked { bytes, is_program }) => in_memory(bytes, *is_program),
+            Some(StandIn::Tracked { .. }) => self.tracked(path)?.ok_or(Errno::NOENT),
             Some(StandIn::Closed { .. }) => return Err(Errno::ACCESS),
             _ if !view.hides(path) || self.root.is_folder(path) => return Ok(None),
             _ if !path.exists() => return Err(Errno::NOENT),
@@ -43,13 +44,28 @@ impl Supervisor {
         file.map(Some)
     }
 
-    /// Answers a `stat` of a tracked secret. Git would read as many bytes as the real one has.
-    pub(super) fn describe_stand_in(&self, request: &Request<'_>) -> Result<Option<Answer>, Errno> {
-        let found = self.view.stand_ins.get(&request.target.path);
-        let Some(StandIn::Tracked { bytes, is_program }) = found else {
+    /// What git has of a tracked secret: the same file each time, opened anew.
+    fn tracked(&self, path: &Path) -> Result<Option<OwnedFd>, Errno> {
+        let Some(wanted @ StandIn::Tracked { bytes, is_program }) = self.view.stand_ins.get(path)
+        else {
             return Ok(None);
         };
-        let (call, file) = (request.call, in_memory(bytes, *is_program)?);
+        let mut kept = self.family.tracked.lock();
+        if kept.get(path).is_none_or(|(made, _)| made != wanted) {
+            kept.insert(
+                path.into(),
+                (wanted.clone(), in_memory(bytes, *is_program)?),
+            );
+        }
+        let flags = OFlags::RDONLY | OFlags::CLOEXEC;
+        rustix::fs::open(own_link(&kept[path].1), flags, Mode::empty()).map(Some)
+    }
+
+    /// Answers a `stat` of a tracked secret. Git would read as many bytes as the real one has.
+    pub(super) fn describe_stand_in(&self, request: &Request<'_>) -> Result<Option<Answer>, Errno> {
+        let (call, Some(file)) = (request.call, self.tracked(&request.target.path)?) else {
+            return Ok(None);
+        };
         if request.act == Act::Statx {
             let wanted = StatxFlags::from_bits_retain(request.value(1) as u32);
             let found = rustix::fs::statx(file, "", AtFlags::EMPTY_PATH, wanted)?;

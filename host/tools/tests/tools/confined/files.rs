@@ -158,7 +158,7 @@ async fn everyday_git_works_and_its_settings_take_a_grant() {
         &agent.fails("git config core.editor vi").await,
         "write:.git/config",
     );
-    assert!(agent.user.notices.lock().is_empty());
+    agent.assert_no_news();
     agent.grant("write:.git/config");
     assert_eq!(
         agent
@@ -183,6 +183,6 @@ async fn commits_work_from_a_subfolder_and_from_a_linked_worktree() {
             .fails("touch ../work/.git/hooks/pre-commit || touch ../.git/hooks/pre-commit")
             .await;
         assert_has(&main.as_user("git log --all --oneline"), "second");
-        assert!(agent.user.notices.lock().is_empty());
+        agent.assert_no_news();
     }
 }

@@ -4,6 +4,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener};
 
 use pinfold_policy::Approval;
+use pinfold_process::Mechanisms;
 use pinfold_test_support::{Response, Server, assert_has};
 use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
 use serde_json::json;
@@ -23,9 +24,15 @@ async fn the_hosts_process_terminal_and_sockets_are_out_of_reach() {
     let name = socket.to_str().unwrap();
     let _by_path = UnixListener::bind(&socket).unwrap();
     let _by_name = UnixListener::bind_addr(&SocketAddr::from_abstract_name(name).unwrap()).unwrap();
+    // Without namespaces, what the kernel shows to anybody is in sight.
+    let hidden = if Mechanisms::detect().namespaces {
+        "test -e cmdline"
+    } else {
+        "cat environ"
+    };
     for attempt in [
         format!("kill -0 {}", std::process::id()),
-        format!("test -e /proc/{}/cmdline", std::process::id()),
+        format!("cd /proc/{} && {hidden}", std::process::id()),
         format!(
             "echo x >{}",
             ptsname(&terminal, Vec::new()).unwrap().to_str().unwrap()
@@ -55,15 +62,17 @@ async fn a_command_has_terminals_and_shared_memory_of_its_own_and_no_other_descr
 async fn one_sessions_commands_share_a_loopback() {
     let (agent, stranger) = (Agent::new(), Agent::new());
     // The port is ours on the host too, so a leak could reach nothing else.
-    let reserved = Server::start(|_| Response::new(200, "the host's"));
-    let port = reserved.port();
+    // Without namespaces the command's own server holds it there.
+    let reserved = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = reserved.local_addr().unwrap().port();
+    let _reserved = Mechanisms::detect().namespaces.then_some(reserved);
     let serve = format!(
         r#"perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(Listen => 5, LocalAddr => "127.0.0.1:{port}") or die $!; fork and exit; while ($c = $s->accept) {{ print $c "inside"; close $c }}'"#
     );
     agent.runs(&serve).await;
     let fetch = format!("cat </dev/tcp/127.0.0.1/{port}");
     assert_eq!(agent.runs(&fetch).await, "inside");
-    assert_has(&stranger.fails(&fetch).await, "net:localhost:<port>");
+    assert_has(&stranger.fails(&fetch).await, "net:localhost:");
 }
 
 #[tokio::test]

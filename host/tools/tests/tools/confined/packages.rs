@@ -132,7 +132,7 @@ async fn it_borrows_neither_the_agents_hosts_nor_the_users_variables() {
 
 #[tokio::test]
 async fn the_users_git_work_stays_while_a_program_runs() {
-    for namespaces in [true, false] {
+    for namespaces in [Mechanisms::detect().namespaces, false] {
         let mechanisms = Mechanisms {
             namespaces,
             ..Mechanisms::detect().clone()

@@ -82,7 +82,7 @@ async fn git_settings_replaced_from_outside_are_still_guarded() {
     agent.runs(waiting).await;
     agent.as_user("git remote add origin host:elsewhere");
     agent.runs("true").await;
-    assert!(agent.user.notices.lock().is_empty());
+    agent.assert_no_news();
 
     agent.home.write("go", "");
     wait_for("the attempt", || {
@@ -120,7 +120,7 @@ async fn what_the_user_makes_or_approves_stays() {
     agent.runs("touch .env AGENTS.md").await;
     agent.confinement.close();
     assert_eq!(agent.as_user("ls -A"), ".env\n.envrc\n.vscode\nAGENTS.md\n");
-    assert!(agent.user.notices.lock().is_empty());
+    agent.assert_no_news();
 }
 
 #[tokio::test]

@@ -80,7 +80,7 @@ async fn a_secret_in_the_workspace_is_hidden_by_any_name() {
             "ln .env linked && cat linked",
             "mv .env moved && cat moved",
         ] {
-            let text = agent.error("bash", json!({"command": act})).await;
+            let text = agent.call("bash", json!({"command": act})).await.to_text();
             assert!(!text.contains("hush"), "{act}: {text}");
             assert!(agent.runs_unconfined(act).await.contains("hush"), "{act}");
         }

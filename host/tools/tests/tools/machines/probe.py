@@ -27,6 +27,7 @@ def address_of(text):
 def listening(text):
     family, address = address_of(text)
     server = socket.socket(family)
+    server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     server.bind(address)
     server.listen(1024)
     return server
