@@ -18,6 +18,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
+          # The API is compared with an earlier release.
+          fetch-depth: 0
           persist-credentials: false
       - run: rustup default 1.95.0
       - run: scripts/release

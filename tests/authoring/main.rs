@@ -4,6 +4,7 @@
 mod conformance;
 mod samples;
 mod self_extension;
+mod tutorial;
 mod workflow;
 
 use std::ffi::OsStr;

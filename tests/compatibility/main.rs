@@ -142,3 +142,15 @@ fn record_this_release() {
         .args([&home.home, &home.workspace, &folder]);
     assert!(copy.status().unwrap().success());
 }
+
+#[test]
+fn release_0_1_0s_example_of_the_library_compiles_and_runs() {
+    let binary = Path::new(env!("CARGO_BIN_EXE_pinfold"));
+    let example = binary.with_file_name("examples").join("embed-0-1-0");
+    assert!(
+        example.exists(),
+        "add `--examples`, or run `cargo test` with no `--test`"
+    );
+    let outcome = pinfold_test_support::finish(&mut Home::new().program(example), None);
+    outcome.success().says("desserts").says("Sweet.");
+}

@@ -12,3 +12,4 @@ mod routes;
 mod running;
 mod services;
 mod subagents;
+mod typed;

@@ -1,6 +1,7 @@
 //! The main job from end to end: install a component, and let a model call it in the sandbox.
 
 mod grants;
+mod settings;
 
 use std::fs;
 use std::os::unix::fs::symlink;

@@ -3,14 +3,10 @@
 use pinfold_test_support::{ModelServer, Reply, Rpc, repository};
 use serde_json::json;
 
-use crate::user::{User, fixture};
+use crate::user::{User, fixture, shell};
 
-/// An extension whose tool, `value`, gives an expression as JSON.
-fn giving(imports: &str, expression: &str) -> String {
-    format!(
-        "{imports}\nexport default (pi) => pi.registerTool({{ name: 'value', description: '', parameters: {{ type: 'object' }},
-            execute: async () => ({{ content: [{{ type: 'text', text: JSON.stringify({expression}) }}] }}) }});"
-    )
+fn script(name: &str) -> String {
+    fixture(&format!("loading/{name}"))
 }
 
 fn drop_in(user: &User, files: &[(&str, &str)]) {
@@ -19,65 +15,28 @@ fn drop_in(user: &User, files: &[(&str, &str)]) {
     }
 }
 
+/// Drops a script in as a folder of its own, beside the helper that makes its tool.
+fn drop_tool(user: &User, name: &str, text: &str) {
+    let [index, offer] = ["index.ts", "offer.ts"].map(|file| format!("{name}/{file}"));
+    drop_in(user, &[(&index, text), (&offer, &script("offer.ts"))]);
+}
+
 #[test]
 fn every_kind_of_module_loads() {
     let user = User::new();
-    let imports = "
-        import { Colour, Point, type Gone } from './types.js';
-        import * as cycle from './cycle';
-        import data from './data.json' with { type: 'json' };
-        import plain, { named } from 'plain';
-        import compiled from 'compiled';
-        import { side, late } from 'dual';
-        import anonymous, { star, renamed } from './barrel.mjs';
-        const required = require('dual').side;";
-    let expression = "[Colour.Blue, new Point(3).x, cycle.bump(), cycle.count, data, plain(), { named }, compiled, side, required,
-        late, anonymous(), star, renamed, (await import('./data.json')).default]";
-    drop_in(
-        &user,
-        &[
-            ("kit/index.ts", &giving(imports, expression)),
-            (
-                "kit/types.ts",
-                "\u{feff}export enum Colour { Red, Blue }\r\nexport class Point { constructor(readonly x: number) {} }\r\nexport type Gone = 1",
-            ),
-            (
-                "kit/cycle/index.ts",
-                "import { step } from './step.ts'\nexport let count = 0\nexport function bump() { return count += step() }",
-            ),
-            (
-                "kit/cycle/step.ts",
-                "import { count } from '.'\nexport const step = () => count + 2",
-            ),
-            ("kit/data.json", "\u{feff}[1]\r\n"),
-            (
-                "kit/barrel.mjs",
-                "#!/usr/bin/env node\nexport * from './leaf.mjs'\nexport { star as renamed } from './leaf.mjs'\nexport default function () { return 'anonymous' }",
-            ),
-            (
-                "kit/leaf.mjs",
-                "export * from './barrel.mjs'\nexport const { star } = { star: '*' }",
-            ),
-            (
-                "kit/node_modules/plain/index.js",
-                "module.exports = () => 'plain'; module.exports.named = this !== undefined; return",
-            ),
-            (
-                "kit/node_modules/compiled/index.js",
-                "exports.__esModule = true; exports.default = 'compiled'",
-            ),
-            (
-                "kit/node_modules/dual/package.json",
-                r#"{"exports": {"import": "./a.mjs", "require": "./a.cjs"}}"#,
-            ),
-            (
-                "kit/node_modules/dual/a.mjs",
-                "export const side = 'import', late = await new Promise((done) => setTimeout(done, 5, 'late'))",
-            ),
-            ("kit/node_modules/dual/a.cjs", "exports.side = 'require'"),
-        ],
-    );
-    let expected = json!([1, 3, 2, 2, [1], "plain", {"named": true}, "compiled", "import", "require", "late", "anonymous", "*", "*", [1]]);
+    let kinds = repository().join("tests/pi_compat/extensions/loading/kinds");
+    drop_tool(&user, "kit", "");
+    let copy =
+        format!("cd ~/.pinfold/extensions/kit; cp -r {kinds:?}/. .; mv modules node_modules");
+    shell(&user, &copy);
+    for name in ["types.ts", "data.json"] {
+        let as_saved = format!(
+            "\u{feff}{}",
+            script(&format!("kinds/{name}")).replace('\n', "\r\n")
+        );
+        drop_in(&user, &[(&format!("kit/{name}"), &as_saved)]);
+    }
+    let expected = json!([[1, 3, 2, 2, [1]], ["plain", {"named": true}, "compiled", "import", "require", "late"], ["anonymous", "*", "*", [1]]]);
     // The second run is from bytecode.
     for _ in 0..2 {
         assert_eq!(user.result_of("value", json!({})), expected.to_string());
@@ -109,29 +68,14 @@ fn nothing_outside_the_package_resolves_even_where_it_may_read() {
 #[test]
 fn a_dropped_file_works_after_a_reload_and_so_does_a_change_to_it() {
     let user = User::new();
-    drop_in(
-        &user,
-        &[(
-            "reload.ts",
-            "export default (pi) => pi.registerCommand('again', { handler: (_, ctx) => ctx.reload() })",
-        )],
-    );
+    drop_in(&user, &[("reload.ts", &script("reload.ts"))]);
     user.run(["grant", "reload", "steer"]).success();
     let call = || [Reply::call("value", json!({})), Reply::text("done")];
     let server = ModelServer::script(call().into_iter().chain(call()));
     user.use_model(&server);
     let mut rpc = Rpc::start(user.command([""; 0]), []);
     for value in ["1", "2"] {
-        drop_in(
-            &user,
-            &[(
-                "late.ts",
-                &giving(
-                    "import { Type } from 'typebox';",
-                    &format!("Type.Literal({value}).const"),
-                ),
-            )],
-        );
+        drop_tool(&user, "late", &script("late.ts").replace('1', value));
         rpc.command("/again");
         rpc.run("go");
     }
@@ -158,7 +102,7 @@ fn a_script_that_cannot_load_is_named_with_its_line_and_skipped() {
         &user,
         &[
             ("broken.ts", "const a = 1;\n\nconst = ;"),
-            ("empty.ts", "export {}"),
+            ("empty.ts", &script("empty.ts")),
             ("fine.ts", &fixture("neighbour.ts")),
         ],
     );
@@ -173,9 +117,7 @@ fn a_script_that_cannot_load_is_named_with_its_line_and_skipped() {
 #[test]
 fn what_we_lack_imports_cleanly_throws_when_used_and_is_listed() {
     let user = User::new();
-    let imports = "import vm from 'node:vm'; import { Worker } from 'worker_threads'; import absent from 'absent';";
-    let uses = "[() => vm.runInNewContext(''), () => new Worker(''), () => absent()].map((use) => { try { use() } catch (error) { return error.message.split(',')[0] } })";
-    drop_in(&user, &[("needy.ts", &giving(imports, uses))]);
+    drop_tool(&user, "needy", &script("needy.ts"));
     let messages = [
         "vm.runInNewContext is not available in Pinfold",
         "worker_threads.Worker is not available in Pinfold",
@@ -185,17 +127,13 @@ fn what_we_lack_imports_cleanly_throws_when_used_and_is_listed() {
         user.result_of("value", json!({})),
         json!(messages).to_string()
     );
-    user.run(["inspect", "~/.pinfold/extensions/needy.ts"])
+    user.run(["inspect", "~/.pinfold/extensions/needy/index.ts"])
         .success()
         .says("node:vm, worker_threads.Worker");
 }
 
 #[test]
 fn a_proposal_is_made_only_where_nothing_is_declared() {
-    let code = giving(
-        "import { readFileSync } from 'fs'; import './git.ts';",
-        "readFileSync('a.txt', 'utf8')",
-    );
     for (manifest, is_proposed) in [
         (json!({}), true),
         (json!({"pinfold": {"capabilities": []}}), false),
@@ -203,11 +141,9 @@ fn a_proposal_is_made_only_where_nothing_is_declared() {
         let user = User::new();
         user.write("a.txt", "inside");
         user.write("~/kit/package.json", manifest.to_string());
-        user.write("~/kit/index.ts", &code);
-        user.write(
-            "~/kit/git.ts",
-            "export const status = (pi) => pi.exec('git', ['status'])",
-        );
+        user.write("~/kit/index.ts", script("proposed/index.ts"));
+        user.write("~/kit/git.ts", script("proposed/git.ts"));
+        user.write("~/kit/offer.ts", script("offer.ts"));
         let said = user.install("~/kit", &[""; 0]).output();
         assert_eq!(
             ["read:.", "exec:git", "inferred"].map(|text| said.contains(text)),

@@ -17,7 +17,7 @@ static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
     let home = Home::with_shared_cache();
     // The store moves what it has fetched, which needs one file system.
     symlink(&shared, home.agent.join("store")).unwrap();
-    let script = home.write("first.ts", "export default () => {};");
+    let script = home.write("first.ts", fixture("loading/idle.ts"));
     let inspected = online(home.command(["inspect"]).arg(script))
         .output()
         .unwrap();

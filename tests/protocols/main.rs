@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
 
 mod clients;
+mod commands;
 mod dialogs;
 mod like_pi;
 mod rpc;

@@ -10,7 +10,9 @@ mod editing;
 mod packages;
 mod permission;
 mod pty;
+mod settings;
 mod terminal;
+mod together;
 
 use pinfold_test_support::{Home, ModelServer};
 use serde_json::Value;

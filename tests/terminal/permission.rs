@@ -7,7 +7,7 @@ use crate::*;
 const RIGHT: &str = "\x1b[C";
 
 /// A model that reads `.env` whenever it is spoken to, and says whether it could.
-fn curious() -> (ModelServer, Home) {
+pub fn curious() -> (ModelServer, Home) {
     let server = ModelServer::from_fn(|request| {
         let turn = request["messages"].as_array().unwrap().len() / 4;
         match last_tool_results(request).first() {

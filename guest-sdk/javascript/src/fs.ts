@@ -1,6 +1,6 @@
 /** Files, within the package's grants. A relative path starts at the workspace. */
 
-import { workspaceFolder } from "pinfold:extension/host@1.0.0";
+import { workspaceFolder } from "pinfold:extension/host@1.1.0";
 import { type Descriptor, getDirectories, type OpenFlags } from "wasi:filesystem/preopens@0.2.0";
 
 const CHUNK = 1n << 20n;

@@ -1,6 +1,6 @@
 // The component's imports, as componentize-js presents them.
 
-declare module "pinfold:extension/registry@1.0.0" {
+declare module "pinfold:extension/registry@1.1.0" {
   export function registerTool(tool: { name: string; description: string; parameters: string; options?: string }): void;
   export function registerCommand(command: { name: string; description: string; completes: boolean }): void;
   export function registerHook(name: string, tools: string[]): void;
@@ -12,7 +12,7 @@ declare module "pinfold:extension/registry@1.0.0" {
   export function registerProvider(name: string, config: string): void;
 }
 
-declare module "pinfold:extension/host@1.0.0" {
+declare module "pinfold:extension/host@1.1.0" {
   export function packageName(): string;
   export function workspaceFolder(): string;
   export function packageFolder(): string;

@@ -1,7 +1,8 @@
 /** What an extension offers, and the handlers behind it. */
 
-import * as host from "pinfold:extension/registry@1.0.0";
+import * as host from "pinfold:extension/registry@1.1.0";
 
+import type { Events } from "./interface.d.ts";
 import type { FromSchema } from "./schema.ts";
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json | undefined };
@@ -117,6 +118,11 @@ export const registry = {
   on(event: string, handle: (payload: Json) => Optional<Json>): void {
     if (!handlers.events.has(event)) host.registerHook(event, []);
     handlers.events.set(event, [...(handlers.events.get(event) ?? []), handle]);
+  },
+
+  /** `on`, with the event's types. */
+  handle<E extends keyof Events>(event: E, handle: (payload: Events[E]["payload"]) => Optional<Events[E]["answer"]>): void {
+    registry.on(event, handle as (payload: Json) => Optional<Json>);
   },
 
   /** Adds a provider as in `models.json`. With `answer`, the extension itself is the model. Needs `provider`. */

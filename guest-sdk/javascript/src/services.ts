@@ -1,8 +1,9 @@
 /** What the host offers beyond `fetch` and files. Each function waits for its answer. */
 
-import * as imports from "pinfold:extension/host@1.0.0";
+import * as imports from "pinfold:extension/host@1.1.0";
 import { getEnvironment } from "wasi:cli/environment@0.2.0";
 
+import type { Completion, Level, ModelComplete, Requests, Scope } from "./interface.d.ts";
 import type { Json, Output } from "./registry.ts";
 
 interface RawError {
@@ -33,6 +34,10 @@ function request<T = Json>(method: string, parameters: object = {}): T {
   }
 }
 
+function call<M extends keyof Requests>(method: M, parameters: Requests[M]["parameters"]): Requests[M]["result"] {
+  return request(method, parameters);
+}
+
 export const host = {
   packageName: (): string => imports.packageName(),
   /** Reading it still needs a grant. */
@@ -43,7 +48,9 @@ export const host = {
   privateFolder: (): string => imports.privateFolder(),
   /** Reports progress: `{content, details}` from a tool, a stream event from a provider. */
   update: (value: Json | Output): void => imports.update(JSON.stringify(value)),
-  /** Makes any request by name. */
+  /** Makes any request, with its types. */
+  call,
+  /** The same, unchecked. */
   request,
 };
 
@@ -54,24 +61,21 @@ export function env(name: string): string | undefined {
 
 /** Talks to the user, under the package's name. With no user, a dialog answers "no" at once. */
 export const ui = {
-  notify: (message: string, level: "info" | "warning" | "error" = "info"): void =>
-    request("ui.notify", { message, level }),
-  status: (key: string, text?: string): void => request("ui.status", { key, text }),
+  notify: (message: string, level: Level = "info"): void =>
+    void call("ui.notify", { message, level }),
+  status: (key: string, text?: string): void => void call("ui.status", { key, text }),
   progress: (text: string): void => host.update({ content: [{ type: "text", text }] }),
-  confirm: (title: string, message: string): boolean => request("ui.confirm", { title, message }),
-  select: (title: string, options: string[]): string | null => request("ui.select", { title, options }),
-  input: (title: string, placeholder?: string): string | null => request("ui.input", { title, placeholder }),
+  confirm: (title: string, message: string): boolean => call("ui.confirm", { title, message }),
+  select: (title: string, options: string[]): string | null => call("ui.select", { title, options }),
+  input: (title: string, placeholder?: string): string | null => call("ui.input", { title, placeholder }),
 };
-
-/** `session` follows the branch of the session's tree. */
-type Scope = "session" | "workspace" | "user";
 
 /** Values that outlast an instance, private to the package. */
 export const state = {
   get: <T = Json>(scope: Scope, key: string): T | null => request("state.get", { scope, key }),
   /** `null` removes the key. */
-  set: (scope: Scope, key: string, value: Json): void => request("state.set", { scope, key, value }),
-  keys: (scope: Scope): string[] => request("state.keys", { scope }),
+  set: (scope: Scope, key: string, value: Json): void => void call("state.set", { scope, key, value }),
+  keys: (scope: Scope): string[] => call("state.keys", { scope }),
 };
 
 export const config = {
@@ -80,17 +84,9 @@ export const config = {
   flag: (name: string): boolean | string | null => request("config.flag", { name }),
 };
 
-interface Prompt {
-  text: string;
-  /** `provider/id`; the session's model by default. */
-  model?: string;
-  system?: string;
-  maxTokens?: number;
-}
-
 /** Needs `model`. */
 export const model = {
-  complete: (prompt: Prompt): { text: string; model: string; tokens: number } => request("model.complete", prompt),
+  complete: (prompt: ModelComplete): Completion => call("model.complete", prompt),
 };
 
 interface Exited {
@@ -106,7 +102,7 @@ function fromBase64(encoded: string): string {
 /** Needs `exec:<program>`. */
 export const process = {
   exec(program: string, args: string[] = [], options: { folder?: string; timeoutMs?: number } = {}): Exited {
-    const { code, stdout, stderr } = request<Exited>("process.exec", { program, arguments: args, ...options });
+    const { code, stdout, stderr } = call("process.exec", { program, arguments: args, ...options });
     return { code, stdout: fromBase64(stdout), stderr: fromBase64(stderr) };
   },
 };
@@ -114,7 +110,7 @@ export const process = {
 export const agent = {
   /** Needs `steer`. */
   sendMessage: (content: string, deliverAs: "steer" | "followUp" = "followUp"): void =>
-    request("agent.send_message", { content, deliverAs }),
+    void call("agent.send_message", { content, deliverAs }),
   /** Needs `tool:<name>`, unless the tool is the package's own. */
   callTool: (name: string, args: Record<string, Json>): Output => request("agent.call_tool", { name, arguments: args }),
 };

@@ -1,7 +1,12 @@
 // Requests to the host, as `docs/extension-requests.md` lists them. The host decides each one.
 
 import { native } from "#boot";
+import type { Level, Requests } from "./interface.js";
 import { release, watch } from "./loop.js";
+
+export type Method = keyof Requests;
+export type ParametersOf<M extends Method> = Requests[M]["parameters"];
+export type ResultOf<M extends Method> = Requests[M]["result"];
 
 /** JSON that the host can read: a lone surrogate, as left by cutting a string, is replaced. */
 export function toJson(value: unknown): string {
@@ -22,21 +27,21 @@ export function toPlain(text: unknown): string | undefined {
 }
 
 /** Makes a request and blocks until it is answered. */
-export function request<Result = null>(method: string, parameters: object = {}): Result {
+export function request<M extends Method>(method: M, parameters?: ParametersOf<M>): ResultOf<M> {
   return JSON.parse(native.request(method, toJson(parameters)));
 }
 
 /** A request under way, beside the event loop. */
-export class Pending<Result, Update = never> {
+export class Pending<M extends Method> {
   /** Resolves to `undefined` if `cancel` comes first. */
-  readonly result: Promise<Result | undefined>;
+  readonly result: Promise<ResultOf<M> | undefined>;
   readonly #id: number;
-  readonly #outcome = Promise.withResolvers<Result | undefined>();
+  readonly #outcome = Promise.withResolvers<ResultOf<M> | undefined>();
 
   constructor(
-    method: string,
-    parameters: object,
-    readonly onUpdate?: (update: Update) => void,
+    method: M,
+    parameters: ParametersOf<M> | undefined,
+    readonly onUpdate?: (update: Requests[M]["update"]) => void,
   ) {
     this.result = this.#outcome.promise;
     this.#id = native.start(method, toJson(parameters));
@@ -58,7 +63,7 @@ export class Pending<Result, Update = never> {
     } else if (step) this.onUpdate?.(JSON.parse(step[1]));
   }
 
-  send(value: object): void {
+  send(value: Requests[M]["input"]): void {
     native.send(this.#id, toJson(value));
   }
 
@@ -69,13 +74,13 @@ export class Pending<Result, Update = never> {
 }
 
 /** Makes a request without blocking; `undefined` if `signal` aborts it. */
-export async function ask<Result>(
-  method: string,
-  parameters: object = {},
+export async function ask<M extends Method>(
+  method: M,
+  parameters?: ParametersOf<M>,
   signal?: AbortSignal,
-): Promise<Result | undefined> {
+): Promise<ResultOf<M> | undefined> {
   if (signal?.aborted) return undefined;
-  const pending = new Pending<Result>(method, parameters);
+  const pending = new Pending(method, parameters);
   const cancel = (): void => pending.cancel();
   signal?.addEventListener("abort", cancel);
   try {
@@ -86,7 +91,7 @@ export async function ask<Result>(
 }
 
 /** Shows the user a notice. */
-export function notify(message: unknown, level: string): void {
+export function notify(message: unknown, level: Level): void {
   request("ui.notify", { message: toPlain(message) ?? "", level });
 }
 

@@ -28,7 +28,7 @@ const mentioned = new Set<string>();
 
 /** For a call that the package can do without: says once that it had no effect, if Pi would act on it in this `mode`. */
 export function ignored(what: string, mode?: string): void {
-  if (mode && request<{ mode: string }>("ui.info").mode !== mode) return;
+  if (mode && request("ui.info").mode !== mode) return;
   if (!mentioned.has(what)) notify(`${what} is not available in Pinfold, so it has no effect`, "warning");
   mentioned.add(what);
 }

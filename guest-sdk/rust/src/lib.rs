@@ -26,15 +26,18 @@
 mod error;
 mod exports;
 pub mod http;
+pub mod interface;
 mod output;
 mod registry;
 mod services;
+mod typed;
 
 pub use error::{Error, HostError, Result};
 pub use output::{Call, Content, Image, Output, Suggestion, Verdict};
 pub use registry::{CommandBuilder, Registry, ToolBuilder};
 pub use serde_json::{Value, json};
-pub use services::{agent, config, host, model, process, state, subagent, ui};
+pub use services::{agent, config, grants, host, model, process, session, state, subagent, ui};
+pub use typed::{Event, Request};
 
 #[doc(hidden)]
 pub use exports::{Activate, Exports};

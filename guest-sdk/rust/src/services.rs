@@ -42,6 +42,12 @@ pub mod host {
         host::update(&value.to_string());
     }
 
+    /// Makes one of the requests in [`interface`](crate::interface), and waits for its result.
+    pub fn call<R: crate::Request>(request: &R) -> Result<R::Result> {
+        let result = host::request(R::NAME, &serde_json::to_string(request)?)?;
+        Ok(serde_json::from_str(&result)?)
+    }
+
     /// Makes a request by name, and waits for its result.
     pub fn request(method: &str, parameters: &Value) -> Result<Value> {
         Ok(serde_json::from_str(&host::request(
@@ -97,6 +103,11 @@ pub mod ui {
     /// Asks for a line of text; `None` if the user declines.
     pub fn input(title: &str, placeholder: Option<&str>) -> Result<Option<String>> {
         Ok(ui::input(title, placeholder)?)
+    }
+
+    /// Asks for several lines of text; `None` if the user declines.
+    pub fn editor(title: &str, prefill: &str) -> Result<Option<String>> {
+        Ok(ui::editor(title, prefill)?)
     }
 }
 
@@ -232,6 +243,55 @@ pub mod agent {
     /// Calls a tool through every hook and gate; needs `tool:<name>` unless it is the package's own.
     pub fn call_tool(name: &str, arguments: &Value) -> Result<Output> {
         Ok(agent::call_tool(name, &arguments.to_string())?.into())
+    }
+
+    /// The names of the tools that the model is offered.
+    pub fn active_tools() -> Result<Vec<String>> {
+        Ok(agent::active_tools()?)
+    }
+
+    /// Offers the model just these tools; needs `steer` unless only the package's own change.
+    pub fn set_active_tools(names: &[String]) -> Result {
+        Ok(agent::set_active_tools(names)?)
+    }
+
+    /// Stops the run under way; needs `steer`.
+    pub fn abort() -> Result {
+        Ok(agent::abort()?)
+    }
+}
+
+/// The session that the package runs in.
+pub mod session {
+    use super::Result;
+    use super::imports::session;
+
+    pub use session::Status;
+
+    /// The session now.
+    pub fn info() -> Result<Status> {
+        Ok(session::info()?)
+    }
+
+    /// Names the session.
+    pub fn set_name(name: &str) -> Result {
+        Ok(session::set_name(name)?)
+    }
+}
+
+/// What the user granted. A capability is spelled as in a manifest: `net:example.com`.
+pub mod grants {
+    use super::Result;
+    use super::imports::grants;
+
+    /// Whether the package holds it. Nothing is shown or recorded.
+    pub fn has(capability: &str) -> Result<bool> {
+        Ok(grants::has(capability)?)
+    }
+
+    /// Fails as any refusal does, unless the package holds it or the user now grants it.
+    pub fn require(capability: &str) -> Result {
+        Ok(grants::require(capability)?)
     }
 }
 

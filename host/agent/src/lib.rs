@@ -12,10 +12,16 @@ mod run;
 mod schema;
 mod tool;
 
+#[doc(hidden)]
 pub use call::call_tool;
 pub use event::AgentEvent;
+#[doc(hidden)]
 pub use hooks::{Block, Hooks, NoHooks};
-pub use queues::{Queue, QueueMode, Queues};
+pub use queues::QueueMode;
+#[doc(hidden)]
+pub use queues::{Queue, Queues};
+#[doc(hidden)]
 pub use run::{Conversation, Turn, run};
+#[doc(hidden)]
 pub use schema::{SchemaError, check_schema};
 pub use tool::{CallContext, Progress, Tool, ToolResult, ToolSet};

@@ -7,7 +7,9 @@ use pinfold_ai::Message;
 use serde::{Deserialize, Serialize};
 
 /// How many waiting messages one turn takes.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum QueueMode {
     /// All of them.

@@ -24,7 +24,10 @@ pub use model::{Modality, Model, ThinkingLevel, UnknownThinkingLevel};
 pub use provider::{
     CacheRetention, Context, EventStream, Options, Provider, Request, ToolSpec, complete,
 };
-pub use registry::{KeySource, Registry, RegistryError, Selection, read_commented_json};
+#[doc(hidden)]
+pub use registry::read_commented_json;
+pub use registry::{KeySource, Registry, RegistryError, Selection};
+#[doc(hidden)]
 pub use retry::{RetryPolicy, is_context_overflow};
 pub use scripted::{Reply, ScriptedModel};
 pub use usage::{Cost, PriceTier, Prices, Rates, Usage};

@@ -1,6 +1,7 @@
 //! Starts and builds extension packages, with the SDKs that the binary embeds.
 //!
 //! No SDK is published: each is unpacked into the package's `.pinfold-sdk` folder, at every build.
+#![doc(hidden)]
 
 mod language;
 mod manual;

@@ -2,11 +2,17 @@
 
 mod diagnostic;
 mod dirs;
+#[doc(hidden)]
 pub mod files;
+#[doc(hidden)]
 pub mod git;
+#[doc(hidden)]
 pub mod http;
+#[doc(hidden)]
 pub mod json;
+#[doc(hidden)]
 pub mod secret;
+#[doc(hidden)]
 pub mod set_aside;
 pub mod text;
 

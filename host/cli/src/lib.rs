@@ -1,13 +1,16 @@
 //! The command line: subcommands and the print, JSON and RPC modes.
+#![doc(hidden)]
 
 mod agent;
 mod arguments;
 mod commands;
 mod report;
 
+use std::env;
 use std::process::ExitCode;
 
 use pinfold_base::{Dirs, Problem};
+use pinfold_packages::Settings;
 
 use crate::arguments::Arguments;
 
@@ -25,6 +28,7 @@ pub fn main() -> ExitCode {
 fn run(arguments: Arguments) -> Outcome {
     let dirs = Dirs::from_environment(arguments.agent_dir.as_deref())?;
     pinfold_packages::recover(&dirs);
+    use_proxy_setting(&dirs);
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .build();
@@ -36,4 +40,23 @@ fn run(arguments: Arguments) -> Outcome {
     // A read of standard input cannot be interrupted, and must not hold up the exit.
     runtime.shutdown_background();
     outcome
+}
+
+/// Every client, ours and a command's, finds its proxy in these variables.
+#[expect(unsafe_code, reason = "there is no second thread yet")]
+fn use_proxy_setting(dirs: &Dirs) {
+    // What is wrong with the file is reported where the settings are used.
+    let address = Settings::load(dirs, false)
+        .ok()
+        .and_then(|own| own.http_proxy);
+    let address = address.unwrap_or_default();
+    for name in ["HTTP_PROXY", "HTTPS_PROXY"] {
+        let is_set = env::var_os(name)
+            .or(env::var_os(name.to_lowercase()))
+            .is_some();
+        if !is_set && !address.trim().is_empty() && !address.contains('\0') {
+            // SAFETY: the runtime, which makes the first threads, is built after this.
+            unsafe { env::set_var(name, address.trim()) };
+        }
+    }
 }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use pinfold_base::text::printable;
 use pinfold_policy::{Approval, ApprovalRequest, Approver, Principal};
 
-use crate::{HOST_NAME, Level, Permission, PermissionPrompt, Ui};
+use crate::{HOST_NAME, Level, Permission, PermissionRequest, Ui};
 
 const GRANTING: [Permission; 4] = [
     Permission::Once,
@@ -15,7 +15,7 @@ const GRANTING: [Permission; 4] = [
     Permission::No,
 ];
 
-/// An [`Approver`] that asks through [`Ui::permission`].
+/// An [`Approver`] that asks through [`Ui::request_permission`].
 pub struct UiApprover(pub Arc<dyn Ui>);
 
 #[async_trait]
@@ -27,14 +27,16 @@ impl Approver for UiApprover {
                     return Approval::No;
                 };
                 let name = denial.principal.name();
-                PermissionPrompt {
+                PermissionRequest {
                     principal: name.to_owned(),
                     message: format!(
                         "`{name}` tried to {}.\nWith `{capability}` it may {}.",
                         denial.act,
                         capability.describe()
                     ),
-                    choices: GRANTING.into(),
+                    answers: GRANTING.into(),
+                    capabilities: vec![capability.clone()],
+                    command: None,
                 }
             }
             ApprovalRequest::Command {
@@ -47,28 +49,32 @@ impl Approver for UiApprover {
                     .iter()
                     .map(|one| format!("\nWith `{one}` it may {}.", one.describe()));
                 // What is granted comes first, so that no command can push it off the screen.
-                PermissionPrompt {
+                PermissionRequest {
                     principal: name.to_owned(),
                     message: format!(
                         "`{name}` asks for more, to run a command.{}\nThe command:\n{}",
                         needs.collect::<String>(),
                         printable(&command)
                     ),
-                    choices: GRANTING.into(),
+                    capabilities,
+                    command: Some(command),
+                    answers: GRANTING.into(),
                 }
             }
-            ApprovalRequest::Unconfined { command, reason } => PermissionPrompt {
+            ApprovalRequest::Unconfined { command, reason } => PermissionRequest {
                 principal: Principal::AGENT.to_owned(),
                 message: format!(
                     "The agent asks to run this with your whole account:\n{}\nIts reason: {}",
                     printable(&command),
                     printable(&reason)
                 ),
-                choices: vec![Permission::Unconfined, Permission::No],
+                capabilities: Vec::new(),
+                command: Some(command),
+                answers: vec![Permission::Unconfined, Permission::No],
             },
         };
-        match self.0.permission(&prompt).await {
-            answer if !prompt.choices.contains(&answer) => Approval::No,
+        match self.0.request_permission(&prompt).await {
+            answer if !prompt.answers.contains(&answer) => Approval::No,
             Permission::Once | Permission::Unconfined => Approval::Once,
             Permission::Session => Approval::Session,
             Permission::Always => Approval::Always,

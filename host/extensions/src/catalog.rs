@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use pinfold_base::{Diagnostic, with_hint};
+use pinfold_interface::events::prompt::UserBash;
+use pinfold_interface::events::{Event, Hook, Rule};
 use pinfold_packages::Scope;
 use pinfold_policy::{Act, Capability, Denial, Grants};
 
 use crate::account::Account;
 use crate::extension::Extension;
-use crate::hooks::Rule;
+use crate::hooks::needs;
 use crate::offers::{Kind, Offer};
 use crate::protections::{Cause, Lapse, Protection};
 use crate::runner::Host;
@@ -191,7 +193,7 @@ impl Builder<'_> {
         let reserved = &self.host.options.reserved;
         let is_taken = match &offered.offer.kind {
             Kind::Tool(..) => return self.add_tool(offered),
-            Kind::Hook { rule, filter } => return self.add_hook(&offered, *rule, filter),
+            Kind::Hook { calling, filter } => return self.add_hook(&offered, *calling, filter),
             Kind::Provider(_) => return self.add_provider(offered),
             Kind::Command { .. } => claim(&mut self.catalog.commands, &reserved.commands, &offered),
             Kind::Flag { .. } => claim(&mut self.catalog.flags, &reserved.flags, &offered),
@@ -239,7 +241,7 @@ impl Builder<'_> {
         }
     }
 
-    fn add_hook(&mut self, offered: &Offered, rule: Option<Rule>, filter: &[String]) {
+    fn add_hook(&mut self, offered: &Offered, calling: Option<Hook>, filter: &[String]) {
         let (event, account) = (&offered.offer.name, &offered.extension.account);
         let mut omit = |why: &str| {
             let package = account.name();
@@ -248,12 +250,12 @@ impl Builder<'_> {
                 .omissions
                 .push((package, Diagnostic::new(message)));
         };
-        let Some(rule) = rule else {
+        let Some(Hook { rule, .. }) = calling else {
             return omit("Pinfold sends no such event");
         };
         let mut tools: Vec<_> = filter.iter().map(String::as_str).collect();
         match (event.as_str(), rule) {
-            ("user_bash", _) => tools = vec!["bash"],
+            (UserBash::NAME, _) => tools = vec!["bash"],
             (_, Rule::Tool) if tools.is_empty() => {
                 let granted = self.host.options.policy.capabilities(&account.principal());
                 if !granted
@@ -274,7 +276,7 @@ impl Builder<'_> {
         }
         let mut is_usable = tools.is_empty() || rule.is_free_for_own_tools();
         for tool in tools {
-            let needed = rule.needs(account, tool);
+            let needed = needs(rule, account, tool);
             is_usable |= needed
                 .is_none_or(|needed| self.permits(offered, &needed, &format!("hook `{event}`")));
         }

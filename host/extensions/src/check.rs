@@ -210,8 +210,10 @@ fn list(offer: &Offer, package: &Package, checked: &mut Checked) {
         Kind::Tool(spec, _) => checked.tools.push(entry(&spec.description)),
         Kind::Command { description, .. } => checked.commands.push(entry(description)),
         Kind::Flag { description, .. } => checked.flags.push(entry(description)),
-        Kind::Hook { rule: Some(_), .. } => checked.hooks.push(offer.name.clone()),
-        Kind::Hook { rule: None, .. } => {
+        Kind::Hook {
+            calling: Some(_), ..
+        } => checked.hooks.push(offer.name.clone()),
+        Kind::Hook { calling: None, .. } => {
             checked.warnings.push(format!(
                 "`{}` hooks `{}`, an event that Pinfold never sends",
                 package.name, offer.name

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use pinfold_agent::ToolResult;
 use pinfold_ai::{Content, Context, Message, Model, ToolCall};
 use pinfold_base::text::{one_line, printable};
+use pinfold_interface::shapes;
 use pinfold_sandbox::wit;
 use serde_json::{Value, json};
 
@@ -113,9 +114,9 @@ pub(crate) fn messages_for_guest(context: &Context) -> Vec<Arc<Message>> {
 }
 
 /// A model without its address, which can hold a credential.
-pub(crate) fn model_for_guest(model: &Model) -> Value {
-    json!(Model {
+pub(crate) fn model_for_guest(model: &Model) -> shapes::Model {
+    shapes::Model(json!(Model {
         base_url: String::new(),
         ..model.clone()
-    })
+    }))
 }

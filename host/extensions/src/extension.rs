@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use pinfold_base::text::printable;
 use pinfold_base::{Problem, with_hint};
+use pinfold_interface::events::{GATE_HOOK, RESULT_HOOK, REWRITE_HOOK};
 use pinfold_packages::{Package, Scope};
 use pinfold_sandbox::wit::{Call, FlagKind, Reply};
 use pinfold_sandbox::{Failure, Guest, GuestSpec, Handler, Outcome, Refusal, Registration, World};
@@ -219,9 +220,9 @@ fn handler_for(offer: &Offer) -> Option<Handler> {
     Some(match (&offer.kind, offer.name.as_str()) {
         (Kind::Tool(..), _) => Handler::Tool,
         (Kind::Command { .. }, _) => Handler::Command,
-        (Kind::Hook { .. }, "tool_call_rewrite") => Handler::RewriteHook,
-        (Kind::Hook { .. }, "tool_call") => Handler::GateHook,
-        (Kind::Hook { .. }, "tool_result") => Handler::ResultHook,
+        (Kind::Hook { .. }, REWRITE_HOOK) => Handler::RewriteHook,
+        (Kind::Hook { .. }, GATE_HOOK) => Handler::GateHook,
+        (Kind::Hook { .. }, RESULT_HOOK) => Handler::ResultHook,
         (Kind::Hook { .. }, _) => Handler::EventHook,
         (Kind::Provider(config), _) if !config["baseUrl"].is_string() => Handler::Provider,
         (Kind::Provider(_) | Kind::Flag { .. }, _) => return None,

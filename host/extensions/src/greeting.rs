@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use pinfold_base::Problem;
+use pinfold_interface::events::Event;
+use pinfold_interface::events::session::SessionStart;
 use pinfold_policy::Limit;
 use pinfold_sandbox::wit::Reply;
 use pinfold_sandbox::{Failure, Resident};
@@ -11,7 +13,7 @@ use tokio::sync::watch;
 use crate::account::Account;
 use crate::convert::paragraph;
 
-pub(crate) const EVENT: &str = "session_start";
+pub(crate) const EVENT: &str = SessionStart::NAME;
 
 tokio::task_local! {
     /// The package whose request this task is serving, which must not be made to wait for itself.

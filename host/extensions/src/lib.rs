@@ -1,7 +1,7 @@
 //! Turns sandboxed components into the tools, commands and hooks of a session.
 //!
 //! [`Extensions`] loads the packages and is what a session calls. Guests call back through the
-//! table in `requests`, and reach the session and the user through [`SessionHost`] and [`Ui`].
+//! handlers in `requests`, and reach the session and the user through [`SessionHost`] and [`Ui`].
 
 mod account;
 mod approver;
@@ -25,16 +25,25 @@ mod session;
 mod tool;
 mod ui;
 
+#[doc(hidden)]
 pub use approver::UiApprover;
+#[doc(hidden)]
 pub use check::ComponentChecker;
+#[doc(hidden)]
 pub use commands::{CommandInfo, FlagInfo, Suggestion};
-pub use hooks::{Input, InputSource, Rendered, Shortcut, StartChanges};
-pub use runner::{Extensions, LimitText, Options, Reserved};
+pub use hooks::InputSource;
+#[doc(hidden)]
+pub use hooks::{Input, Rendered, Shortcut, StartChanges};
+pub use runner::Extensions;
+#[doc(hidden)]
+pub use runner::{LimitText, Options, Reserved};
+#[doc(hidden)]
 pub use scripts::proposal;
+#[doc(hidden)]
 pub use session::{
     Action, ChildOptions, ChildProgress, ChildSession, Delivery, SessionHost, SessionInfo, ToolKit,
 };
 pub use ui::{
-    Component, ComponentInput, HOST_NAME, Level, Permission, PermissionPrompt, Placement, Silent,
-    Ui, UiMode, Widget,
+    Component, ComponentInput, HOST_NAME, Level, Permission, PermissionPrompt, PermissionRequest,
+    Placement, Silent, Ui, UiMode, Widget,
 };

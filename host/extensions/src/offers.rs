@@ -6,6 +6,7 @@ use pinfold_agent::{SchemaError, check_schema};
 use pinfold_ai::ToolSpec;
 use pinfold_base::Hint;
 use pinfold_base::text::{one_line, printable};
+use pinfold_interface::events::{self, Hook};
 use pinfold_policy::{Limit, LimitExceeded, Limits};
 use pinfold_sandbox::Registration;
 use pinfold_sandbox::wit::{self, FlagKind};
@@ -13,7 +14,6 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::convert::{depth, line, parse};
-use crate::hooks::{self, Rule};
 
 const LONGEST_NAME: usize = 64;
 /// Of commands, flags, hooks and providers together.
@@ -69,9 +69,9 @@ pub(crate) enum Kind {
         description: String,
         kind: FlagKind,
     },
-    /// No rule means that the host never sends the event.
     Hook {
-        rule: Option<Rule>,
+        /// None if the host never sends the event.
+        calling: Option<Hook>,
         filter: Vec<String>,
     },
     Provider(Value),
@@ -120,7 +120,7 @@ impl Offer {
             }
             Registration::Hook { name, tools } => {
                 let kind = Kind::Hook {
-                    rule: hooks::rule(&name),
+                    calling: events::hook(&name),
                     filter: tools
                         .iter()
                         .take(MOST_OTHERS)

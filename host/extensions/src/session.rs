@@ -9,8 +9,8 @@ use async_trait::async_trait;
 use pinfold_agent::{Hooks, Tool};
 use pinfold_ai::{CustomMessage, Model, ThinkingLevel, ToolCall, ToolResultMessage, ToolSpec};
 use pinfold_ai::{Usage, UserContent};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+pub use pinfold_interface::requests::agent::Delivery;
+use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 /// The session, as its extensions see it. Errors are sentences for the guest.
@@ -36,6 +36,11 @@ pub trait SessionHost: Send + Sync {
 
     /// The commands, templates and skills, as `{name, description, source}`.
     fn commands(&self) -> Vec<Value>;
+
+    /// The settings that packages may read.
+    fn settings(&self) -> Map<String, Value> {
+        Map::new()
+    }
 
     /// The system prompt in use.
     fn system_prompt(&self) -> String;
@@ -137,19 +142,6 @@ pub enum Action {
     },
     /// Opens another session, which must lie in this workspace's session folder.
     Switch(PathBuf),
-}
-
-/// When a message reaches a busy agent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Delivery {
-    /// After the tool calls under way.
-    #[default]
-    Steer,
-    /// When the agent would otherwise stop.
-    FollowUp,
-    /// With the user's next prompt.
-    NextTurn,
 }
 
 /// The extensions' tools and tool hooks for a child, which know how deep it is.

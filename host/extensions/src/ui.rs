@@ -1,7 +1,10 @@
 //! What a front end offers to extensions, and the host's own permission prompt.
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
+pub use pinfold_interface::requests::dialogs::ComponentInput;
+pub use pinfold_interface::requests::screen::{Level, Placement, UiMode};
+use pinfold_policy::Capability;
+use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::{mpsc, watch};
 
@@ -86,6 +89,16 @@ pub trait Ui: Send + Sync {
     async fn permission(&self, _prompt: &PermissionPrompt) -> Permission {
         Permission::No
     }
+
+    /// The same question, with what it is about as data.
+    async fn request_permission(&self, request: &PermissionRequest) -> Permission {
+        let prompt = PermissionPrompt {
+            principal: request.principal.clone(),
+            message: request.message.clone(),
+            choices: request.answers.clone(),
+        };
+        self.permission(&prompt).await
+    }
 }
 
 /// A front end with no user, which shows nothing.
@@ -99,40 +112,6 @@ impl Ui for Silent {
     fn notify(&self, _package: &str, _message: &str, _level: Level) {}
 }
 
-/// The kinds of front end, under Pi's names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum UiMode {
-    /// The interactive terminal.
-    Tui,
-    /// `--mode rpc`.
-    Rpc,
-    /// `--mode json`.
-    Json,
-    /// `-p`, and commands such as `call`.
-    Print,
-}
-
-impl UiMode {
-    /// Whether someone is there to answer a dialog.
-    pub fn has_user(self) -> bool {
-        matches!(self, Self::Tui | Self::Rpc)
-    }
-}
-
-/// How much a notice matters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    /// For information.
-    #[default]
-    Info,
-    /// Something may be wrong.
-    Warning,
-    /// Something failed.
-    Error,
-}
-
 /// A block of lines that stays on the screen.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Widget {
@@ -140,21 +119,6 @@ pub struct Widget {
     pub lines: Vec<String>,
     /// Where it goes.
     pub placement: Placement,
-}
-
-/// Where a widget goes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Placement {
-    /// Above the editor.
-    #[default]
-    AboveEditor,
-    /// Below the editor.
-    BelowEditor,
-    /// Above the conversation.
-    Header,
-    /// At the very bottom.
-    Footer,
 }
 
 /// A guest's interactive component: lines come out, keys go in.
@@ -168,24 +132,6 @@ pub struct Component {
     pub overlay: bool,
 }
 
-/// What a front end tells a [`Component`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-pub enum ComponentInput {
-    /// One key or paste, as the bytes a terminal sends for it.
-    Key {
-        /// Such as `a`, `\r` or `\x1b[A`.
-        data: String,
-    },
-    /// The room that the component has.
-    Resize {
-        /// Columns.
-        width: u16,
-        /// Rows.
-        height: u16,
-    },
-}
-
 /// A request for more than has been granted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PermissionPrompt {
@@ -197,11 +143,41 @@ pub struct PermissionPrompt {
     pub choices: Vec<Permission>,
 }
 
+/// A request for more than has been granted, with what it is about.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PermissionRequest {
+    /// Who asks: a package's name, or `agent`.
+    pub principal: String,
+    /// What a yes would grant.
+    pub capabilities: Vec<Capability>,
+    /// The shell command that a yes would run, as it is, control characters included.
+    pub command: Option<String>,
+    /// All of that in plain words, safe to show; it may span lines.
+    pub message: String,
+    /// The answers to offer, in order. The last is [`Permission::No`].
+    pub answers: Vec<Permission>,
+}
+
+impl PermissionRequest {
+    /// One that is about no capability or command yet.
+    pub fn new(principal: &str, message: &str, answers: &[Permission]) -> Self {
+        Self {
+            principal: principal.into(),
+            capabilities: Vec::new(),
+            command: None,
+            message: message.into(),
+            answers: answers.into(),
+        }
+    }
+}
+
 /// The name under which the host's own notices reach [`pinfold_extensions::Ui::notify`].
 pub const HOST_NAME: &str = "pinfold";
 
 /// An answer to a [`PermissionPrompt`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Permission {
     /// For this call alone.
     Once,

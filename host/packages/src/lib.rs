@@ -20,29 +20,48 @@ mod package;
 mod project;
 mod prompt;
 mod resources;
-mod settings;
+#[doc(hidden)]
+pub mod settings;
 mod skill;
 mod source;
 mod store;
 mod theme;
 
+#[doc(hidden)]
 pub use agent::AgentDefinition;
+#[doc(hidden)]
 pub use arguments::split_command;
+#[doc(hidden)]
 pub use builtin::builtin_names;
+#[doc(hidden)]
 pub use digest::Digest;
+#[doc(hidden)]
 pub use discover::SCRIPT_ENDINGS;
+#[doc(hidden)]
 pub use fetch::Libraries;
+#[doc(hidden)]
 pub use grant::{check_grantable, grant, typed_capabilities, typed_capability};
+#[doc(hidden)]
 pub use install::{
     Answer, Catalogue, Checked, Checker, Frontend, Inspection, InstallOptions, Installed,
     Installer, Listing, Progress, Registered, Review, SkillSummary, Unattended, fetch_for_run,
     recover, remove,
 };
+#[doc(hidden)]
 pub use origin::{Origin, Scope};
+#[doc(hidden)]
 pub use package::{Component, Package};
+#[doc(hidden)]
 pub use project::Trust;
+#[doc(hidden)]
 pub use prompt::PromptTemplate;
-pub use resources::{ContextFile, ResourceOptions, Resources, Unloaded};
-pub use settings::{CompactionSettings, Settings};
+#[doc(hidden)]
+pub use resources::{ContextFile, Unloaded};
+pub use resources::{ResourceOptions, Resources};
+#[doc(hidden)]
+pub use settings::CompactionSettings;
+pub use settings::Settings;
+#[doc(hidden)]
 pub use skill::{Skill, skills_prompt};
+#[doc(hidden)]
 pub use theme::Theme;

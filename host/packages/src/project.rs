@@ -8,6 +8,7 @@ use pinfold_base::{Dirs, FileError, Problem, json};
 use pinfold_policy::{Access, Act, Policy, Principal, Reason, has_protected_name};
 
 use crate::discover::Kind;
+use crate::settings::values::ProjectTrust;
 use crate::{Scope, Settings};
 
 /// The repository that holds `folder`, or else the folder. A home folder kept in git is no project.
@@ -110,10 +111,9 @@ impl Trust {
                     .find_map(|folder| *saved.get(folder)?)
             }
         };
-        let by_default = settings.get::<String>("defaultProjectTrust");
-        Ok(match (decision, by_default.as_deref()) {
-            (Some(true), _) | (None, Some("always")) => Self::Trusted,
-            (Some(false), _) | (None, Some("never")) => Self::Untrusted,
+        Ok(match (decision, settings.default_project_trust) {
+            (Some(true), _) | (None, ProjectTrust::Always) => Self::Trusted,
+            (Some(false), _) | (None, ProjectTrust::Never) => Self::Untrusted,
             (None, _) if has_resources(dirs) => Self::Undecided,
             (None, _) => Self::Untrusted,
         })

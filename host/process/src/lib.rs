@@ -2,6 +2,7 @@
 //!
 //! A session has one [`Confinement`]. For each [`Command`] it asks the policy what the principal
 //! may use, and has the kernel hold the program and all its descendants to that.
+#![doc(hidden)]
 
 mod activity;
 mod child;

@@ -115,7 +115,7 @@ impl Exports {
         };
         let mut handlers = Vec::new();
         for handler in Handler::ALL {
-            let name = format!("pinfold:extension/{}@1.0.0", handler.interface());
+            let name = format!("pinfold:extension/{}@1.1.0", handler.interface());
             let Some(interface) = component.get_export_index(None, name.as_str()) else {
                 continue;
             };

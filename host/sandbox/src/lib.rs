@@ -4,6 +4,7 @@
 //! [described](Guest::describe), and either [called](Guest::call) on a fresh instance each time or
 //! [started](Guest::start_resident) as a [`Resident`]. Files, HTTP and variables are decided here,
 //! through the policy; every other import goes to the embedder's [`Services`].
+#![doc(hidden)]
 
 mod calls;
 mod compile;

@@ -14,6 +14,8 @@ pub(crate) mod generated {
             "pinfold:extension/process": async | trappable,
             "pinfold:extension/agent": async | trappable,
             "pinfold:extension/subagent": async | trappable,
+            "pinfold:extension/session": async | trappable,
+            "pinfold:extension/grants": async | trappable,
             default: trappable,
         },
         exports: { default: async },

@@ -3,10 +3,12 @@
 //! A front end opens an [`AgentSession`], subscribes to its [`SessionEvent`]s and calls its
 //! methods. `examples/embed.rs` is a whole one.
 
+pub mod commands;
 mod compaction;
 mod error;
 mod event;
 pub mod export;
+pub mod front;
 mod options;
 mod runtime;
 mod selection;

@@ -10,6 +10,7 @@ use pinfold_packages::{Package, ResourceOptions, Resources, Scope};
 use pinfold_policy::{Act, Capability, PathScope, Policy, Principal};
 use pinfold_process::Confinement;
 use pinfold_tools::{TOOL_NAMES, ToolOptions, Toolbox};
+use serde_json::Value;
 
 use crate::start::Shelf;
 use crate::{HOST_NAME, SessionError, SessionOptions};
@@ -109,6 +110,20 @@ impl Runtime {
         })
     }
 
+    /// The same, after one of the user's settings has been saved.
+    pub fn with_setting(&self, key: &str, value: Value) -> Result<Self, SessionError> {
+        let mut resources = Resources::clone(&self.resources);
+        (resources.settings.set(&self.dirs, key, value)).map_err(SessionError::setup)?;
+        // The user has made this change knowingly, so the next start need not warn of it.
+        resources.settings.check_restrictions(&self.dirs)?;
+        let resources = Arc::new(resources);
+        Ok(Self {
+            toolbox: toolbox(&self.confinement, &resources),
+            resources,
+            ..self.clone()
+        })
+    }
+
     /// The same resources and rules, with the agent's own tools at work in another folder.
     pub fn moved_to(&self, dirs: Dirs, key_variables: Vec<String>) -> Result<Self, SessionError> {
         let policy = Policy::load(&dirs).map_err(SessionError::setup)?;
@@ -192,8 +207,8 @@ fn grant_for_run(
 fn toolbox(confinement: &Arc<Confinement>, resources: &Resources) -> Arc<Toolbox> {
     let settings = &resources.settings;
     let options = ToolOptions {
-        shell_path: settings.get("shellPath"),
-        command_prefix: settings.get("shellCommandPrefix"),
+        shell_path: settings.shell_path.clone(),
+        command_prefix: settings.shell_command_prefix.clone(),
         auto_resize_images: settings.auto_resize_images(),
     };
     Arc::new(Toolbox::new(confinement.clone(), options))

@@ -1,6 +1,7 @@
 //! The agent's built-in tools, with Pi's names, parameters and result details.
 //!
 //! They act as the principal `agent`: the policy decides each path, and commands run confined.
+#![doc(hidden)]
 
 mod arguments;
 mod bash;

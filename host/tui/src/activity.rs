@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+pub use pinfold_session::commands::wording::duration;
 use tokio::time::Instant;
 
 use crate::look::Look;
@@ -63,16 +64,5 @@ impl Activity {
             ));
         }
         row
-    }
-}
-
-/// Seconds as "7s", "2m 5s", "3h" or "12d".
-pub fn duration(seconds: u64) -> String {
-    match seconds {
-        0..60 => format!("{seconds}s"),
-        60..600 => format!("{}m {}s", seconds / 60, seconds % 60),
-        600..3_600 => format!("{}m", seconds / 60),
-        3_600..86_400 => format!("{}h", seconds / 3_600),
-        _ => format!("{}d", seconds / 86_400),
     }
 }

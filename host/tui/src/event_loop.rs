@@ -49,7 +49,7 @@ pub async fn run(
         terminate: signal(SignalKind::terminate())?,
     };
     let takeover = Takeover::begin()?;
-    let depth = Depth::from_environment();
+    let depth = Depth::from_environment(session.resources().settings.true_color.value());
     let (appearance, typed) = match depth {
         Depth::None => (Appearance::Dark, String::new()),
         _ => terminal::query_appearance()?,
@@ -85,7 +85,7 @@ async fn drive(
         if let Departure::Edit(command) = departure {
             match external::edit(&command, &app.editor.text()).await {
                 Ok(text) => app.editor.set(&text),
-                Err(problem) => app.handle.fail(problem),
+                Err(problem) => app.handle.screen().fail(problem),
             }
             // A Ctrl+C meant for the editor reached us too.
             sources.interrupt = signal(SignalKind::interrupt())?;

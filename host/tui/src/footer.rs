@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use pinfold_ai::ThinkingLevel;
-use pinfold_base::{Dirs, git};
+use pinfold_base::git;
 use pinfold_session::AgentSession;
+pub use pinfold_session::commands::wording::{home_relative, tokens};
 
 use crate::look::Look;
 use crate::text::{self, Row, gap, label};
@@ -102,29 +103,6 @@ impl Footer {
             )
         };
         self.rows.iter().map(row).collect()
-    }
-}
-
-/// A count of tokens as "950", "4.2k", "128k" or "1.0M".
-pub fn tokens(count: u64) -> String {
-    match count {
-        0..1_000 => count.to_string(),
-        1_000..10_000 => format!("{:.1}k", count as f64 / 1e3),
-        10_000..1_000_000 => format!("{}k", count / 1_000),
-        _ => format!("{:.1}M", count as f64 / 1e6),
-    }
-}
-
-/// `path`, with `~` for the home folder.
-pub fn home_relative(path: &Path, dirs: &Dirs) -> String {
-    match path.strip_prefix(&dirs.home) {
-        Ok(rest) => Path::new("~")
-            .join(rest)
-            .components()
-            .as_path()
-            .display()
-            .to_string(),
-        Err(_) => path.display().to_string(),
     }
 }
 

@@ -1,11 +1,12 @@
 //! How other tasks reach the screen. Extensions and the built-in commands both go through here.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use pinfold_base::{Diagnostic, Problem};
 use pinfold_extensions::{Component, Level, Permission, PermissionPrompt, Ui, UiMode, Widget};
+use pinfold_session::commands::{Choice, Field, Output, Screen};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
@@ -13,7 +14,7 @@ use crate::app::App;
 use crate::dialog::{Answer, Dialog, Question, permission::Prompt};
 use crate::look::FRAME;
 use crate::terminal;
-use crate::theme::Theme;
+use crate::theme::{Theme, Themes};
 use crate::transcript::Entry;
 
 /// Something to do to the application, on its own task.
@@ -60,38 +61,9 @@ impl Handle {
         _ = self.changes.send(Box::new(change));
     }
 
-    /// Adds an entry to the transcript.
-    pub fn show(&self, entry: Entry) {
-        self.post(|app| _ = app.transcript.push(entry));
-    }
-
-    /// Tells the user something.
-    pub fn say(&self, text: impl Into<String>) {
-        self.show(Entry::notice(Level::Info, text));
-    }
-
-    /// Shows a failure and its fix.
-    pub fn fail(&self, problem: Problem) {
-        self.show(Entry::notice(
-            Level::Error,
-            hinted(problem.message, problem.hint),
-        ));
-    }
-
-    /// Shows a warning and its fix.
-    pub fn warn(&self, diagnostic: Diagnostic) {
-        self.show(Entry::notice(
-            Level::Warning,
-            hinted(diagnostic.to_string(), diagnostic.hint),
-        ));
-    }
-
-    /// Awaits `work`, showing that it is going on.
-    pub async fn busy<T>(&self, what: &'static str, work: impl Future<Output = T>) -> T {
-        self.post(move |app| app.activity.begin(what));
-        let result = work.await;
-        self.post(move |app| app.activity.end(what));
-        result
+    /// As the commands reach it.
+    pub fn screen(&self) -> &(dyn Screen + 'static) {
+        self
     }
 
     async fn ask(&self, question: Question) -> Option<Answer> {
@@ -102,7 +74,7 @@ impl Handle {
     }
 
     /// Asks for a choice, and gives its index.
-    pub async fn choose(&self, question: Question) -> Option<usize> {
+    async fn pick(&self, question: Question) -> Option<usize> {
         match self.ask(question).await? {
             Answer::Index(index) => Some(index),
             Answer::Text(_) => None,
@@ -110,7 +82,7 @@ impl Handle {
     }
 
     /// Asks for text.
-    pub async fn read(&self, question: Question) -> Option<String> {
+    async fn text(&self, question: Question) -> Option<String> {
         match self.ask(question).await? {
             Answer::Text(text) => Some(text),
             Answer::Index(_) => None,
@@ -118,10 +90,27 @@ impl Handle {
     }
 }
 
-fn hinted(message: String, hint: Option<String>) -> String {
-    match hint {
-        Some(hint) => format!("{message}\nhint: {hint}"),
-        None => message,
+#[async_trait]
+impl Screen for Handle {
+    fn show(&self, output: Output) {
+        self.post(|app| app.output(output));
+    }
+
+    async fn choose(&self, choice: Choice) -> Option<usize> {
+        let question = Question::choice(choice.title, choice.items, choice.selected);
+        self.pick(question.explained(choice.message)).await
+    }
+
+    async fn read(&self, field: Field) -> Option<String> {
+        let question = match field.is_secret {
+            true => Question::secret(field.title),
+            false => Question::text(field.title, &field.prefill, &field.placeholder),
+        };
+        self.text(question).await
+    }
+
+    fn themes(&self, files: Vec<PathBuf>) -> Vec<String> {
+        Themes::read(files.into_iter()).0.names()
     }
 }
 
@@ -133,32 +122,33 @@ impl Ui for Handle {
 
     fn notify(&self, package: &str, message: &str, level: Level) {
         let package = (package != pinfold_session::HOST_NAME).then(|| package.into());
-        self.show(Entry::Notice {
-            package,
-            level,
-            text: message.into(),
+        let text = message.into();
+        self.post(move |app| {
+            _ = app.transcript.push(Entry::Notice {
+                package,
+                level,
+                text,
+            })
         });
     }
 
     async fn select(&self, package: &str, title: &str, options: &[String]) -> Option<String> {
         let question = Question::options(title, options.iter().map(String::as_str));
-        options
-            .get(self.choose(question.by(package)).await?)
-            .cloned()
+        options.get(self.pick(question.by(package)).await?).cloned()
     }
 
     async fn confirm(&self, package: &str, title: &str, message: &str) -> bool {
         let question = Question::options(title, ["Yes", "No"]).explained(message);
-        self.choose(question.by(package)).await == Some(0)
+        self.pick(question.by(package)).await == Some(0)
     }
 
     async fn input(&self, package: &str, title: &str, placeholder: &str) -> Option<String> {
-        self.read(Question::text(title, "", placeholder).by(package))
+        self.text(Question::text(title, "", placeholder).by(package))
             .await
     }
 
     async fn editor(&self, package: &str, title: &str, prefill: &str) -> Option<String> {
-        self.read(Question::text(title, prefill, "").by(package))
+        self.text(Question::text(title, prefill, "").by(package))
             .await
     }
 

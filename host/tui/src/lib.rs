@@ -1,8 +1,8 @@
 //! The interactive terminal. It sends commands to an [`AgentSession`] and draws its events.
+#![doc(hidden)]
 
 mod activity;
 mod app;
-mod commands;
 mod completion;
 mod decorations;
 mod dialog;
@@ -27,8 +27,12 @@ use pinfold_extensions::Ui;
 use pinfold_session::{AgentSession, Prompt};
 use tokio::sync::mpsc;
 
-pub use commands::names as command_names;
 use handle::{Change, Handle};
+
+/// The commands that no package may take.
+pub fn command_names() -> impl Iterator<Item = &'static str> {
+    pinfold_session::commands::Commands::reserved()
+}
 
 /// What the command line asks of the terminal.
 #[derive(Default)]

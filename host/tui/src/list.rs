@@ -1,28 +1,12 @@
 //! A list to choose from, narrowed by fuzzy matching. Pickers and completion share it.
 
+pub use pinfold_session::commands::Item;
 use ratatui::style::Style;
 
 use crate::keys::Action;
 use crate::look::Look;
 use crate::text::{self, Row, gap, label, span};
 use crate::theme::Role;
-
-/// One choice.
-#[derive(Clone, Default)]
-pub struct Item {
-    pub label: String,
-    pub detail: String,
-}
-
-impl Item {
-    /// A choice with some words about it, which may be none.
-    pub fn new(label: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self {
-            label: label.into(),
-            detail: detail.into(),
-        }
-    }
-}
 
 /// How well `text` matches `query`, which is in lower case; lower is better. Each word of the
 /// query must occur in order, though not necessarily in one piece.

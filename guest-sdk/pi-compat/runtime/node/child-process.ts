@@ -177,7 +177,7 @@ export function spawnSync(file: string, ...rest: unknown[]): Finished {
   const stdin = options.input === undefined ? undefined : toBytes(options.input).toBase64();
   try {
     const parameters = { ...invocation(file, args, options), stdin, timeoutMs: options.timeout || undefined };
-    const ending = request<Ending & { stdout: string; stderr: string }>("process.exec", parameters);
+    const ending = request("process.exec", parameters);
     const [stdout, stderr] = [ending.stdout, ending.stderr].map((text) =>
       fromBytes(Uint8Array.fromBase64(text), options.encoding),
     );

@@ -6,7 +6,7 @@ type Options = number | { family?: number; all?: boolean };
 /** The host answers only for names that the package may reach, with the addresses that it may connect to. */
 export async function lookup(hostname: string, options: Options = {}): Promise<Address | Address[]> {
   const { family = 0, all = false } = typeof options === "number" ? { family: options } : options;
-  const addresses = (await ask<string[]>("net.lookup", { host: hostname.toLowerCase() })) ?? [];
+  const addresses = (await ask("net.lookup", { host: hostname.toLowerCase() })) ?? [];
   const found = addresses
     .map((address) => ({ address, family: address.includes(":") ? 6 : 4 }))
     .filter((entry) => !family || entry.family === family);

@@ -18,7 +18,7 @@ defineLazily(env, "PI_CODING_AGENT_DIR", agentFolder, false);
 /** The variables of `wanted` that the host would not give a child by itself. */
 export function addedVariables(wanted: Record<string, unknown> = env): Record<string, string> {
   // A child's home is the private folder, unless it could use something in the real one.
-  const seesHome = request<string[]>("grants.list").some((capability) => /^(read|write):~/.test(capability));
+  const seesHome = request("grants.list").some((capability) => /^(read|write):~/.test(capability));
   const given: Record<string, unknown> = {
     HOME: seesHome ? undefined : home,
     TMPDIR: temporaryFolder(),

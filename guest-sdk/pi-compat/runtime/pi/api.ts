@@ -67,7 +67,7 @@ export const api = {
   registerShortcut(key: string, shortcut: Shortcut): void {
     shortcuts.set(key, shortcut);
     // Without a terminal there are no keys, and so no grant to miss.
-    if (request<{ mode: string }>("ui.info").mode === "tui") native.registerHook("shortcut", [...shortcuts.keys()]);
+    if (request("ui.info").mode === "tui") native.registerHook("shortcut", [...shortcuts.keys()]);
   },
 
   registerFlag(name: string, flag: { description?: string; type: string; default?: boolean | string }): void {
@@ -104,13 +104,13 @@ export const api = {
   getActiveTools: (): string[] => allTools().flatMap((tool) => (tool.active ? [tool.name] : [])),
   setActiveTools: (names: string[]): void => void request("agent.set_tools", { names }),
   getCommands: (): object[] =>
-    request<object[]>("agent.commands").map((command) => ({ sourceInfo: sourceInfo(""), ...command })),
+    request("agent.commands").map((command) => ({ sourceInfo: sourceInfo(""), ...command })),
   setModel: (model: { provider: string; id: string }): Promise<unknown> =>
     ask("agent.set_model", { model: `${model.provider}/${model.id}` }),
   getThinkingLevel: (): string => sessionInfo().thinkingLevel,
   setThinkingLevel: (level: string): void => void request("agent.set_thinking", { level }),
-  /** The user's settings are not a package's to read. */
-  getSettings: (): object => ({}),
+  /** Only those that any package may read. */
+  getSettings: (): object => request("config.settings"),
 
   // Namespaces matter only to Pi's code mode and tool search, which Pinfold does not have.
   registerPendingNamespace(): void {},

@@ -117,7 +117,7 @@ const footerData = {
   },
   getExtensionStatuses: (): Map<string, string> => new Map(),
   getAvailableProviderCount: (): number =>
-    new Set(request<{ provider: string }[]>("model.list").map(({ provider }) => provider)).size,
+    new Set(request("model.list").map(({ provider }) => provider)).size,
   /** Every widget is redrawn now and then anyway. */
   onBranchChange: (): (() => void) => () => {},
 };

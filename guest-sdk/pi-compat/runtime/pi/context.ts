@@ -70,7 +70,7 @@ export function context(signal?: SignalSource): ExtensionContext {
     isProjectTrusted: () => sessionInfo().projectTrusted,
     hasPendingMessages: () => sessionInfo().pendingMessages,
     getContextUsage: () => sessionInfo().contextUsage ?? undefined,
-    getSystemPrompt: () => request<string>("agent.system_prompt"),
+    getSystemPrompt: () => request("agent.system_prompt"),
     abort: () => request("agent.abort"),
     shutdown: () => request("agent.shutdown"),
     compact,

@@ -57,7 +57,7 @@ export async function complete(
       temperature: options.temperature,
       thinking: options.reasoning,
     };
-    const answer = await ask<{ message: AssistantMessage }>("model.complete", parameters, options.signal);
+    const answer = await ask("model.complete", parameters, options.signal);
     return answer?.message ?? failure(model, "aborted", "The request was aborted");
   } catch (error) {
     return failure(model, "error", messageOf(error));

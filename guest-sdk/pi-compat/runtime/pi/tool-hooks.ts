@@ -23,7 +23,7 @@ const MOST_REMEMBERED = 256;
 
 /** Asks to rewrite the tools that the package may: those granted, and its own where they prepare arguments. */
 export function registerRewrites(): void {
-  const grants = handlersOf("tool_call").length > 0 ? request<string[]>("grants.list") : [];
+  const grants = handlersOf("tool_call").length > 0 ? request("grants.list") : [];
   const granted = grants.flatMap((capability) =>
     capability.startsWith("tool:") ? [capability.slice("tool:".length)] : [],
   );

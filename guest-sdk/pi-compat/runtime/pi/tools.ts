@@ -29,7 +29,7 @@ export function registerTool(tool: ToolDefinition): void {
   const options = { label, promptSnippet, promptGuidelines, executionMode, annotations };
   native.registerTool(tool.name, toText(tool.description), toJson(tool.parameters), toJson(options));
   if (tool.prepareArguments) registerRewrites();
-  if ((tool.renderCall || tool.renderResult) && request<{ mode: string }>("ui.info").mode === "tui")
+  if ((tool.renderCall || tool.renderResult) && request("ui.info").mode === "tui")
     announceRenderers();
 }
 

@@ -5,7 +5,7 @@ grants, and a relative path starts at the workspace. Every call gets a fresh ins
 last goes in `state`.
 """
 
-from . import http
+from . import http, interface, requests
 from .registry import Call, Output, command, gate, on, on_result, rewrite, tool
 from .services import HostError, agent, config, host, model, process, state, ui
 
@@ -19,10 +19,12 @@ __all__ = [
     "gate",
     "host",
     "http",
+    "interface",
     "model",
     "on",
     "on_result",
     "process",
+    "requests",
     "rewrite",
     "state",
     "tool",

@@ -10,9 +10,8 @@ from componentize_py_types import Err
 from wit_world.imports import host as imports
 from wit_world.imports import pinfold_extension_types as types
 
+from .interface import Level, Scope
 from .registry import Output
-
-Scope = Literal["session", "workspace", "user"]
 
 
 class HostError(Exception):
@@ -55,7 +54,7 @@ host = _Host()
 class _Ui:
     """Talks to the user, under the package's name. With no user, a dialog answers "no" at once."""
 
-    def notify(self, message: str, level: Literal["info", "warning", "error"] = "info") -> None:
+    def notify(self, message: str, level: Level = "info") -> None:
         host.request("ui.notify", message=message, level=level)
 
     def status(self, key: str, text: str | None) -> None:

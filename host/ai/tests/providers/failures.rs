@@ -168,22 +168,42 @@ fn stalling() -> Fixture {
     })
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn a_slow_server_may_outlast_the_idle_timer_but_a_silent_one_may_not() {
-    let mut slow = Fixture::new(CHAT, || {
-        Response::stream(|connection| {
-            for _ in 0..50 {
+    // While this waits, the clock moves only when it is told to.
+    let (hold, held) = std::sync::mpsc::channel::<()>();
+    tokio::task::spawn_blocking(move || held.recv());
+    // The server goes on each time that the test has let a second pass.
+    let (seconds, mut asked) = tokio::sync::mpsc::unbounded_channel();
+    let mut slow = Fixture::new(CHAT, move || {
+        let seconds = seconds.clone();
+        Response::stream(move |connection| {
+            for _ in 0..30 {
                 connection.write_all(b": still working\n\n")?;
-                std::thread::sleep(Duration::from_millis(50));
+                let (passed, wait) = tokio::sync::oneshot::channel::<()>();
+                seconds.send(passed).unwrap();
+                let _ = wait.blocking_recv();
             }
             connection.write_all(&encode(CHAT, &saying(CHAT, "done")))
         })
     });
     let mut silent = stalling();
     for fixture in [&mut slow, &mut silent] {
-        fixture.request.options.idle_timeout = Some(Duration::from_secs(2));
+        fixture.request.options.idle_timeout = Some(Duration::from_secs(10));
     }
-    let (slow, silent) = tokio::join!(slow.reply(), silent.reply());
+    let passing = async {
+        while let Some(_passed) = asked.recv().await {
+            tokio::time::advance(Duration::from_secs(1)).await;
+        }
+    };
+    let slow = async {
+        let _hold = hold;
+        slow.reply().await
+    };
+    let (slow, silent) = tokio::select! {
+        replies = async { tokio::join!(slow, silent.reply()) } => replies,
+        () = passing => unreachable!(),
+    };
     assert_eq!(
         (slow.text().as_str(), slow.stop_reason),
         ("done", StopReason::Stop)

@@ -21,6 +21,9 @@ pub struct AgentArgs {
     /// How the agent talks on standard input and output
     #[arg(long, value_enum, default_value_t)]
     pub mode: Mode,
+    /// Also speak RPC on this inherited socket, beside the terminal or --mode rpc
+    #[arg(long, value_name = "NUMBER")]
+    pub rpc_fd: Option<i32>,
     /// Write a session as one HTML page, to the path that follows or to the workspace
     #[arg(long, value_name = "SESSION")]
     pub export: Option<PathBuf>,

@@ -7,7 +7,7 @@ use pinfold_agent::{CallContext, Tool, ToolResult};
 use pinfold_ai::ToolSpec;
 use pinfold_base::files::real_path;
 use pinfold_base::{Problem, with_hint};
-use pinfold_extensions::{Permission, PermissionPrompt, Ui};
+use pinfold_extensions::{Permission, PermissionRequest};
 use pinfold_packages::{Answer, Frontend, Inspection, InstallOptions, Installer, Review, Scope};
 use pinfold_policy::{Act, Principal};
 use pinfold_session::AgentSession;
@@ -15,8 +15,8 @@ use serde_json::{Value, json};
 
 use crate::commands::packages::{checker, describe};
 
+#[derive(Default)]
 pub struct InstallTool {
-    ui: Arc<dyn Ui>,
     /// Set once the session that offers this tool is open.
     pub session: OnceLock<AgentSession>,
 }
@@ -41,13 +41,6 @@ impl Frontend for ConsentTo<'_> {
 }
 
 impl InstallTool {
-    pub fn new(ui: Arc<dyn Ui>) -> Arc<Self> {
-        Arc::new(Self {
-            ui,
-            session: OnceLock::new(),
-        })
-    }
-
     async fn install(&self, path: &str) -> Result<String, Problem> {
         let session = self
             .session
@@ -74,15 +67,17 @@ impl InstallTool {
         .inspect(&source)
         .await?;
 
-        let prompt = PermissionPrompt {
-            principal: Principal::AGENT.into(),
-            message: format!(
-                "Install this package, and grant what it asks for?\n{}",
-                describe::inspection(&shown).join("\n")
-            ),
-            choices: vec![Permission::Always, Permission::No],
-        };
-        if self.ui.permission(&prompt).await != Permission::Always {
+        let message = format!(
+            "Install this package, and grant what it asks for?\n{}",
+            describe::inspection(&shown).join("\n")
+        );
+        let mut request = PermissionRequest::new(
+            Principal::AGENT,
+            &message,
+            &[Permission::Always, Permission::No],
+        );
+        request.capabilities.clone_from(&shown.capabilities);
+        if session.ui().request_permission(&request).await != Permission::Always {
             return Err(Problem::plain(
                 "the user declined, and nothing was installed",
             ));

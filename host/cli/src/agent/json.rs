@@ -9,7 +9,11 @@ use super::records::Records;
 use super::{Launch, until_signal};
 use crate::{Outcome, report};
 
-pub async fn run(Launch { session, prompts }: Launch) -> Outcome {
+pub async fn run(
+    Launch {
+        session, prompts, ..
+    }: Launch,
+) -> Outcome {
     session.diagnostics().iter().for_each(report::warning);
     let records = Records::open();
     records.send(&session.tree(|tree| tree.header().clone()));

@@ -29,12 +29,15 @@ use crate::{Outcome, report};
 pub use flags::{AgentArgs, Mode};
 use install_tool::InstallTool;
 pub use print::Unattended;
+use rpc::beside::Connection;
 pub use words::normalize;
 
 /// A session that is open but not started, and the prompts from the command line.
 pub struct Launch {
     pub session: AgentSession,
     pub prompts: Vec<Prompt>,
+    /// What `--rpc-fd` names.
+    pub second: Option<Connection>,
 }
 
 pub async fn run(arguments: AgentArgs, dirs: Dirs) -> Outcome {
@@ -58,25 +61,49 @@ pub async fn run(arguments: AgentArgs, dirs: Dirs) -> Outcome {
             interactive::run(&arguments, dirs).await
         }
         Mode::Text => {
-            print::run(launch(&arguments, dirs, Arc::new(Unattended(UiMode::Print)), &[]).await?)
-                .await
+            print::run(
+                launch(
+                    &arguments,
+                    dirs,
+                    Some(Arc::new(Unattended(UiMode::Print))),
+                    &[],
+                )
+                .await?,
+            )
+            .await
         }
         Mode::Json => {
-            json::run(launch(&arguments, dirs, Arc::new(Unattended(UiMode::Json)), &[]).await?)
-                .await
+            json::run(
+                launch(
+                    &arguments,
+                    dirs,
+                    Some(Arc::new(Unattended(UiMode::Json))),
+                    &[],
+                )
+                .await?,
+            )
+            .await
         }
         Mode::Rpc => rpc::run(&arguments, dirs).await,
     }
 }
 
 /// Opens the session that the flags describe. `commands` are the front end's own, which no extension may take.
+/// RPC has no `ui`: it attaches.
 pub async fn launch(
     arguments: &AgentArgs,
     dirs: Dirs,
-    ui: Arc<dyn Ui>,
+    ui: Option<Arc<dyn Ui>>,
     commands: &[&str],
 ) -> Result<Launch, Problem> {
-    let mode = ui.mode();
+    let mode = ui.as_ref().map_or(UiMode::Rpc, |ui| ui.mode());
+    if arguments.rpc_fd.is_some() && !mode.has_user() {
+        return Err(Problem::new(
+            "--rpc-fd joins a session that has a user",
+            "use it with the terminal, or with --mode rpc",
+        ));
+    }
+    let second = arguments.rpc_fd.map(Connection::inherit).transpose()?;
     if arguments.session.resume && mode != UiMode::Tui {
         return Err(Problem::new(
             "--resume shows a list, which needs the interactive terminal",
@@ -96,7 +123,7 @@ pub async fn launch(
     };
 
     // With nobody to consent to an install, the agent cannot extend itself.
-    let installer = mode.has_user().then(|| InstallTool::new(ui.clone()));
+    let installer = mode.has_user().then(Arc::<InstallTool>::default);
     if let Some(installer) = &installer {
         options.custom_tools.push(installer.clone());
         if !options.resources.no_skills {
@@ -107,9 +134,14 @@ pub async fn launch(
         }
     }
 
-    let session = open(options, ui.clone()).await?;
+    let session = match ui {
+        Some(ui) => open(options, ui).await?,
+        None => AgentSession::open_remote(options).await?,
+    };
     if arguments.verbose {
-        ui.notify(HOST_NAME, &loaded(&session), Level::Info);
+        session
+            .ui()
+            .notify(HOST_NAME, &loaded(&session), Level::Info);
     }
     if let Some(installer) = installer {
         installer.session.get_or_init(|| session.clone());
@@ -126,7 +158,11 @@ pub async fn launch(
     if let Some(name) = &arguments.session.name {
         session.set_name(name);
     }
-    Ok(Launch { session, prompts })
+    Ok(Launch {
+        session,
+        prompts,
+        second,
+    })
 }
 
 /// What `--verbose` lists.

@@ -29,7 +29,11 @@ impl Ui for Unattended {
     }
 }
 
-pub async fn run(Launch { session, prompts }: Launch) -> Outcome {
+pub async fn run(
+    Launch {
+        session, prompts, ..
+    }: Launch,
+) -> Outcome {
     session.diagnostics().iter().for_each(report::warning);
     let outcome = if prompts.is_empty() {
         Err(Problem::new(

@@ -1,4 +1,4 @@
-//! Standard output as JSON lines, for `--mode json` and `--mode rpc`.
+//! Output as JSON lines, for `--mode json` and `--mode rpc`.
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -50,13 +50,22 @@ impl Backlog {
 
 impl Records {
     pub fn open() -> Self {
+        Self::writing(io::stdout(), io::stdout().is_terminal())
+    }
+
+    pub fn writing(output: impl Write + Send + 'static, is_terminal: bool) -> Self {
         let (lines, waiting) = mpsc::unbounded_channel();
         let (done, written) = oneshot::channel();
         let backlog = watch::Sender::new(Backlog::none());
         let progress = backlog.clone();
         std::thread::spawn(move || {
             // A reader that has left is no error of ours; `closed` tells of it.
-            drop(write_all(waiting, &progress));
+            drop(write_all(
+                BufWriter::new(output),
+                is_terminal,
+                waiting,
+                &progress,
+            ));
             done.send(())
         });
         Self {
@@ -115,6 +124,12 @@ impl Records {
         self.overflow.run_until_cancelled(self.lines.closed()).await;
     }
 
+    /// Waits until every record is written, unless the reader has stopped.
+    pub async fn drain(self) {
+        drop(self.lines);
+        _ = self.overflow.run_until_cancelled(self.written).await;
+    }
+
     /// Waits until every record is written, or for a signal, and then gives `outcome`.
     pub async fn finish(self, outcome: Outcome) -> Outcome {
         if self.overflow.is_cancelled() {
@@ -126,9 +141,8 @@ impl Records {
                 "read standard output all the time, or send it to a file",
             ));
         }
-        drop(self.lines);
         until_signal(async {
-            _ = self.written.await;
+            self.drain().await;
             outcome
         })
         .await
@@ -136,10 +150,11 @@ impl Records {
 }
 
 fn write_all(
+    mut output: impl Write,
+    is_terminal: bool,
     mut lines: mpsc::UnboundedReceiver<Box<str>>,
     backlog: &watch::Sender<Backlog>,
 ) -> io::Result<()> {
-    let (mut output, is_terminal) = (BufWriter::new(io::stdout()), io::stdout().is_terminal());
     while let Some(line) = lines.blocking_recv() {
         let text = if is_terminal {
             printable(&line)

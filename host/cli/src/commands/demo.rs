@@ -47,7 +47,13 @@ pub async fn run() -> Outcome {
 }
 
 async fn install(dirs: &Dirs) -> Result<(), Problem> {
-    report::data(format_args!("Installing {SOURCE} in a temporary folder"));
+    report::data(
+        "A package in Pinfold can do only what you granted. This shows one read that was granted\n\
+         and one that was not. It needs no key or network, and works in a temporary folder.\n",
+    );
+    report::data(format_args!(
+        "1. Install {SOURCE}. It asks to read the project's folder, and gets that"
+    ));
     let options = InstallOptions {
         yes: true,
         ..InstallOptions::default()
@@ -114,7 +120,9 @@ async fn converse(dirs: &Dirs) -> Result<(), Problem> {
     let session = AgentSession::open(options, Arc::new(Silent)).await?;
     let mut events = session.subscribe();
     session.start().await;
-    report::data("\nRunning the agent with a scripted model");
+    report::data(
+        "\n2. A scripted model has it count notes.txt, in the project, and diary.txt, outside it",
+    );
     session.prompt(PROMPT.to_owned()).await?;
     while let Some(event) = events.recv().await {
         match event {
@@ -155,7 +163,7 @@ fn show(event: &AgentEvent) {
 
 fn conclude(dirs: &Dirs) -> Outcome {
     let records = audit::read(dirs, None)?;
-    report::data("\nThe audit log");
+    report::data("\n3. Each decision is on record, in the audit log");
     for record in &records {
         report::data(format_args!(
             "  {:<8} {}: {}",
@@ -164,6 +172,10 @@ fn conclude(dirs: &Dirs) -> Outcome {
     }
     let saw = |decision| records.iter().any(|record| record.outcome == decision);
     if saw(Decision::Allowed) && saw(Decision::Refused) {
+        report::data(
+            "\nThe package never saw the diary. In a chat you would have been asked whether it may.\n\
+             To try it yourself: pinfold install builtin:word-count",
+        );
         return Ok(ExitCode::SUCCESS);
     }
     Err(Problem::new(

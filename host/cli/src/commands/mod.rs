@@ -80,7 +80,7 @@ impl Command {
             Self::Audit(command) => command.run(&dirs),
             Self::Restore(command) => command.run(&dirs),
             Self::Auth(command) => command.run(&dirs).await,
-            Self::Doctor(command) => command.run().await,
+            Self::Doctor(command) => command.run(&dirs).await,
             Self::Import(command) => command.run(&dirs),
         }
     }

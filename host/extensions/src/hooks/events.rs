@@ -1,7 +1,11 @@
-//! The long tail of events, as a name and JSON in Pi's shapes.
+//! The events that the session tells packages of, and those that it asks them about.
 
 use pinfold_ai::Message;
 use pinfold_base::Problem;
+use pinfold_interface::events::prompt::UserBash;
+use pinfold_interface::events::run::MessageEnd;
+use pinfold_interface::events::session::{SessionShutdown, SessionStart, SessionTree};
+use pinfold_interface::events::{Event, Question};
 use pinfold_policy::Capability;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -20,9 +24,23 @@ impl Extensions {
     /// Tells the packages of an event. Each gets a copy, and answers are ignored.
     ///
     /// `session_start` and `session_tree` must always be sent, since state follows the branch.
+    #[doc(hidden)]
+    pub async fn tell<E: Event>(&self, event: E) {
+        self.emit(E::NAME, json!(event)).await;
+    }
+
+    /// Asks the packages about `session_before_*`, `message_end` or `user_bash`, and gives the
+    /// answer that stands. Only answers that their package may give are heard.
+    #[doc(hidden)]
+    pub async fn consult<Q: Question>(&self, question: Q) -> Option<Q::Answer> {
+        serde_json::from_value(self.ask(Q::NAME, json!(question)).await?).ok()
+    }
+
+    /// [`Self::tell`], by name.
+    #[doc(hidden)]
     pub async fn emit(&self, event: &str, mut payload: Value) {
-        if matches!(event, "session_start" | "session_tree") {
-            let is_new = event == "session_start"
+        if matches!(event, SessionStart::NAME | SessionTree::NAME) {
+            let is_new = event == SessionStart::NAME
                 && !matches!(payload["reason"].as_str(), Some("reload" | "startup"));
             for account in self.host.accounts() {
                 account.state.forget();
@@ -39,7 +57,7 @@ impl Extensions {
         if event == greeting::EVENT {
             return self.greet(payload).await;
         }
-        if event == "session_shutdown"
+        if event == SessionShutdown::NAME
             && payload["reason"].as_str().is_some_and(|why| why != "quit")
         {
             self.host.is_between_sessions.send_replace(true);
@@ -72,15 +90,15 @@ impl Extensions {
         }
     }
 
-    /// Asks the packages about `session_before_*`, `message_end` or `user_bash`, and gives the
-    /// answer that stands. Only answers that their package may give are heard.
+    /// [`Self::consult`], by name.
+    #[doc(hidden)]
     pub async fn ask(&self, event: &str, payload: Value) -> Option<Value> {
         match event {
-            "user_bash" => self.user_bash(payload).await.unwrap_or_else(|cause| {
+            UserBash::NAME => self.user_bash(payload).await.unwrap_or_else(|cause| {
                 let output = format!("The command was not run, because {cause}");
                 Some(json!({"result": {"output": output, "exitCode": 1}}))
             }),
-            "message_end" => self.message_end(payload).await,
+            MessageEnd::NAME => self.message_end(payload).await,
             _ => self.before_change(event, payload).await,
         }
     }
@@ -105,9 +123,12 @@ impl Extensions {
     }
 
     async fn user_bash(&self, payload: Value) -> Result<Option<Value>, Problem> {
-        let catalog = self.host.guarded(&["user_bash"], "bash").await?;
-        for hook in catalog.listeners("user_bash", "bash") {
-            match hook.ask(payload.clone(), &CancellationToken::new()).await {
+        let catalog = self.host.guarded(&[UserBash::NAME], "bash").await?;
+        for hook in catalog.listeners(UserBash::NAME, "bash") {
+            match hook
+                .exchange(payload.clone(), &CancellationToken::new())
+                .await
+            {
                 Ok(answer @ Some(Value::Object(_))) => return Ok(answer),
                 outcome => hook.settle(outcome.map(drop))?,
             }
@@ -125,9 +146,9 @@ impl Extensions {
             .await
             .unwrap_or_else(|_| self.host.catalog());
         let mut is_changed = false;
-        for hook in catalog.listeners("message_end", "") {
+        for hook in catalog.listeners(MessageEnd::NAME, "") {
             let answer = hook
-                .ask::<Value>(payload.clone(), &CancellationToken::new())
+                .exchange::<Value>(payload.clone(), &CancellationToken::new())
                 .await;
             let message = &mut payload["message"];
             let outcome = answer.and_then(|answer| {

@@ -11,14 +11,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pinfold_base::Problem;
+use pinfold_interface::events::{Hook, Question, Rule};
 use pinfold_policy::{Act, Capability, Denial};
 use pinfold_sandbox::wit::{Call, Reply};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-pub use prompt::{Input, InputSource, StartChanges};
-pub(crate) use rules::{Rule, rule};
+pub use pinfold_interface::events::prompt::InputSource;
+pub use prompt::{Input, StartChanges};
+pub(crate) use rules::needs;
 pub use terminal::{Rendered, Shortcut};
 pub(crate) use tool_calls::ToolHooks;
 
@@ -83,7 +85,7 @@ impl Catalog {
 
     fn admit<'a>(&self, hook: &'a Offered, event: &'a str, subject: &str) -> Option<Listener<'a>> {
         let Kind::Hook {
-            rule: Some(rule),
+            calling: Some(Hook { rule, is_frequent }),
             filter,
         } = &hook.offer.kind
         else {
@@ -101,15 +103,11 @@ impl Catalog {
             .protection(&hook.offer)
             .is_some_and(|one| one.concerns(subject));
         let mut denial = None;
-        if !is_own && let Some(capability) = rule.needs(account, subject) {
+        if !is_own && let Some(capability) = needs(*rule, account, subject) {
             // The lack of the grant was reported when the catalog was built.
             if !protects && !account.holds(&capability) {
                 return None;
             }
-            // A record for every token, frame or key would push the rest out of the log.
-            let is_frequent = event.ends_with("_update")
-                || event.starts_with("render_")
-                || event == "terminal_input";
             if !is_frequent {
                 denial = account
                     .check(Act::Use(&capability, &format!("hook `{event}`")))
@@ -151,8 +149,25 @@ impl Listener<'_> {
         Ok(self.extension.run(call, occasion, cancel).await.result?)
     }
 
-    /// Sends the event and reads the answer.
-    async fn ask<T: DeserializeOwned>(
+    /// Sends an event and reads the answer.
+    async fn ask<Q: Question>(
+        &self,
+        question: &Q,
+        cancel: &CancellationToken,
+    ) -> Result<Option<Q::Answer>, Fault> {
+        self.exchange(json!(question), cancel).await
+    }
+
+    /// [`Self::ask`], where a failure is reported and counts as no answer.
+    async fn consult<Q: Question>(
+        &self,
+        question: &Q,
+        cancel: &CancellationToken,
+    ) -> Option<Q::Answer> {
+        self.send(json!(question), cancel).await
+    }
+
+    async fn exchange<T: DeserializeOwned>(
         &self,
         mut payload: Value,
         cancel: &CancellationToken,
@@ -175,18 +190,19 @@ impl Listener<'_> {
         }
     }
 
-    /// [`Self::ask`], where a failure is reported and counts as no answer.
     async fn send<T: DeserializeOwned>(
         &self,
         payload: Value,
         cancel: &CancellationToken,
     ) -> Option<T> {
-        self.ask(payload, cancel).await.unwrap_or_else(|fault| {
-            if !cancel.is_cancelled() {
-                self.failed(&fault);
-            }
-            None
-        })
+        self.exchange(payload, cancel)
+            .await
+            .unwrap_or_else(|fault| {
+                if !cancel.is_cancelled() {
+                    self.failed(&fault);
+                }
+                None
+            })
     }
 
     /// Tells the user that the hook failed.

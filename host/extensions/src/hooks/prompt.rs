@@ -2,14 +2,14 @@
 
 use pinfold_ai::{Content, CustomMessage};
 use pinfold_base::Problem;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use pinfold_interface::events::Event;
+use pinfold_interface::events::prompt::{self, BeforeAgentStart, InputAnswer, InputSource};
 use tokio_util::sync::CancellationToken;
 
 use super::Fault;
 use crate::Extensions;
 use crate::convert::check_content;
-use crate::requests::Draft;
+use crate::requests::custom_message;
 
 /// A prompt, before templates and skills are expanded.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,19 +18,6 @@ pub struct Input {
     pub text: String,
     /// Its pictures.
     pub images: Vec<Content>,
-}
-
-/// Where a prompt came from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum InputSource {
-    /// The terminal or the command line.
-    #[default]
-    Interactive,
-    /// An RPC client.
-    Rpc,
-    /// A package.
-    Extension,
 }
 
 /// What `before_agent_start` hooks want for one run.
@@ -57,16 +44,6 @@ impl Extensions {
         mut input: Input,
         source: InputSource,
     ) -> Result<Option<Input>, Problem> {
-        #[derive(Deserialize)]
-        #[serde(tag = "action", rename_all = "lowercase")]
-        enum Answer {
-            Continue,
-            Transform {
-                text: String,
-                images: Option<Vec<Content>>,
-            },
-            Handled,
-        }
         if source != InputSource::Extension {
             self.host.hear_user();
         }
@@ -74,15 +51,25 @@ impl Extensions {
             message: format!("the prompt was not sent, because {cause}"),
             ..cause
         };
-        let catalog = self.host.guarded(&["input"], "").await.map_err(unsent)?;
-        for hook in catalog.listeners("input", "") {
-            let payload = json!({"text": input.text, "images": input.images, "source": source});
-            let answer = hook.ask(payload, &CancellationToken::new()).await;
+        let catalog = self
+            .host
+            .guarded(&[prompt::Input::NAME], "")
+            .await
+            .map_err(unsent)?;
+        for hook in catalog.listeners(prompt::Input::NAME, "") {
+            let payload = prompt::Input {
+                text: input.text.clone(),
+                images: input.images.clone(),
+                source,
+            };
+            let answer = hook.ask(&payload, &CancellationToken::new()).await;
             let mut is_handled = false;
             let outcome = answer.and_then(|answer| {
                 match answer {
-                    Some(Answer::Handled) => is_handled = hook.steers("take the user's input")?,
-                    Some(Answer::Transform { text, images })
+                    Some(InputAnswer::Handled) => {
+                        is_handled = hook.steers("take the user's input")?
+                    }
+                    Some(InputAnswer::Transform { text, images })
                         if hook.steers("change the user's input")? =>
                     {
                         check_content(images.as_deref().unwrap_or_default())
@@ -106,21 +93,16 @@ impl Extensions {
 
     /// Runs the `before_agent_start` hooks, each seeing the system prompt that the last one left.
     pub async fn before_agent_start(&self, prompt: &str, system_prompt: &str) -> StartChanges {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Answer {
-            system_prompt: Option<String>,
-            message: Option<Draft>,
-            /// For a guest that speaks for several handlers.
-            #[serde(default)]
-            messages: Vec<Draft>,
-        }
         let (catalog, cancel) = (self.host.catalog(), CancellationToken::new());
         let mut changes = StartChanges::default();
-        for hook in catalog.listeners("before_agent_start", "") {
+        for hook in catalog.listeners(BeforeAgentStart::NAME, "") {
             let current = changes.system_prompt.as_deref().unwrap_or(system_prompt);
-            let payload = json!({"messageType": "user", "prompt": prompt, "systemPrompt": current});
-            let Some(answer) = hook.send::<Answer>(payload, &cancel).await else {
+            let payload = BeforeAgentStart {
+                message_type: "user",
+                prompt: prompt.into(),
+                system_prompt: current.into(),
+            };
+            let Some(answer) = hook.consult(&payload, &cancel).await else {
                 continue;
             };
             if answer
@@ -133,7 +115,7 @@ impl Extensions {
             }
             for draft in answer.message.into_iter().chain(answer.messages) {
                 if hook.may_steer("add a message") {
-                    match draft.into_message(&hook.extension.account) {
+                    match custom_message(draft, &hook.extension.account) {
                         Ok(message) => changes.messages.push(message),
                         Err(cause) => hook.failed(&Fault::bad_answer(&cause)),
                     }

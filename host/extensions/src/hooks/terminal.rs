@@ -1,7 +1,11 @@
 //! The hooks that only the terminal calls: renderers and keys.
 
 use pinfold_ai::CustomMessage;
-use serde::Deserialize;
+use pinfold_interface::events::terminal::{
+    self, RenderMessage, RenderToolCall, RenderToolResult, TerminalInput,
+};
+use pinfold_interface::events::{Event, Question};
+use pinfold_interface::shapes;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -37,10 +41,13 @@ impl Extensions {
         width: u16,
         expanded: bool,
     ) -> Option<Rendered> {
-        let payload =
-            json!({"toolName": name, "args": arguments, "width": width, "expanded": expanded});
-        self.render("render_tool_call", name, &self.tool_package(name)?, payload)
-            .await
+        let question = RenderToolCall {
+            tool_name: name.into(),
+            args: arguments.clone(),
+            width,
+            expanded,
+        };
+        self.render(question, name, &self.tool_package(name)?).await
     }
 
     /// A tool's result as its package draws it.
@@ -51,15 +58,13 @@ impl Extensions {
         width: u16,
         expanded: bool,
     ) -> Option<Rendered> {
-        let payload =
-            json!({"toolName": name, "result": result, "width": width, "expanded": expanded});
-        self.render(
-            "render_tool_result",
-            name,
-            &self.tool_package(name)?,
-            payload,
-        )
-        .await
+        let question = RenderToolResult {
+            tool_name: name.into(),
+            result: shapes::ToolResult(result.clone()),
+            width,
+            expanded,
+        };
+        self.render(question, name, &self.tool_package(name)?).await
     }
 
     /// A custom message as the package that sent it draws it.
@@ -70,23 +75,25 @@ impl Extensions {
         expanded: bool,
     ) -> Option<Rendered> {
         let package = message.extra.get("package")?.as_str()?;
-        let payload = json!({"message": message, "width": width, "expanded": expanded});
-        self.render("render_message", &message.custom_type, package, payload)
-            .await
+        let question = RenderMessage {
+            message: message.clone(),
+            width,
+            expanded,
+        };
+        self.render(question, &message.custom_type, package).await
     }
 
-    async fn render(
+    async fn render<Q: Question<Answer = Vec<String>>>(
         &self,
-        event: &str,
+        question: Q,
         subject: &str,
         package: &str,
-        payload: Value,
     ) -> Option<Rendered> {
         let catalog = self.host.catalog();
         let hook = catalog
-            .listeners(event, subject)
+            .listeners(Q::NAME, subject)
             .find(|hook| hook.extension.account.name() == package)?;
-        let lines = hook.send(payload, &CancellationToken::new()).await?;
+        let lines = hook.consult(&question, &CancellationToken::new()).await?;
         Some(Rendered {
             package: package.to_owned(),
             lines: bounded_lines(lines),
@@ -97,7 +104,12 @@ impl Extensions {
     pub fn shortcuts(&self) -> Vec<Shortcut> {
         let catalog = self.host.catalog();
         let mut shortcuts = Vec::new();
-        for hook in catalog.hooks.get("shortcut").into_iter().flatten() {
+        for hook in catalog
+            .hooks
+            .get(terminal::Shortcut::NAME)
+            .into_iter()
+            .flatten()
+        {
             if let Kind::Hook { filter, .. } = &hook.offer.kind {
                 let package = hook.extension.account.name();
                 shortcuts.extend(filter.iter().map(|key| Shortcut {
@@ -113,28 +125,23 @@ impl Extensions {
     pub async fn run_shortcut(&self, key: &str) {
         self.host.hear_user();
         let catalog = self.host.catalog();
-        let hook = catalog.listeners("shortcut", key).next();
+        let hook = catalog.listeners(terminal::Shortcut::NAME, key).next();
         if let Some(hook) = hook {
-            hook.send::<IgnoredAny>(json!({"key": key}), &CancellationToken::new())
-                .await;
+            hook.send::<IgnoredAny>(
+                json!(terminal::Shortcut { key: key.into() }),
+                &CancellationToken::new(),
+            )
+            .await;
         }
     }
 
     /// Passes a key's bytes through the `terminal_input` hooks; `None` if one consumes it.
     pub async fn terminal_input(&self, data: &str) -> Option<String> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Answer {
-            consume: bool,
-            data: Option<String>,
-        }
         let (catalog, cancel) = (self.host.catalog(), CancellationToken::new());
         let mut data = data.to_owned();
-        for hook in catalog.listeners("terminal_input", "") {
-            let answer: Answer = hook
-                .send(json!({"data": data}), &cancel)
-                .await
-                .unwrap_or_default();
+        for hook in catalog.listeners(TerminalInput::NAME, "") {
+            let question = TerminalInput { data: data.clone() };
+            let answer = hook.consult(&question, &cancel).await.unwrap_or_default();
             if answer.consume {
                 return None;
             }

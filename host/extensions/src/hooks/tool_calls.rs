@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use pinfold_agent::{Block, Hooks, ToolResult};
-use pinfold_ai::{Context, Message, ToolCall};
+use pinfold_ai::{Context, ToolCall};
 use pinfold_base::Problem;
+use pinfold_interface::events::run::MessageEnd;
+use pinfold_interface::events::{Event, GATE_HOOK, RESULT_HOOK, REWRITE_HOOK, prompt};
 use pinfold_sandbox::wit::{Call, Reply, Verdict};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::{Fault, Listener, withheld};
@@ -20,12 +21,7 @@ use crate::runner::Host;
 use crate::tool::limit_output;
 
 /// The hooks that a call meets. If any has lapsed, it does not run at all.
-const AROUND_A_CALL: [&str; 4] = [
-    "tool_call_rewrite",
-    "tool_call",
-    "tool_result",
-    "message_end",
-];
+const AROUND_A_CALL: [&str; 4] = [REWRITE_HOOK, GATE_HOOK, RESULT_HOOK, MessageEnd::NAME];
 
 /// The packages' hooks, for the session's agent or for a child.
 pub(crate) struct ToolHooks {
@@ -40,22 +36,18 @@ impl ToolHooks {
         context: &mut Context,
         cancel: &CancellationToken,
     ) -> Result<(), Problem> {
-        #[derive(Deserialize)]
-        struct Answer {
-            messages: Option<Vec<Arc<Message>>>,
-        }
-        let catalog = self.host.guarded(&["context"], "").await?;
-        for hook in catalog.listeners("context", "") {
-            let before = messages_for_guest(context);
-            let answer = hook
-                .ask::<Answer>(json!({"messages": before}), cancel)
-                .await;
+        let catalog = self.host.guarded(&[prompt::Context::NAME], "").await?;
+        for hook in catalog.listeners(prompt::Context::NAME, "") {
+            let before = prompt::Context {
+                messages: messages_for_guest(context),
+            };
+            let answer = hook.ask(&before, cancel).await;
             if cancel.is_cancelled() {
                 return Err(Problem::plain("it was aborted"));
             }
             hook.settle(answer.and_then(|answer| {
                 if let Some(messages) = answer.and_then(|answer| answer.messages)
-                    && messages != before
+                    && messages != before.messages
                     && hook.steers("change the context")?
                 {
                     context.messages = messages.into();
@@ -72,8 +64,8 @@ impl ToolHooks {
         result: &mut ToolResult,
         cancel: &CancellationToken,
     ) -> Result<(), Problem> {
-        let catalog = self.host.guarded(&["tool_result"], &call.name).await?;
-        for hook in catalog.listeners("tool_result", &call.name) {
+        let catalog = self.host.guarded(&[RESULT_HOOK], &call.name).await?;
+        for hook in catalog.listeners(RESULT_HOOK, &call.name) {
             let before = output_for_guest(result);
             let review = Call::ResultHook((call_for_guest(call), before.clone()));
             let reply = hook.call(review, self.depth, cancel).await;
@@ -149,7 +141,7 @@ impl Hooks for ToolHooks {
             .await
             .map_err(blocked)?;
         let mut rewritten: Option<Value> = None;
-        for hook in catalog.listeners("tool_call_rewrite", &call.name) {
+        for hook in catalog.listeners(REWRITE_HOOK, &call.name) {
             let mut current = call_for_guest(call);
             if let Some(arguments) = &rewritten {
                 current.arguments = arguments.to_string();
@@ -178,7 +170,7 @@ impl Hooks for ToolHooks {
             .guarded(&AROUND_A_CALL, &call.name)
             .await
             .map_err(blocked)?;
-        for hook in catalog.listeners("tool_call", &call.name) {
+        for hook in catalog.listeners(GATE_HOOK, &call.name) {
             let gate = Call::GateHook(call_for_guest(call));
             match hook.call(gate, self.depth, cancel).await {
                 Ok(Reply::GateHook(Verdict::Allow)) => {}

@@ -1,5 +1,8 @@
 //! Which hooks are protections, and under which grants.
 
+use pinfold_interface::events::prompt::{Context, Input, UserBash};
+use pinfold_interface::events::run::MessageEnd;
+use pinfold_interface::events::{Event, GATE_HOOK, RESULT_HOOK, REWRITE_HOOK};
 use pinfold_policy::Capability;
 use serde::{Deserialize, Serialize};
 
@@ -23,10 +26,12 @@ enum Power {
 
 fn power(event: &str) -> Option<Power> {
     Some(match event {
-        "tool_call" => Power::Grant(Capability::Conversation),
-        "tool_result" | "context" | "input" | "message_end" => Power::Grant(Capability::Steer),
-        "user_bash" => Power::Grant(Capability::Tool("bash".into())),
-        "tool_call_rewrite" => Power::EachTool,
+        GATE_HOOK => Power::Grant(Capability::Conversation),
+        RESULT_HOOK | Context::NAME | Input::NAME | MessageEnd::NAME => {
+            Power::Grant(Capability::Steer)
+        }
+        UserBash::NAME => Power::Grant(Capability::Tool("bash".into())),
+        REWRITE_HOOK => Power::EachTool,
         _ => return None,
     })
 }
@@ -53,7 +58,7 @@ impl Protection {
     /// What stands in for the hooks of a package that has never said what they are.
     pub fn unknown() -> Self {
         Self {
-            event: "tool_call".into(),
+            event: GATE_HOOK.into(),
             tools: Vec::new(),
         }
     }

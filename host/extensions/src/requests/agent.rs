@@ -1,23 +1,17 @@
 //! Acting on the session's agent.
 
-use std::collections::HashSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use pinfold_ai::{CustomMessage, Extra, ThinkingLevel, ToolCall, UserContent, now_millis};
-use pinfold_policy::Capability;
+use pinfold_ai::{CustomMessage, Extra, ToolCall, now_millis};
+use pinfold_interface::requests::agent::*;
 use pinfold_sandbox::wit::Error;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::methods::needs;
-use super::{Answer, Exchange, Gate, model, slot};
+use super::{Answer, Exchange, model, read, slot};
 use crate::account::Account;
-use crate::caller::Caller;
 use crate::convert::{check_content, line};
 use crate::greeting::REQUESTER;
-use crate::{Action, Delivery, Level};
+use crate::{Action, Level};
 
 /// Keeps a package from running the agent, at the user's cost, for ever.
 const MOST_MOVES: u32 = 50;
@@ -48,223 +42,150 @@ pub(super) async fn act(exchange: &Exchange, action: Action) -> Answer<bool> {
         .map_err(Error::Failed)
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct UserMessage {
-    content: UserContent,
-    deliver_as: Option<Delivery>,
+/// A guest's custom message, marked with the package that it came from.
+pub(crate) fn custom_message(
+    draft: AgentSendCustom,
+    account: &Account,
+) -> Result<CustomMessage, String> {
+    check_content(&draft.content.blocks())?;
+    Ok(CustomMessage {
+        custom_type: line(&draft.custom_type),
+        content: draft.content,
+        display: draft.display.unwrap_or_default(),
+        details: draft.details,
+        timestamp: now_millis(),
+        extra: Extra::from_iter([("package".to_owned(), account.name().into())]),
+    })
 }
 
-pub(super) async fn send_message(exchange: Exchange, message: UserMessage) -> Answer<()> {
-    check_content(&message.content.blocks()).map_err(Error::Invalid)?;
-    count_move(&exchange.account)?;
-    let delivery = message.deliver_as.unwrap_or_default();
-    act(
-        &exchange,
-        Action::SendMessage {
-            content: message.content,
-            delivery,
-        },
-    )
-    .await
-    .map(drop)
-}
+impl Serve for Exchange {
+    async fn send_message(self, message: AgentSendMessage) -> Answer<()> {
+        check_content(&message.content.blocks()).map_err(Error::Invalid)?;
+        count_move(&self.account)?;
+        let delivery = message.deliver_as.unwrap_or_default();
+        act(
+            &self,
+            Action::SendMessage {
+                content: message.content,
+                delivery,
+            },
+        )
+        .await
+        .map(drop)
+    }
 
-/// A custom message as a guest gives it.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Draft {
-    custom_type: String,
-    content: UserContent,
-    display: Option<bool>,
-    details: Option<Value>,
-    deliver_as: Option<Delivery>,
-    trigger_turn: Option<bool>,
-}
+    async fn send_custom(self, draft: AgentSendCustom) -> Answer<()> {
+        let (delivery, trigger_turn) = (
+            draft.deliver_as.unwrap_or_default(),
+            draft.trigger_turn.unwrap_or_default(),
+        );
+        let message = custom_message(draft, &self.account).map_err(Error::Invalid)?;
+        count_move(&self.account)?;
+        act(
+            &self,
+            Action::SendCustom {
+                message,
+                delivery,
+                trigger_turn,
+            },
+        )
+        .await
+        .map(drop)
+    }
 
-impl Draft {
-    /// The message, marked with the package that it came from.
-    pub fn into_message(self, account: &Account) -> Result<CustomMessage, String> {
-        check_content(&self.content.blocks())?;
-        Ok(CustomMessage {
-            custom_type: line(&self.custom_type),
-            content: self.content,
-            display: self.display.unwrap_or_default(),
-            details: self.details,
-            timestamp: now_millis(),
-            extra: Extra::from_iter([("package".to_owned(), account.name().into())]),
+    async fn call_tool(self, invocation: AgentCallTool) -> Answer<ToolOutput> {
+        static CALLS: AtomicU64 = AtomicU64::new(1);
+        let _slot = slot(&self.account)?;
+        let id = format!("nested_{}", CALLS.fetch_add(1, Ordering::Relaxed));
+        let (session, call) = (
+            self.session()?,
+            ToolCall::new(id, invocation.name, invocation.arguments),
+        );
+        let cancel = CancellationToken::new();
+        let _cancel_on_drop = cancel.clone().drop_guard();
+        // A task of its own keeps a chain of nested calls off one stack, and lets the tool tidy up.
+        let calling = async move { session.call_tool(call, cancel).await };
+        let result = tokio::spawn(REQUESTER.scope(self.account.clone(), calling)).await;
+        let result = result.map_err(|_| Error::Cancelled)?;
+        Ok(ToolOutput {
+            content: result.content,
+            details: result.details,
+            is_error: result.is_error,
         })
     }
-}
 
-pub(super) async fn send_custom(exchange: Exchange, draft: Draft) -> Answer<()> {
-    let (delivery, trigger_turn) = (
-        draft.deliver_as.unwrap_or_default(),
-        draft.trigger_turn.unwrap_or_default(),
-    );
-    let message = draft
-        .into_message(&exchange.account)
-        .map_err(Error::Invalid)?;
-    count_move(&exchange.account)?;
-    act(
-        &exchange,
-        Action::SendCustom {
-            message,
-            delivery,
-            trigger_turn,
-        },
-    )
-    .await
-    .map(drop)
-}
-
-pub(super) fn call_gate(caller: &Caller, tool: &str) -> Gate {
-    if caller
-        .account
-        .host
-        .catalog()
-        .is_tool_of(tool, &caller.account)
-    {
-        return Gate::Open;
+    async fn tools(self, _: AgentTools) -> Answer<Vec<Tool>> {
+        let tools = self
+            .session()?
+            .tools()
+            .into_iter()
+            .map(|(spec, active)| Tool {
+                name: spec.name.clone(),
+                description: spec.description.clone(),
+                parameters: spec.parameters.clone(),
+                active,
+            });
+        Ok(tools.collect())
     }
-    needs(
-        Capability::Tool(tool.to_owned()),
-        &format!("call the tool `{tool}`"),
-    )
-}
 
-#[derive(Deserialize)]
-pub(super) struct Invocation {
-    name: String,
-    arguments: Value,
-}
-
-pub(super) async fn call_tool(exchange: Exchange, invocation: Invocation) -> Answer<Value> {
-    static CALLS: AtomicU64 = AtomicU64::new(1);
-    let _slot = slot(&exchange.account)?;
-    let id = format!("nested_{}", CALLS.fetch_add(1, Ordering::Relaxed));
-    let (session, call) = (
-        exchange.session()?,
-        ToolCall::new(id, invocation.name, invocation.arguments),
-    );
-    let cancel = CancellationToken::new();
-    let _cancel_on_drop = cancel.clone().drop_guard();
-    // A task of its own keeps a chain of nested calls off one stack, and lets the tool tidy up.
-    let calling = async move { session.call_tool(call, cancel).await };
-    let result = tokio::spawn(REQUESTER.scope(exchange.account.clone(), calling)).await;
-    let result = result.map_err(|_| Error::Cancelled)?;
-    Ok(json!({"content": result.content, "details": result.details, "isError": result.is_error}))
-}
-
-pub(super) async fn tools(exchange: Exchange, _: IgnoredAny) -> Answer<Vec<Value>> {
-    let tools = exchange.session()?.tools().into_iter().map(|(spec, active)| {
-        json!({"name": spec.name, "description": spec.description, "parameters": spec.parameters, "active": active})
-    });
-    Ok(tools.collect())
-}
-
-#[derive(Deserialize)]
-pub(super) struct Names {
-    names: Vec<String>,
-}
-
-/// A package may turn its own tools on and off.
-pub(super) fn set_tools_gate(caller: &Caller, parameters: &Value) -> Gate {
-    let host = &caller.account.host;
-    let wanted: HashSet<_> = parameters["names"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str)
-        .collect();
-    let (catalog, tools) = (
-        host.catalog(),
-        host.session()
-            .map(|session| session.tools())
-            .unwrap_or_default(),
-    );
-    let mut changed = tools
-        .iter()
-        .filter(|(spec, active)| wanted.contains(&*spec.name) != *active);
-    if changed.all(|(spec, _)| catalog.is_tool_of(&spec.name, &caller.account)) {
-        return Gate::Open;
-    }
-    needs(Capability::Steer, "change which tools the model has")
-}
-
-pub(super) async fn set_tools(exchange: Exchange, Names { names }: Names) -> Answer<()> {
-    let (account, available) = (&exchange.account, exchange.session()?.tools());
-    let (host, catalog) = (&account.host, account.host.catalog());
-    for name in &names {
-        let exists = host.options.reserved.tools.contains(name) || catalog.tool(name).is_some();
-        if exists && available.iter().all(|(spec, _)| spec.name != *name) {
-            let message = format!(
-                "`{name}` stays off: `defaultTools` or a flag such as `--tools` leaves it out"
-            );
-            account.report(&message, Level::Warning);
+    async fn set_tools(self, AgentSetTools { names }: AgentSetTools) -> Answer<()> {
+        let (account, available) = (&self.account, self.session()?.tools());
+        let (host, catalog) = (&account.host, account.host.catalog());
+        for name in &names {
+            let exists = host.options.reserved.tools.contains(name) || catalog.tool(name).is_some();
+            if exists && available.iter().all(|(spec, _)| spec.name != *name) {
+                let message = format!(
+                    "`{name}` stays off: `defaultTools` or a flag such as `--tools` leaves it out"
+                );
+                account.report(&message, Level::Warning);
+            }
         }
+        act(&self, Action::SetTools(names)).await.map(drop)
     }
-    act(&exchange, Action::SetTools(names)).await.map(drop)
-}
 
-pub(super) async fn commands(exchange: Exchange, _: IgnoredAny) -> Answer<Vec<Value>> {
-    Ok(exchange.session()?.commands())
-}
+    async fn commands(self, _: AgentCommands) -> Answer<Vec<Command>> {
+        self.session()?.commands().into_iter().map(read).collect()
+    }
 
-pub(super) async fn system_prompt(exchange: Exchange, _: IgnoredAny) -> Answer<String> {
-    Ok(exchange.session()?.system_prompt())
-}
+    async fn system_prompt(self, _: AgentSystemPrompt) -> Answer<String> {
+        Ok(self.session()?.system_prompt())
+    }
 
-#[derive(Deserialize)]
-pub(super) struct Choice {
-    model: String,
-}
+    async fn set_model(self, choice: AgentSetModel) -> Answer<bool> {
+        let model = model::find(&self, Some(&choice.model))?;
+        act(&self, Action::SetModel(model)).await
+    }
 
-pub(super) async fn set_model(exchange: Exchange, choice: Choice) -> Answer<bool> {
-    let model = model::find(&exchange, Some(&choice.model))?;
-    act(&exchange, Action::SetModel(model)).await
-}
+    async fn set_thinking(self, AgentSetThinking { level }: AgentSetThinking) -> Answer<()> {
+        act(&self, Action::SetThinking(level)).await.map(drop)
+    }
 
-#[derive(Deserialize)]
-pub(super) struct Thinking {
-    level: ThinkingLevel,
-}
+    async fn abort(self, _: AgentAbort) -> Answer<()> {
+        act(&self, Action::Abort).await.map(drop)
+    }
 
-pub(super) async fn set_thinking(exchange: Exchange, Thinking { level }: Thinking) -> Answer<()> {
-    act(&exchange, Action::SetThinking(level)).await.map(drop)
-}
+    async fn shutdown(self, _: AgentShutdown) -> Answer<()> {
+        act(&self, Action::Shutdown).await.map(drop)
+    }
 
-pub(super) async fn abort(exchange: Exchange, _: IgnoredAny) -> Answer<()> {
-    act(&exchange, Action::Abort).await.map(drop)
-}
+    async fn reload(self, _: AgentReload) -> Answer<()> {
+        count_move(&self.account)?;
+        act(&self, Action::Reload).await.map(drop)
+    }
 
-pub(super) async fn shutdown(exchange: Exchange, _: IgnoredAny) -> Answer<()> {
-    act(&exchange, Action::Shutdown).await.map(drop)
-}
+    async fn compact(self, compaction: AgentCompact) -> Answer<()> {
+        count_move(&self.account)?;
+        act(&self, Action::Compact(compaction.custom_instructions))
+            .await
+            .map(drop)
+    }
 
-pub(super) async fn reload(exchange: Exchange, _: IgnoredAny) -> Answer<()> {
-    count_move(&exchange.account)?;
-    act(&exchange, Action::Reload).await.map(drop)
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Compaction {
-    custom_instructions: Option<String>,
-}
-
-pub(super) async fn compact(exchange: Exchange, compaction: Compaction) -> Answer<()> {
-    count_move(&exchange.account)?;
-    act(&exchange, Action::Compact(compaction.custom_instructions))
-        .await
-        .map(drop)
-}
-
-pub(super) async fn wait_idle(exchange: Exchange, _: IgnoredAny) -> Answer<()> {
-    let (session, package) = (exchange.session()?, exchange.account.name());
-    session
-        .act(&package, Action::WaitIdle)
-        .await
-        .map(drop)
-        .map_err(Error::Failed)
+    async fn wait_idle(self, _: AgentWaitIdle) -> Answer<()> {
+        let (session, package) = (self.session()?, self.account.name());
+        session
+            .act(&package, Action::WaitIdle)
+            .await
+            .map(drop)
+            .map_err(Error::Failed)
+    }
 }

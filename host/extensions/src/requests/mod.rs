@@ -1,36 +1,39 @@
-//! Serves what guests ask of the host. Every request passes the gate that `methods` names for it.
+//! Serves what guests ask of the host. Each request first passes the gate that its definition demands.
 
 mod agent;
-mod methods;
+mod dialogs;
+mod gate;
 mod model;
 mod network;
+mod package;
 mod process;
 mod screen;
 mod session;
-mod settings;
 mod state;
 mod subagent;
-mod ui;
 
 use std::future::ready;
 use std::sync::Arc;
 
 use futures::{FutureExt, StreamExt, stream};
-use pinfold_policy::{Act, Capability};
+use pinfold_interface::requests::{self, Received, Waits};
 use pinfold_sandbox::wit::Error;
 use pinfold_sandbox::{Request, Step};
-use serde_json::Value;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 use tokio::sync::{SemaphorePermit, mpsc};
 
-pub(crate) use agent::Draft;
+pub(crate) use agent::custom_message;
 pub(crate) use screen::{Screen, bounded_lines};
 pub(crate) use state::SessionState;
 pub(crate) use subagent::Children;
 
-use crate::SessionHost;
-use crate::account::{Account, denied};
+use self::gate::Gate;
+use crate::account::Account;
 use crate::caller::Caller;
 use crate::convert::{DEEPEST_JSON, clip, depth};
+use crate::{SessionHost, Ui};
 
 type Answer<T> = Result<T, Error>;
 
@@ -42,11 +45,20 @@ pub(crate) struct Exchange {
     input: mpsc::Receiver<Value>,
 }
 
+impl requests::Server for Exchange {
+    type Error = Error;
+}
+
 impl Exchange {
     /// Yields an update, waiting while the guest is behind.
-    async fn update(&self, value: Value) {
+    async fn update(&self, value: impl Serialize) {
+        let value = json!(value);
         // Nobody listens only when the request is being dropped.
         let _ = self.steps.send(Step::Update(value)).await;
+    }
+
+    fn ui(&self) -> &dyn Ui {
+        &*self.account.host.options.ui
     }
 
     fn session(&self) -> Answer<Arc<dyn SessionHost>> {
@@ -62,59 +74,10 @@ fn slot(account: &Account) -> Answer<SemaphorePermit<'_>> {
     })
 }
 
-/// What a request must pass.
-enum Gate {
-    Open,
-    /// A capability, and what for, in words that follow "tried to".
-    Needs(Capability, String),
-    /// `exec:` for this program.
-    Program(String),
-    /// `net:` for this host and port.
-    Host(String, u16),
-}
-
-impl Gate {
-    fn act(&self) -> Option<Act<'_>> {
-        match self {
-            Self::Open => None,
-            Self::Needs(capability, purpose) => Some(Act::Use(capability, purpose)),
-            Self::Program(program) => Some(Act::Exec(program)),
-            Self::Host(host, port) => Some(Act::Connect {
-                host,
-                port: *port,
-                address: None,
-            }),
-        }
-    }
-
-    fn is_shut(&self, account: &Account) -> bool {
-        let policy = &account.host.options.policy;
-        self.act()
-            .is_some_and(|act| !policy.allows(&account.principal(), act))
-    }
-
-    /// Decides, first asking the user if `may_ask`.
-    async fn pass(&self, caller: &Caller, may_ask: bool) -> Answer<()> {
-        let (Some(act), account) = (self.act(), &caller.account) else {
-            return Ok(());
-        };
-        if may_ask
-            && let Err(denial) = account
-                .host
-                .options
-                .policy
-                .foresee(&account.principal(), act)
-            && let Some(capability) = &denial.capability
-            && let Some(permit) = account.ask(&denial).await
-        {
-            account.keep(permit, capability, &caller.occasion.permits);
-        }
-        // Starting a program checks and records this act itself.
-        if !matches!(self, Self::Program(_)) || self.is_shut(account) {
-            account.check(act).map_err(denied)?;
-        }
-        Ok(())
-    }
+/// Reads what a guest sends to a request under way.
+fn read<T: DeserializeOwned>(value: Value) -> Answer<T> {
+    serde_json::from_value(value)
+        .map_err(|error| Error::Invalid(format!("bad parameters: {}", clip(&error.to_string()))))
 }
 
 /// Starts a request by name.
@@ -133,19 +96,26 @@ pub(crate) fn start(
     } else {
         parameters
     };
-    let Some(method) = methods::find(name, &parameters, caller) else {
+    let Some(Received {
+        demand,
+        waits,
+        request,
+    }) = requests::Request::receive(name, parameters)
+    else {
         let cause = format!("this Pinfold has no method `{}`", clip(name));
         return Request::done(Err(Error::Unavailable(cause)));
     };
+    let waits = waits == Waits::Always || waits == Waits::InACommand && caller.occasion.is_command;
     // The front end may not be listening yet, and start-up would wait for it for ever.
-    if method.waits && caller.occasion.is_starting {
+    if waits && caller.occasion.is_starting {
         return Request::done(Err(Error::Unavailable(format!(
             "`activate` cannot use `{name}`"
         ))));
     }
     let account = caller.account.clone();
-    let will_ask = caller.occasion.may_ask && account.may_ask() && method.gate.is_shut(&account);
-    let pauses_clock = method.waits || will_ask;
+    let gate = Gate::of(demand, &account);
+    let will_ask = caller.occasion.may_ask && account.may_ask() && gate.is_shut(&account);
+    let pauses_clock = waits || will_ask;
     let (steps, mut yielded) = mpsc::channel(4);
     let exchange = Exchange {
         caller: caller.clone(),
@@ -154,9 +124,10 @@ pub(crate) fn start(
         input,
     };
     let work = async move {
-        let result = match method.gate.pass(&exchange.caller, will_ask).await {
-            Ok(()) => (method.serve)(exchange, parameters).await,
-            Err(error) => Err(error),
+        let result = match (gate.pass(&exchange.caller, will_ask).await, request) {
+            (Ok(()), Ok(request)) => request.serve(exchange).await,
+            (Ok(()), Err(cause)) => Err(Error::Invalid(clip(&cause).into())),
+            (Err(error), _) => Err(error),
         };
         let _ = steps.send(Step::Done(result)).await;
     };

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use pinfold_ai::{Context, Message, Model, Options, Request, StopReason, ThinkingLevel, ToolSpec};
+use pinfold_ai::{Context, Message, Model, Options, Request, StopReason, ToolSpec};
 use pinfold_base::with_hint;
+use pinfold_interface::requests::model::*;
+use pinfold_interface::shapes;
 use pinfold_policy::Limit;
 use pinfold_sandbox::wit::Error;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -96,101 +96,84 @@ impl Drop for Reservation<'_> {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Prompt {
-    model: Option<String>,
-    system: Option<String>,
-    text: Option<String>,
-    messages: Option<Vec<Arc<Message>>>,
-    tools: Option<Vec<Function>>,
-    max_tokens: Option<u64>,
-    temperature: Option<f64>,
-    thinking: Option<ThinkingLevel>,
-}
-
-#[derive(Deserialize)]
-struct Function {
-    name: String,
-    description: String,
-    parameters: Value,
-}
-
-pub(super) async fn complete(exchange: Exchange, prompt: Prompt) -> Answer<Value> {
-    let account = &exchange.account;
-    let _slot = slot(account)?;
-    let model = find(&exchange, prompt.model.as_deref())?;
-    let mut messages = prompt.messages.unwrap_or_default();
-    messages.extend(prompt.text.map(|text| Arc::new(Message::user(text))));
-    if messages.is_empty() {
-        return Err(Error::Invalid(
-            "a completion needs `text` or `messages`".into(),
-        ));
+impl Serve for Exchange {
+    async fn complete(self, prompt: ModelComplete) -> Answer<Completion> {
+        let account = &self.account;
+        let _slot = slot(account)?;
+        let model = find(&self, prompt.model.as_deref())?;
+        let mut messages = prompt.messages.unwrap_or_default();
+        messages.extend(prompt.text.map(|text| Arc::new(Message::user(text))));
+        if messages.is_empty() {
+            return Err(Error::Invalid(
+                "a completion needs `text` or `messages`".into(),
+            ));
+        }
+        let tools = prompt.tools.into_iter().flatten();
+        let context = Context {
+            system_prompt: prompt.system.unwrap_or_default().into(),
+            messages: messages.into(),
+            tools: tools
+                .map(|tool| Arc::new(ToolSpec::new(tool.name, tool.description, tool.parameters)))
+                .collect(),
+        };
+        let estimate = |value: Value| (value.to_string().len() / BYTES_PER_TOKEN) as u64;
+        let prompt_tokens = estimate(json!([
+            context.system_prompt,
+            *context.messages,
+            context.tools
+        ]));
+        let wanted = prompt
+            .max_tokens
+            .map_or(model.max_tokens, |tokens| tokens.min(model.max_tokens))
+            .max(1);
+        let mut reservation = Reservation::take(account, prompt_tokens, wanted)?;
+        let options = Options {
+            max_tokens: Some(reservation.reserved - prompt_tokens),
+            temperature: prompt.temperature,
+            thinking: model.clamp_thinking(prompt.thinking.unwrap_or_default()),
+            ..Options::default()
+        };
+        let cancel = CancellationToken::new();
+        let _cancel_on_drop = cancel.clone().drop_guard();
+        let request = Request {
+            model: model.clone(),
+            context,
+            options,
+        };
+        let reply = pinfold_ai::complete(&*account.host.options.models, request, cancel).await;
+        // Some servers report no usage.
+        reservation.used = match reply
+            .usage
+            .prompt_tokens()
+            .saturating_add(reply.usage.output)
+        {
+            0 => prompt_tokens + estimate(json!(reply.content)),
+            reported => reported,
+        };
+        account
+            .host
+            .record_usage(&account.name(), &model, &reply.usage);
+        match reply.stop_reason {
+            StopReason::Aborted => Err(Error::Cancelled),
+            StopReason::Error => Err(Error::Failed(reply.error_message.unwrap_or_default())),
+            _ => Ok(Completion {
+                text: reply.text(),
+                model: model.reference(),
+                tokens: reservation.used,
+                message: Message::Assistant(reply),
+            }),
+        }
     }
-    let tools = prompt.tools.into_iter().flatten();
-    let context = Context {
-        system_prompt: prompt.system.unwrap_or_default().into(),
-        messages: messages.into(),
-        tools: tools
-            .map(|tool| Arc::new(ToolSpec::new(tool.name, tool.description, tool.parameters)))
-            .collect(),
-    };
-    let estimate = |value: Value| (value.to_string().len() / BYTES_PER_TOKEN) as u64;
-    let prompt_tokens = estimate(json!([
-        context.system_prompt,
-        *context.messages,
-        context.tools
-    ]));
-    let wanted = prompt
-        .max_tokens
-        .map_or(model.max_tokens, |tokens| tokens.min(model.max_tokens))
-        .max(1);
-    let mut reservation = Reservation::take(account, prompt_tokens, wanted)?;
-    let options = Options {
-        max_tokens: Some(reservation.reserved - prompt_tokens),
-        temperature: prompt.temperature,
-        thinking: model.clamp_thinking(prompt.thinking.unwrap_or_default()),
-        ..Options::default()
-    };
-    let cancel = CancellationToken::new();
-    let _cancel_on_drop = cancel.clone().drop_guard();
-    let request = Request {
-        model: model.clone(),
-        context,
-        options,
-    };
-    let reply = pinfold_ai::complete(&*account.host.options.models, request, cancel).await;
-    // Some servers report no usage.
-    reservation.used = match reply
-        .usage
-        .prompt_tokens()
-        .saturating_add(reply.usage.output)
-    {
-        0 => prompt_tokens + estimate(json!(reply.content)),
-        reported => reported,
-    };
-    account
-        .host
-        .record_usage(&account.name(), &model, &reply.usage);
-    match reply.stop_reason {
-        StopReason::Aborted => Err(Error::Cancelled),
-        StopReason::Error => Err(Error::Failed(reply.error_message.unwrap_or_default())),
-        _ => Ok(json!({
-            "text": reply.text(),
-            "model": model.reference(),
-            "tokens": reservation.used,
-            "message": Message::Assistant(reply),
-        })),
-    }
-}
 
-pub(super) async fn list(Exchange { account, .. }: Exchange, _: IgnoredAny) -> Answer<Vec<Value>> {
-    Ok(account
-        .host
-        .options
-        .models
-        .available()
-        .iter()
-        .map(|model| model_for_guest(model))
-        .collect())
+    async fn list(self, _: ModelList) -> Answer<Vec<shapes::Model>> {
+        let account = self.account;
+        Ok(account
+            .host
+            .options
+            .models
+            .available()
+            .iter()
+            .map(|model| model_for_guest(model))
+            .collect())
+    }
 }

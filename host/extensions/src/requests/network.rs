@@ -2,27 +2,17 @@
 
 use std::net::IpAddr;
 
+use pinfold_interface::requests::network::*;
 use pinfold_policy::{Act, Capability};
 use pinfold_sandbox::wit::Error;
-use serde::Deserialize;
 
-use super::{Answer, Exchange, Gate};
+use super::{Answer, Exchange};
 use crate::account::{Account, denied};
 
 const HTTPS: u16 = 443;
 
-#[derive(Deserialize)]
-pub(super) struct Lookup {
-    host: String,
-}
-
-/// A query itself reaches the name's servers, so it needs the grant that a request would.
-pub(super) fn lookup_gate(account: &Account, host: &str) -> Gate {
-    Gate::Host(host.to_owned(), open_port(account, host))
-}
-
 /// A port on which the package may reach `host`, if there is any.
-fn open_port(account: &Account, host: &str) -> u16 {
+pub(super) fn open_port(account: &Account, host: &str) -> u16 {
     let (policy, principal) = (&account.host.options.policy, account.principal());
     let granted = policy.capabilities(&principal).into_iter();
     let mut ports = granted.filter_map(|capability| match capability {
@@ -42,30 +32,30 @@ fn open_port(account: &Account, host: &str) -> u16 {
     ports.find(is_open).unwrap_or(HTTPS)
 }
 
-pub(super) async fn lookup(
-    Exchange { account, .. }: Exchange,
-    Lookup { host }: Lookup,
-) -> Answer<Vec<IpAddr>> {
-    // The resolver must be asked for the very name that the policy judged.
-    if !matches!(url::Host::parse(&host), Ok(url::Host::Domain(name)) if name == host) {
-        return Err(Error::Invalid(
-            "`host` must be a domain name in small letters".into(),
-        ));
+impl Serve for Exchange {
+    async fn lookup(self, NetLookup { host }: NetLookup) -> Answer<Vec<IpAddr>> {
+        let account = self.account;
+        // The resolver must be asked for the very name that the policy judged.
+        if !matches!(url::Host::parse(&host), Ok(url::Host::Domain(name)) if name == host) {
+            return Err(Error::Invalid(
+                "`host` must be a domain name in small letters".into(),
+            ));
+        }
+        let port = open_port(&account, &host);
+        let found = tokio::net::lookup_host((host.as_str(), port)).await;
+        let addresses: Vec<_> = found
+            .into_iter()
+            .flatten()
+            .map(|address| address.ip())
+            .collect();
+        for &address in &addresses {
+            let act = Act::Connect {
+                host: &host,
+                port,
+                address: Some(address),
+            };
+            account.check(act).map_err(denied)?;
+        }
+        Ok(addresses)
     }
-    let port = open_port(&account, &host);
-    let found = tokio::net::lookup_host((host.as_str(), port)).await;
-    let addresses: Vec<_> = found
-        .into_iter()
-        .flatten()
-        .map(|address| address.ip())
-        .collect();
-    for &address in &addresses {
-        let act = Act::Connect {
-            host: &host,
-            port,
-            address: Some(address),
-        };
-        account.check(act).map_err(denied)?;
-    }
-    Ok(addresses)
 }

@@ -1,23 +1,20 @@
 //! Programs that a package runs, confined to its own grants.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use pinfold_base::with_hint;
+use pinfold_interface::requests::process::*;
 use pinfold_policy::Limit;
 use pinfold_process::{Child, Command, SpawnError};
 use pinfold_sandbox::Step;
 use pinfold_sandbox::wit::Error;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::sync::mpsc;
 
-use super::methods::read;
-use super::{Answer, Exchange, slot};
+use super::{Answer, Exchange, read, slot};
 use crate::Level;
 use crate::account::{Account, denied};
 
@@ -26,56 +23,61 @@ const SIGKILL: i32 = 9;
 /// After the program has ended, this long a silence means that only its leftovers hold the pipe.
 const LINGER: Duration = Duration::from_millis(50);
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Invocation {
-    program: String,
-    arguments: Option<Vec<String>>,
-    folder: Option<PathBuf>,
-    environment: Option<BTreeMap<String, String>>,
-    stdin: Option<String>,
-    timeout_ms: Option<u64>,
+async fn start(invocation: &Invocation, account: &Account) -> Answer<Child> {
+    let command = Command {
+        program: invocation.program.clone(),
+        args: invocation
+            .arguments
+            .iter()
+            .flatten()
+            .map(Into::into)
+            .collect(),
+        cwd: invocation.folder.clone(),
+        env: invocation
+            .environment
+            .clone()
+            .into_iter()
+            .flatten()
+            .collect(),
+        stdin: true,
+        merge_output: false,
+    };
+    let started = account
+        .host
+        .options
+        .confinement
+        .spawn(&account.principal(), command)
+        .await;
+    started.map_err(|error| match error {
+        SpawnError::Denied(denial) => {
+            account.report(&denial.report(), Level::Warning);
+            denied(denial)
+        }
+        SpawnError::NotFound(_) => Error::Invalid(with_hint(error)),
+        SpawnError::Unavailable => Error::Unavailable(with_hint(error)),
+        error => Error::Failed(with_hint(error)),
+    })
 }
 
-impl Invocation {
-    async fn start(&self, account: &Account) -> Answer<Child> {
-        let command = Command {
-            program: self.program.clone(),
-            args: self.arguments.iter().flatten().map(Into::into).collect(),
-            cwd: self.folder.clone(),
-            env: self.environment.clone().into_iter().flatten().collect(),
-            stdin: true,
-            merge_output: false,
+/// Waits for the program's end, or ends it when its time is up.
+async fn finish(invocation: &Invocation, child: &Child, account: &Account) -> Ending {
+    let timeout = invocation
+        .timeout_ms
+        .map_or(Duration::MAX, Duration::from_millis);
+    let Ok(exit) = tokio::time::timeout(timeout, child.wait()).await else {
+        child.kill();
+        child.wait().await;
+        return Ending {
+            code: None,
+            signal: Some(SIGKILL),
         };
-        let started = account
-            .host
-            .options
-            .confinement
-            .spawn(&account.principal(), command)
-            .await;
-        started.map_err(|error| match error {
-            SpawnError::Denied(denial) => {
-                account.report(&denial.report(), Level::Warning);
-                denied(denial)
-            }
-            SpawnError::NotFound(_) => Error::Invalid(with_hint(error)),
-            SpawnError::Unavailable => Error::Unavailable(with_hint(error)),
-            error => Error::Failed(with_hint(error)),
-        })
+    };
+    for denial in exit.refusals {
+        account.report(&denial.report(), Level::Warning);
     }
-
-    /// Waits for the program's end, or ends it when its time is up.
-    async fn finish(&self, child: &Child, account: &Account) -> Value {
-        let timeout = self.timeout_ms.map_or(Duration::MAX, Duration::from_millis);
-        let Ok(exit) = tokio::time::timeout(timeout, child.wait()).await else {
-            child.kill();
-            child.wait().await;
-            return json!({"code": null, "signal": SIGKILL});
-        };
-        for denial in exit.refusals {
-            account.report(&denial.report(), Level::Warning);
-        }
-        json!({"code": exit.code, "signal": null})
+    Ending {
+        code: Some(exit.code),
+        signal: None,
     }
 }
 
@@ -99,72 +101,6 @@ async fn next_chunk(pipe: &mut Option<Receiver>, child: &Child) -> Option<Vec<u8
     }
 }
 
-pub(super) async fn exec(
-    Exchange { account, .. }: Exchange,
-    invocation: Invocation,
-) -> Answer<Value> {
-    let _slot = slot(&account)?;
-    let input = decode(invocation.stdin.as_deref().unwrap_or_default())?;
-    let mut child = invocation.start(&account).await?;
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let (child, account) = (&child, &account);
-    let gather = |mut pipe| async move {
-        let mut bytes = Vec::new();
-        while let Some(chunk) = next_chunk(&mut pipe, child).await {
-            bytes.extend(chunk);
-            account.within(Limit::Value, bytes.len() as u64)?;
-        }
-        Ok::<_, Error>(BASE64_STANDARD.encode(bytes))
-    };
-    let feed = async {
-        // A program need not read its input.
-        if let Some(mut stdin) = stdin {
-            let _ = stdin.write_all(&input).await;
-        }
-        std::future::pending().await
-    };
-    let ended = async { Ok(invocation.finish(child, account).await) };
-    let (mut outcome, stdout, stderr) = tokio::select! {
-        all = async { tokio::try_join!(ended, gather(stdout), gather(stderr)) } => all?,
-        never = feed => never,
-    };
-    (outcome["stdout"], outcome["stderr"]) = (stdout.into(), stderr.into());
-    Ok(outcome)
-}
-
-pub(super) async fn spawn(exchange: Exchange, invocation: Invocation) -> Answer<Value> {
-    let Exchange {
-        account,
-        steps,
-        input,
-        ..
-    } = exchange;
-    let _slot = slot(&account)?;
-    let mut child = invocation.start(&account).await?;
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let (child, steps) = (&child, &steps);
-    let _ = steps.send(Step::Update(json!({"pid": child.id()}))).await;
-    let relay = |name: &'static str, mut pipe| async move {
-        while let Some(chunk) = next_chunk(&mut pipe, child).await {
-            let _ = steps
-                .send(Step::Update(json!({name: BASE64_STANDARD.encode(chunk)})))
-                .await;
-        }
-    };
-    let ended = async {
-        tokio::join!(
-            invocation.finish(child, &account),
-            relay("stdout", stdout),
-            relay("stderr", stderr)
-        )
-        .0
-    };
-    tokio::select! {
-        outcome = ended => Ok(outcome),
-        Err(error) = obey(input, stdin, child, &account) => Err(error),
-    }
-}
-
 /// Carries out what the guest sends. A signal gets through even while the program reads nothing.
 async fn obey(
     mut input: mpsc::Receiver<Value>,
@@ -172,13 +108,6 @@ async fn obey(
     child: &Child,
     account: &Account,
 ) -> Answer<()> {
-    #[derive(Default, Deserialize)]
-    #[serde(rename_all = "camelCase", default)]
-    struct Order {
-        stdin: String,
-        close_stdin: bool,
-        signal: Option<i32>,
-    }
     let (mut unwritten, mut is_closing, mut is_listening) = (Vec::new(), false, true);
     loop {
         if unwritten.is_empty() && is_closing {
@@ -190,7 +119,7 @@ async fn obey(
                     (is_listening, is_closing) = (false, true);
                     continue;
                 };
-                let order: Order = read(order)?;
+                let order: ProcessOrder = read(order)?;
                 unwritten.extend(decode(&order.stdin)?);
                 account.within(Limit::Value, unwritten.len() as u64)?;
                 is_closing |= order.close_stdin;
@@ -202,6 +131,79 @@ async fn obey(
                 unwritten.drain(..written.unwrap_or(unwritten.len()));
             }
             else => return Ok(()),
+        }
+    }
+}
+
+impl Serve for Exchange {
+    async fn exec(self, ProcessExec { invocation, stdin }: ProcessExec) -> Answer<Outcome> {
+        let account = self.account;
+        let _slot = slot(&account)?;
+        let input = decode(stdin.as_deref().unwrap_or_default())?;
+        let mut child = start(&invocation, &account).await?;
+        let (stdin, stdout, stderr) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (child, account) = (&child, &account);
+        let gather = |mut pipe| async move {
+            let mut bytes = Vec::new();
+            while let Some(chunk) = next_chunk(&mut pipe, child).await {
+                bytes.extend(chunk);
+                account.within(Limit::Value, bytes.len() as u64)?;
+            }
+            Ok::<_, Error>(BASE64_STANDARD.encode(bytes))
+        };
+        let feed = async {
+            // A program need not read its input.
+            if let Some(mut stdin) = stdin {
+                let _ = stdin.write_all(&input).await;
+            }
+            std::future::pending().await
+        };
+        let ended = async { Ok(finish(&invocation, child, account).await) };
+        let (ending, stdout, stderr) = tokio::select! {
+            all = async { tokio::try_join!(ended, gather(stdout), gather(stderr)) } => all?,
+            never = feed => never,
+        };
+        Ok(Outcome {
+            ending,
+            stdout,
+            stderr,
+        })
+    }
+
+    async fn spawn(self, ProcessSpawn { invocation }: ProcessSpawn) -> Answer<Ending> {
+        let Exchange {
+            account,
+            steps,
+            input,
+            ..
+        } = self;
+        let _slot = slot(&account)?;
+        let mut child = start(&invocation, &account).await?;
+        let (stdin, stdout, stderr) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (child, steps) = (&child, &steps);
+        let _ = steps
+            .send(Step::Update(json!(ProcessNews::Pid(child.id()))))
+            .await;
+        let relay = |news: fn(String) -> ProcessNews, mut pipe| async move {
+            while let Some(chunk) = next_chunk(&mut pipe, child).await {
+                let _ = steps
+                    .send(Step::Update(json!(news(BASE64_STANDARD.encode(chunk)))))
+                    .await;
+            }
+        };
+        let ended = async {
+            tokio::join!(
+                finish(&invocation, child, &account),
+                relay(ProcessNews::Stdout, stdout),
+                relay(ProcessNews::Stderr, stderr)
+            )
+            .0
+        };
+        tokio::select! {
+            outcome = ended => Ok(outcome),
+            Err(error) = obey(input, stdin, child, &account) => Err(error),
         }
     }
 }

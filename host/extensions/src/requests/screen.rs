@@ -4,15 +4,14 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use pinfold_interface::requests::screen::*;
+use pinfold_interface::shapes;
 use pinfold_sandbox::wit::Error;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::{Value, json};
 
 use super::{Answer, Exchange};
+use crate::Widget;
 use crate::account::Account;
 use crate::convert::{line, paragraph};
-use crate::{Level, Placement, Widget};
 
 const MOST_KEYS: usize = 32;
 const MOST_LINES: usize = 2000;
@@ -86,104 +85,58 @@ pub(crate) fn bounded_lines(lines: Vec<String>) -> Vec<String> {
         .collect()
 }
 
-#[derive(Deserialize)]
-pub(super) struct Notice {
-    message: String,
-    level: Option<Level>,
-}
+impl Serve for Exchange {
+    async fn notify(self, UiNotify { message, level }: UiNotify) -> Answer<()> {
+        self.account.screen.count_notice()?;
+        (self.ui()).notify(
+            &self.account.name(),
+            &paragraph(&message),
+            level.unwrap_or_default(),
+        );
+        Ok(())
+    }
 
-pub(super) async fn notify(Exchange { account, .. }: Exchange, notice: Notice) -> Answer<()> {
-    account.screen.count_notice()?;
-    let level = notice.level.unwrap_or_default();
-    account
-        .host
-        .options
-        .ui
-        .notify(&account.name(), &paragraph(&notice.message), level);
-    Ok(())
-}
+    async fn status(self, UiStatus { key, text }: UiStatus) -> Answer<()> {
+        let (key, text) = (line(&key), text.as_deref().map(line));
+        track(&self.account.screen.statuses, &key, text.is_some())?;
+        self.ui()
+            .status(&self.account.name(), &key, text.as_deref());
+        Ok(())
+    }
 
-#[derive(Deserialize)]
-pub(super) struct Status {
-    key: String,
-    text: Option<String>,
-}
+    async fn widget(self, block: UiWidget) -> Answer<()> {
+        let (key, placement) = (line(&block.key), block.placement.unwrap_or_default());
+        track(&self.account.screen.widgets, &key, block.lines.is_some())?;
+        let widget = block.lines.map(|lines| Widget {
+            lines: bounded_lines(lines),
+            placement,
+        });
+        self.ui().widget(&self.account.name(), &key, widget);
+        Ok(())
+    }
 
-pub(super) async fn status(Exchange { account, .. }: Exchange, status: Status) -> Answer<()> {
-    let (key, text) = (line(&status.key), status.text.as_deref().map(line));
-    track(&account.screen.statuses, &key, text.is_some())?;
-    account
-        .host
-        .options
-        .ui
-        .status(&account.name(), &key, text.as_deref());
-    Ok(())
-}
+    async fn title(self, UiTitle { title }: UiTitle) -> Answer<()> {
+        self.ui().title(&self.account.name(), &line(&title));
+        Ok(())
+    }
 
-#[derive(Deserialize)]
-pub(super) struct Block {
-    key: String,
-    lines: Option<Vec<String>>,
-    placement: Option<Placement>,
-}
+    async fn working(self, UiWorking { message }: UiWorking) -> Answer<()> {
+        let message = message.as_deref().map(line);
+        (self.ui()).working_message(&self.account.name(), message.as_deref());
+        Ok(())
+    }
 
-pub(super) async fn widget(Exchange { account, .. }: Exchange, block: Block) -> Answer<()> {
-    let (key, placement) = (line(&block.key), block.placement.unwrap_or_default());
-    track(&account.screen.widgets, &key, block.lines.is_some())?;
-    let widget = block.lines.map(|lines| Widget {
-        lines: bounded_lines(lines),
-        placement,
-    });
-    account
-        .host
-        .options
-        .ui
-        .widget(&account.name(), &key, widget);
-    Ok(())
-}
+    async fn info(self, _: UiInfo) -> Answer<FrontEnd> {
+        let ui = self.ui();
+        Ok(FrontEnd {
+            mode: ui.mode(),
+            has_ui: ui.mode().has_user(),
+            width: ui.width(),
+            height: ui.height(),
+        })
+    }
 
-#[derive(Deserialize)]
-pub(super) struct Title {
-    title: String,
-}
-
-pub(super) async fn title(
-    Exchange { account, .. }: Exchange,
-    Title { title }: Title,
-) -> Answer<()> {
-    account
-        .host
-        .options
-        .ui
-        .title(&account.name(), &line(&title));
-    Ok(())
-}
-
-#[derive(Deserialize)]
-pub(super) struct Working {
-    message: Option<String>,
-}
-
-pub(super) async fn working(Exchange { account, .. }: Exchange, working: Working) -> Answer<()> {
-    let message = working.message.as_deref().map(line);
-    account
-        .host
-        .options
-        .ui
-        .working_message(&account.name(), message.as_deref());
-    Ok(())
-}
-
-pub(super) async fn info(Exchange { account, .. }: Exchange, _: IgnoredAny) -> Answer<Value> {
-    let ui = &account.host.options.ui;
-    Ok(
-        json!({"mode": ui.mode(), "hasUI": ui.mode().has_user(), "width": ui.width(), "height": ui.height()}),
-    )
-}
-
-pub(super) async fn theme(
-    Exchange { account, .. }: Exchange,
-    _: IgnoredAny,
-) -> Answer<Option<Value>> {
-    Ok(account.host.options.ui.theme())
+    async fn theme(self, _: UiTheme) -> Answer<Option<shapes::Theme>> {
+        Ok(self.ui().theme().map(shapes::Theme))
+    }
 }

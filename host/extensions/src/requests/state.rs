@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use pinfold_base::{FileError, Problem, json};
+use pinfold_interface::requests::state::*;
 use pinfold_policy::Limit;
 use pinfold_sandbox::wit::Error;
 use serde::{Deserialize, Serialize};
@@ -68,23 +69,6 @@ impl SessionState {
             self.appended.fetch_sub(bytes, Ordering::Relaxed);
         })
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Scope {
-    Session,
-    Workspace,
-    User,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Place {
-    scope: Scope,
-    #[serde(default)]
-    key: String,
-    #[serde(default)]
-    value: Value,
 }
 
 fn file(account: &Account) -> PathBuf {
@@ -165,51 +149,7 @@ fn with_values<R>(
     act(account.state.values.lock().get_or_insert_with(fold))
 }
 
-pub(super) async fn get(exchange: Exchange, place: Place) -> Answer<Value> {
-    with_values(&exchange, place.scope, |values| {
-        let text = values.get(&place.key).map_or("null", String::as_str);
-        serde_json::from_str(text)
-            .map_err(|error| Error::Failed(format!("the stored value is damaged: {error}")))
-    })
-}
-
-pub(super) async fn keys(exchange: Exchange, place: Place) -> Answer<Vec<String>> {
-    with_values(&exchange, place.scope, |values| {
-        Ok(values.keys().cloned().collect())
-    })
-}
-
-pub(super) async fn set(exchange: Exchange, place: Place) -> Answer<()> {
-    if place.scope != Scope::Session {
-        let write = tokio::task::spawn_blocking(move || store(&exchange.account, place));
-        return write.await.map_err(|_| Error::Cancelled)?;
-    }
-    let (account, Place { key, value, .. }) = (&exchange.account, place);
-    with_values(&exchange, Scope::Session, |values| {
-        let text = value.to_string();
-        if values.get(&key).map_or("null", String::as_str) == text {
-            return Ok(());
-        }
-        account.state.charge(account, key.len() + text.len())?;
-        let package = account.principal().id().to_owned();
-        let change = Change {
-            version: VERSION,
-            package,
-            key,
-            value,
-        };
-        // With no session, as under `mcp serve`, the values last as long as the process.
-        if let Some(session) = account.host.session() {
-            session
-                .append_custom(&change.package, ENTRY_TYPE, json!(change))
-                .map_err(Error::Failed)?;
-        }
-        put(values, change.key, &change.value);
-        Ok(())
-    })
-}
-
-fn store(account: &Account, place: Place) -> Answer<()> {
+fn store(account: &Account, place: StateSet) -> Answer<()> {
     enum Stop {
         File(FileError),
         Limit(Error),
@@ -241,4 +181,50 @@ fn store(account: &Account, place: Place) -> Answer<()> {
         Stop::File(error) => failed(account, error),
         Stop::Limit(error) => error,
     })
+}
+
+impl Serve for Exchange {
+    async fn get(self, place: StateGet) -> Answer<Value> {
+        with_values(&self, place.scope, |values| {
+            let text = values.get(&place.key).map_or("null", String::as_str);
+            serde_json::from_str(text)
+                .map_err(|error| Error::Failed(format!("the stored value is damaged: {error}")))
+        })
+    }
+
+    async fn keys(self, place: StateKeys) -> Answer<Vec<String>> {
+        with_values(&self, place.scope, |values| {
+            Ok(values.keys().cloned().collect())
+        })
+    }
+
+    async fn set(self, place: StateSet) -> Answer<()> {
+        if place.scope != Scope::Session {
+            let write = tokio::task::spawn_blocking(move || store(&self.account, place));
+            return write.await.map_err(|_| Error::Cancelled)?;
+        }
+        let (account, StateSet { key, value, .. }) = (&self.account, place);
+        with_values(&self, Scope::Session, |values| {
+            let text = value.to_string();
+            if values.get(&key).map_or("null", String::as_str) == text {
+                return Ok(());
+            }
+            account.state.charge(account, key.len() + text.len())?;
+            let package = account.principal().id().to_owned();
+            let change = Change {
+                version: VERSION,
+                package,
+                key,
+                value,
+            };
+            // With no session, as under `mcp serve`, the values last as long as the process.
+            if let Some(session) = account.host.session() {
+                session
+                    .append_custom(&change.package, ENTRY_TYPE, json!(change))
+                    .map_err(Error::Failed)?;
+            }
+            put(values, change.key, &change.value);
+            Ok(())
+        })
+    }
 }

@@ -7,12 +7,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pinfold_ai::Model;
-use pinfold_packages::AgentDefinition;
+use pinfold_interface::requests::subagent::*;
 use pinfold_policy::Limit;
 use pinfold_sandbox::wit::Error;
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -37,23 +34,6 @@ struct Child {
     is_background: bool,
     report: watch::Sender<Report>,
     cancel: Mutex<CancellationToken>,
-}
-
-#[derive(Clone, Serialize)]
-pub(super) struct Report {
-    phase: Phase,
-    text: String,
-    tokens: u64,
-    folder: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Phase {
-    Running,
-    Finished,
-    Failed,
-    Aborted,
 }
 
 /// One of the package's places for a running child.
@@ -146,133 +126,121 @@ impl Child {
     }
 }
 
-#[derive(Deserialize)]
-pub(super) struct Assignment {
-    task: String,
-    model: Option<String>,
-    instructions: Option<String>,
-    tools: Option<Vec<String>>,
-    worktree: Option<bool>,
-    background: Option<bool>,
-}
+impl Serve for Exchange {
+    async fn definitions(self, _: SubagentDefinitions) -> Answer<Vec<AgentDefinition>> {
+        let (account, is_trusted) = (&self.account, self.session()?.info().project_trusted);
+        let (agents, skipped) = pinfold_packages::AgentDefinition::load_all(
+            account.host.options.policy.dirs(),
+            is_trusted,
+        );
+        skipped
+            .into_iter()
+            .for_each(|diagnostic| account.complain(diagnostic));
+        let described = agents.into_iter().map(|agent| AgentDefinition {
+            name: agent.name,
+            description: agent.description,
+            model: agent.model,
+            tools: agent.tools,
+            instructions: agent.instructions,
+        });
+        Ok(described.collect())
+    }
 
-pub(super) async fn start(exchange: Exchange, assignment: Assignment) -> Answer<String> {
-    let (account, depth) = (&exchange.account, exchange.caller.occasion.depth + 1);
-    account.within(Limit::SubagentDepth, depth.into())?;
-    let place = Place::take(account)?;
-    let model = model::find(&exchange, assignment.model.as_deref())?;
-    let options = ChildOptions {
-        model: model.clone(),
-        instructions: assignment.instructions,
-        tool_names: assignment.tools,
-        kit: account.host.kit(depth),
-        worktree: assignment.worktree.unwrap_or_default(),
-    };
-    let session = exchange
-        .session()?
-        .child(options)
-        .await
-        .map_err(Error::Failed)?;
-    let folder = session.folder().to_string_lossy().into_owned();
-    let child = Arc::new(Child {
-        session,
-        model,
-        is_background: assignment.background.unwrap_or_default(),
-        report: watch::Sender::new(Report {
-            phase: Phase::Running,
-            text: String::new(),
-            tokens: 0,
-            folder,
-        }),
-        cancel: Mutex::default(),
-    });
-    child.run(&exchange, assignment.task, place);
-    Ok(account.children.add(child))
-}
+    async fn start(self, assignment: SubagentStart) -> Answer<String> {
+        let (account, depth) = (&self.account, self.caller.occasion.depth + 1);
+        account.within(Limit::SubagentDepth, depth.into())?;
+        let place = Place::take(account)?;
+        let model = model::find(&self, assignment.model.as_deref())?;
+        let options = ChildOptions {
+            model: model.clone(),
+            instructions: assignment.instructions,
+            tool_names: assignment.tools,
+            kit: account.host.kit(depth),
+            worktree: assignment.worktree.unwrap_or_default(),
+        };
+        let session = self
+            .session()?
+            .child(options)
+            .await
+            .map_err(Error::Failed)?;
+        let folder = session.folder().to_string_lossy().into_owned();
+        let child = Arc::new(Child {
+            session,
+            model,
+            is_background: assignment.background.unwrap_or_default(),
+            report: watch::Sender::new(Report {
+                phase: Phase::Running,
+                text: String::new(),
+                tokens: 0,
+                folder,
+            }),
+            cancel: Mutex::default(),
+        });
+        child.run(&self, assignment.task, place);
+        Ok(account.children.add(child))
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Order {
-    id: String,
-    #[serde(default, alias = "task")]
-    text: String,
-    timeout_ms: Option<u64>,
-}
-
-pub(super) async fn watch(exchange: Exchange, order: Order) -> Answer<Report> {
-    let child = exchange.account.children.find(&order.id)?;
-    let mut reports = child.report.subscribe();
-    let follow = async {
-        loop {
-            let report = reports.borrow_and_update().clone();
-            if report.phase != Phase::Running {
-                return;
+    async fn watch(self, order: SubagentWatch) -> Answer<Report> {
+        let child = self.account.children.find(&order.id)?;
+        let mut reports = child.report.subscribe();
+        let follow = async {
+            loop {
+                let report = reports.borrow_and_update().clone();
+                if report.phase != Phase::Running {
+                    return;
+                }
+                self.update(report).await;
+                // The child, which holds the sender, outlives this loop.
+                let _ = reports.changed().await;
             }
-            exchange.update(json!(report)).await;
-            // The child, which holds the sender, outlives this loop.
-            let _ = reports.changed().await;
-        }
-    };
-    let _ = tokio::time::timeout(
-        order
-            .timeout_ms
-            .map_or(Duration::MAX, Duration::from_millis),
-        follow,
-    )
-    .await;
-    Ok(child.report.borrow().clone())
-}
-
-pub(super) async fn steer(exchange: Exchange, order: Order) -> Answer<()> {
-    let child = exchange.account.children.find(&order.id)?;
-    if !child.is_running() {
-        return Err(Error::Invalid(
-            "the subagent has stopped; resume it instead".into(),
-        ));
+        };
+        let _ = tokio::time::timeout(
+            order
+                .timeout_ms
+                .map_or(Duration::MAX, Duration::from_millis),
+            follow,
+        )
+        .await;
+        Ok(child.report.borrow().clone())
     }
-    child.session.steer(order.text);
-    Ok(())
-}
 
-pub(super) async fn resume(exchange: Exchange, order: Order) -> Answer<()> {
-    let child = exchange.account.children.find(&order.id)?;
-    let place = Place::take(&exchange.account)?;
-    let was_stopped = child.report.send_if_modified(|report| {
-        let was_stopped = report.phase != Phase::Running;
-        if was_stopped {
-            (report.phase, report.text) = (Phase::Running, String::new());
+    async fn steer(self, order: SubagentSteer) -> Answer<()> {
+        let child = self.account.children.find(&order.id)?;
+        if !child.is_running() {
+            return Err(Error::Invalid(
+                "the subagent has stopped; resume it instead".into(),
+            ));
         }
-        was_stopped
-    });
-    if !was_stopped {
-        return Err(Error::Invalid(
-            "the subagent is still running; steer it instead".into(),
-        ));
+        child.session.steer(order.text);
+        Ok(())
     }
-    child.run(&exchange, order.text, place);
-    Ok(())
-}
 
-pub(super) async fn abort(exchange: Exchange, order: Order) -> Answer<()> {
-    exchange
-        .account
-        .children
-        .find(&order.id)?
-        .cancel
-        .lock()
-        .cancel();
-    Ok(())
-}
+    async fn resume(self, order: SubagentResume) -> Answer<()> {
+        let child = self.account.children.find(&order.id)?;
+        let place = Place::take(&self.account)?;
+        let was_stopped = child.report.send_if_modified(|report| {
+            let was_stopped = report.phase != Phase::Running;
+            if was_stopped {
+                (report.phase, report.text) = (Phase::Running, String::new());
+            }
+            was_stopped
+        });
+        if !was_stopped {
+            return Err(Error::Invalid(
+                "the subagent is still running; steer it instead".into(),
+            ));
+        }
+        child.run(&self, order.task, place);
+        Ok(())
+    }
 
-pub(super) async fn definitions(exchange: Exchange, _: IgnoredAny) -> Answer<Vec<AgentDefinition>> {
-    let (account, is_trusted) = (
-        &exchange.account,
-        exchange.session()?.info().project_trusted,
-    );
-    let (agents, skipped) =
-        AgentDefinition::load_all(account.host.options.policy.dirs(), is_trusted);
-    skipped
-        .into_iter()
-        .for_each(|diagnostic| account.complain(diagnostic));
-    Ok(agents)
+    async fn abort(self, order: SubagentAbort) -> Answer<()> {
+        self.account
+            .children
+            .find(&order.id)?
+            .cancel
+            .lock()
+            .cancel();
+        Ok(())
+    }
 }

@@ -1,11 +1,15 @@
 //! Pi's `settings.json`: the user's, with a trusted project's laid over it.
 
+mod checks;
 mod declaration;
-mod keys;
+mod definitions;
+mod derived;
+mod key;
 mod restrictions;
-mod typed;
+mod unused;
+pub mod values;
 
-use std::env;
+use std::mem::take;
 use std::path::PathBuf;
 
 use pinfold_base::{Diagnostic, Dirs, FileError, json};
@@ -13,37 +17,33 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub(crate) use declaration::Declaration;
-pub use typed::CompactionSettings;
+pub use definitions::Settings;
+pub use derived::CompactionSettings;
+pub use key::Key;
+pub use unused::{PI_ONLY, Unused, unused};
 
 use crate::{Scope, project};
 
-/// The settings in force.
+/// What the files say.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Settings {
+struct Layers {
     user: Map<String, Value>,
     project: Map<String, Value>,
     merged: Map<String, Value>,
-    /// Values that were passed over, and why.
-    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::of(Layers::default(), Vec::new())
+    }
 }
 
 impl Settings {
     /// Reads the user's settings, and the project's if it is trusted.
     pub fn load(dirs: &Dirs, project_trusted: bool) -> Result<Self, FileError> {
         let mut settings = Self::default();
-        settings.user = settings.read(dirs, Scope::User)?;
+        settings.layers.user = settings.read(dirs, Scope::User)?;
         settings.merge();
-        if settings.user.contains_key("httpProxy")
-            && !["HTTPS_PROXY", "https_proxy"]
-                .iter()
-                .any(|name| env::var_os(name).is_some())
-        {
-            let warning = Diagnostic::new("`httpProxy` is ignored")
-                .with_hint("set HTTPS_PROXY and HTTP_PROXY");
-            settings
-                .diagnostics
-                .push(warning.at(Self::path(dirs, Scope::User)));
-        }
         if project_trusted {
             settings.add_project(dirs)?;
         }
@@ -60,9 +60,9 @@ impl Settings {
             return Ok(());
         }
         let mut values = self.read(dirs, Scope::Project)?;
-        let mut refused = keys::remove_personal(&mut values, dirs);
-        keys::remove_unusable(&mut values);
-        self.project = values;
+        let mut refused = checks::remove_personal(&mut values, dirs);
+        checks::remove_unusable(&mut values);
+        self.layers.project = values;
         refused.extend(self.refuse_widening());
         self.diagnostics
             .extend(refused.into_iter().map(|warning| warning.at(&path)));
@@ -77,7 +77,7 @@ impl Settings {
 
     /// The value of a key such as `compaction.enabled`, if it is set and of this type.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        T::deserialize(lookup(&self.merged, key)?).ok()
+        T::deserialize(lookup(&self.layers.merged, key)?).ok()
     }
 
     /// Saves a value in the user's settings, or removes the key for `null`.
@@ -97,9 +97,40 @@ impl Settings {
                 Ok::<_, FileError>(())
             },
         )?;
-        assign(&mut self.user, key, value);
+        assign(&mut self.layers.user, key, value);
         self.merge();
         Ok(())
+    }
+
+    /// What a key comes to, if it is set anywhere or has a default.
+    #[doc(hidden)]
+    pub fn value(&self, key: &Key) -> Value {
+        let given = lookup(&self.layers.merged, key.name).filter(|value| key.fits(value));
+        given.cloned().unwrap_or_else(|| key.default_value())
+    }
+
+    /// Whether the project's value hides the user's.
+    #[doc(hidden)]
+    pub fn is_set_by_project(&self, key: &Key) -> bool {
+        lookup(&self.layers.project, key.name).is_some()
+    }
+
+    /// What is set, of the keys that any package may read.
+    #[doc(hidden)]
+    pub fn for_packages(&self) -> Map<String, Value> {
+        let mut shown = Map::new();
+        for key in Self::keys().filter(|key| key.is_for_packages) {
+            if let Some(value) = lookup(&self.layers.merged, key.name).filter(|one| key.fits(one)) {
+                assign(&mut shown, key.name, value.clone());
+            }
+        }
+        shown
+    }
+
+    /// The keys in a scope's file that have no effect.
+    #[doc(hidden)]
+    pub fn unused(&self, scope: Scope) -> Vec<Unused> {
+        unused(self.values(scope))
     }
 
     /// One scope's own list, for the lists that add up instead of replacing each other.
@@ -119,9 +150,9 @@ impl Settings {
 
     fn values(&self, scope: Scope) -> &Map<String, Value> {
         if scope == Scope::Project {
-            &self.project
+            &self.layers.project
         } else {
-            &self.user
+            &self.layers.user
         }
     }
 
@@ -134,16 +165,17 @@ impl Settings {
         let path = Self::path(dirs, scope);
         let values = json::read(&path)?.unwrap_or_default();
         self.diagnostics.extend(
-            keys::mistyped(&values)
-                .chain(keys::misspelt(&values))
+            checks::mistyped(&values)
+                .chain(checks::misspelt(&values))
                 .map(|warning| warning.at(&path)),
         );
         Ok(values)
     }
 
     fn merge(&mut self) {
-        self.merged = self.user.clone();
-        overlay(&mut self.merged, &self.project);
+        self.layers.merged = self.layers.user.clone();
+        overlay(&mut self.layers.merged, &self.layers.project);
+        *self = Self::of(take(&mut self.layers), take(&mut self.diagnostics));
     }
 }
 

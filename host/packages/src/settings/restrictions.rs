@@ -4,7 +4,7 @@ use pinfold_base::{Diagnostic, Dirs, Problem, json};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Settings, assign, lookup};
+use super::{Layers, Settings, assign, lookup};
 use crate::Scope;
 
 const VERSION: u32 = 1;
@@ -62,11 +62,12 @@ impl Settings {
     /// The same settings, as they are outside the project.
     #[must_use]
     pub fn without_project(&self) -> Self {
-        Self {
-            user: self.user.clone(),
-            merged: self.user.clone(),
-            ..Self::default()
-        }
+        let layers = Layers {
+            user: self.layers.user.clone(),
+            merged: self.layers.user.clone(),
+            ..Layers::default()
+        };
+        Self::of(layers, Vec::new())
     }
 
     /// Fails if the user's file restricted something when a session last read it, and is now gone
@@ -83,13 +84,13 @@ impl Settings {
         };
         let keys: Vec<String> = RESTRICTING
             .into_iter()
-            .filter(|key| lookup(&self.user, key).is_some_and(|value| value != false))
+            .filter(|key| lookup(&self.layers.user, key).is_some_and(|value| value != false))
             .map(str::to_owned)
             .collect();
         if keys == before {
             return Ok(Vec::new());
         }
-        if self.user.is_empty() && json::read::<Value>(&file)?.is_none() {
+        if self.layers.user.is_empty() && json::read::<Value>(&file)?.is_none() {
             return Err(Problem::new(
                 format!(
                     "{} is gone or empty, and with it your `{}`",
@@ -101,7 +102,7 @@ impl Settings {
         }
         let warnings = before
             .iter()
-            .filter(|key| lookup(&self.user, key).is_none())
+            .filter(|key| lookup(&self.layers.user, key).is_none())
             .map(|key| Diagnostic::new(format!("`{key}` is no longer set")).at(&file));
         let record = Record {
             version: VERSION,
@@ -116,8 +117,8 @@ impl Settings {
     pub(super) fn refuse_widening(&mut self) -> Vec<Diagnostic> {
         let mut refused = Vec::new();
         let blocks = |values: &Map<String, Value>| lookup(values, BLOCK_IMAGES)?.as_bool();
-        if blocks(&self.user) == Some(true) && blocks(&self.project) == Some(false) {
-            assign(&mut self.project, BLOCK_IMAGES, Value::Null);
+        if blocks(&self.layers.user) == Some(true) && blocks(&self.layers.project) == Some(false) {
+            assign(&mut self.layers.project, BLOCK_IMAGES, Value::Null);
             refused.push(format!("`{BLOCK_IMAGES}` is ignored"));
         }
         let personal = self.without_project();
@@ -134,18 +135,21 @@ impl Settings {
 
     /// The user's, then the project's.
     fn tool_choices(&self) -> impl Iterator<Item = ToolChoice> {
-        [(Scope::User, &self.user), (Scope::Project, &self.project)]
-            .into_iter()
-            .filter(|(_, values)| values.get("defaultTools").is_some_and(Value::is_array))
-            .map(|(scope, _)| {
-                let (changes, plain): (Vec<_>, Vec<_>) = self
-                    .strings(scope, "defaultTools")
-                    .into_iter()
-                    .partition(|entry| entry.starts_with(['+', '-']));
-                ToolChoice {
-                    only: (changes.is_empty() || !plain.is_empty()).then_some(plain),
-                    changes,
-                }
-            })
+        [
+            (Scope::User, &self.layers.user),
+            (Scope::Project, &self.layers.project),
+        ]
+        .into_iter()
+        .filter(|(_, values)| values.get("defaultTools").is_some_and(Value::is_array))
+        .map(|(scope, _)| {
+            let (changes, plain): (Vec<_>, Vec<_>) = self
+                .strings(scope, "defaultTools")
+                .into_iter()
+                .partition(|entry| entry.starts_with(['+', '-']));
+            ToolChoice {
+                only: (changes.is_empty() || !plain.is_empty()).then_some(plain),
+                changes,
+            }
+        })
     }
 }

@@ -20,6 +20,6 @@ pub(crate) fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
             $(extension::$interface::add_to_linker::<_, HasSelf<State>>(linker, |state| state)?;)*
         };
     }
-    link!(types registry host ui state config model process agent subagent inbox);
+    link!(types registry host ui state config model process agent subagent session grants inbox);
     Ok(())
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use futures::StreamExt as _;
+use pinfold_interface::requests::Method;
+use pinfold_interface::requests::package::{ConfigFlag, ConfigGet};
 use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
@@ -61,7 +63,7 @@ impl State {
             Err(Error::Cancelled)
         };
         let result = self.cpu.exempt(finish).await;
-        if let (Phase::Describing(recording), "config.get") = (&mut self.phase, method) {
+        if let (Phase::Describing(recording), ConfigGet::NAME) = (&mut self.phase, method) {
             recording.config = Some(result.clone());
         }
         result
@@ -70,10 +72,12 @@ impl State {
     fn begin(&self, method: &str, parameters: Value, input: mpsc::Receiver<Value>) -> Request {
         match (&self.phase, method) {
             (Phase::Serving | Phase::Resident(_), _)
-            | (_, "config.get")
-            | (Phase::Activating, "config.flag") => self.services.start(method, parameters, input),
+            | (_, ConfigGet::NAME)
+            | (Phase::Activating, ConfigFlag::NAME) => {
+                self.services.start(method, parameters, input)
+            }
             // Flags are parsed only once they have been registered.
-            (_, "config.flag") => Request::done(Ok(Value::Null)),
+            (_, ConfigFlag::NAME) => Request::done(Ok(Value::Null)),
             _ => Request::done(Err(Error::Unavailable(
                 "`activate` may read only its config and its own files".into(),
             ))),

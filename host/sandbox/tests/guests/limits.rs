@@ -39,7 +39,7 @@ async fn sleeping_uses_elapsed_time_and_no_cpu() {
         .fails("time limit of 0.1 s");
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn the_clock_stands_still_only_for_requests_that_wait_for_the_user() {
     let fixture = Fixture::new("abuse").limit(Limit::ToolTime, 1.0);
     let slow = |pauses_clock| {
@@ -50,11 +50,9 @@ async fn the_clock_stands_still_only_for_requests_that_wait_for_the_user() {
             })
         })
     };
-    let (waited, timed_out) = tokio::join!(
-        fixture.call_with(slow(true), "ask", json!({})),
-        fixture.call_with(slow(false), "ask", json!({}))
-    );
+    let waited = fixture.call_with(slow(true), "ask", json!({})).await;
     waited.is("true");
+    let timed_out = fixture.call_with(slow(false), "ask", json!({})).await;
     timed_out.fails("time limit of 1 s");
 }
 

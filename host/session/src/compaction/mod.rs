@@ -41,15 +41,12 @@ pub struct Compacted {
 }
 
 /// The old part of a conversation, which a summary is to replace.
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug)]
 pub(crate) struct Plan {
     pub first_kept_entry_id: String,
     pub messages_to_summarize: Vec<Arc<Message>>,
     pub tokens_before: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub previous_summary: Option<String>,
-    #[serde(skip)]
     pub files: Files,
 }
 

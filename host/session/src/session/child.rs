@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
 use pinfold_agent::AgentEvent;
@@ -10,8 +11,9 @@ use pinfold_base::Diagnostic;
 use pinfold_extensions::{ChildOptions, ChildProgress, ChildSession, ToolKit};
 use tokio_util::sync::CancellationToken;
 
-use super::activity::Work;
-use super::{AgentSession, Choices, Queue};
+use super::run::activity::Work;
+use super::{Core, Queue};
+use crate::front::Audience;
 use crate::tree::{Header, SessionTree};
 use crate::{SessionError, SessionEvent, ToolSelection, worktree};
 
@@ -19,15 +21,15 @@ const BRIEF: &str = "Another agent has handed you one task, and will see only yo
     You cannot ask it questions. End with a complete answer that stands by itself.";
 
 /// What makes a session a child.
-pub(super) struct Role {
+pub(crate) struct Role {
     pub kit: ToolKit,
     pub instructions: String,
 }
 
-pub(super) struct Child(AgentSession);
+pub(crate) struct Child(Arc<Core>);
 
-impl AgentSession {
-    pub(super) async fn child(&self, wanted: ChildOptions) -> Result<Child, SessionError> {
+impl Core {
+    pub(crate) async fn new_child(&self, wanted: ChildOptions) -> Result<Child, SessionError> {
         let ChildOptions {
             model,
             instructions,
@@ -35,14 +37,14 @@ impl AgentSession {
             kit,
             worktree,
         } = wanted;
-        let mut runtime = self.runtime();
+        let mut runtime = self.equipment.runtime();
         if worktree {
             runtime = Arc::new(
-                worktree::moved_to_new(&runtime, self.inner.registry.key_variables()).await?,
+                worktree::moved_to_new(&runtime, self.models.registry.key_variables()).await?,
             );
         }
         // A child never has a tool that its parent lacks.
-        let mut names: Vec<_> = self.tools().names().map(str::to_owned).collect();
+        let mut names: Vec<_> = self.equipment.tools().names().map(str::to_owned).collect();
         if tool_names
             .iter()
             .flatten()
@@ -52,7 +54,7 @@ impl AgentSession {
             let warning = Diagnostic::new(
                 "a subagent goes without some of the tools named for it, since its parent lacks them",
             );
-            self.warn(&[warning.with_hint(format!(
+            self.audience.warn(&[warning.with_hint(format!(
                 "the parent has {}; add others with `--tools` or the `defaultTools` setting",
                 names.join(", ")
             ))]);
@@ -62,7 +64,7 @@ impl AgentSession {
                 .as_ref()
                 .is_none_or(|wanted| wanted.contains(name))
         });
-        let mut options = self.inner.options.clone();
+        let mut options = (*self.options).clone();
         options.tools = ToolSelection {
             only: Some(names),
             ..ToolSelection::default()
@@ -72,18 +74,25 @@ impl AgentSession {
         let role = Some(Role { kit, instructions });
         let child = Self::assemble(
             options,
-            self.inner.ui.clone(),
-            self.registry(),
+            Audience::around(self.audience.clone()),
+            self.models.registry.clone(),
             runtime,
             tree,
             role,
         );
-        *child.inner.choices.lock() = Choices {
-            tools: Default::default(),
-            ..self.inner.choices.lock().clone()
-        };
-        child.select(Some(model), None);
-        child.ready_model()?;
+        for (own, parents) in [
+            (
+                &child.activity.auto_compaction,
+                &self.activity.auto_compaction,
+            ),
+            (&child.activity.auto_retry, &self.activity.auto_retry),
+        ] {
+            own.store(parents.load(Ordering::Relaxed), Ordering::Relaxed);
+        }
+        child
+            .models
+            .select(Some(model), Some(self.models.wanted_thinking()));
+        child.models.ready_model()?;
         Ok(Child(child))
     }
 }
@@ -91,7 +100,7 @@ impl AgentSession {
 #[async_trait]
 impl ChildSession for Child {
     fn folder(&self) -> PathBuf {
-        self.0.dirs().workspace
+        self.0.equipment.dirs().workspace
     }
 
     async fn run(
@@ -102,12 +111,13 @@ impl ChildSession for Child {
     ) -> Result<String, String> {
         let session = &self.0;
         let claim = session
+            .activity
             .claim(Work::Run)
             .map_err(|error| error.to_string())?;
         // Also stops the run if this future is dropped.
         let stop = claim.cancel.clone();
         let _stop_on_drop = stop.clone().drop_guard();
-        let mut events = session.subscribe();
+        let mut events = session.audience.subscribe();
         session.spawn_run(claim, Some(Message::user(task)));
         let mut last = None;
         loop {
@@ -153,6 +163,6 @@ impl ChildSession for Child {
     }
 
     fn steer(&self, text: String) {
-        self.0.enqueue(Message::user(text), Queue::Steer);
+        self.0.inbox.enqueue(Message::user(text), Queue::Steer);
     }
 }

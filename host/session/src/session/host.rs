@@ -8,34 +8,33 @@ use pinfold_agent::{Progress, ToolSet};
 use pinfold_ai::{Extra, Message, Model, ToolCall, ToolResultMessage, ToolSpec, Usage};
 use pinfold_base::files::real_path;
 use pinfold_extensions::{Action, ChildOptions, ChildSession, Delivery, SessionHost, SessionInfo};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{AgentSession, Inner, Navigation, Queue};
+use super::{Core, Navigation, Queue};
 use crate::tree::{Body, Kind, UsageRecord};
 use crate::{SessionError, SessionEvent};
 
 #[async_trait]
-impl SessionHost for Inner {
+impl SessionHost for Core {
     fn info(&self) -> SessionInfo {
-        let session = self.session();
-        let state = session.state();
+        let state = self.state();
         SessionInfo {
             id: state.session_id,
             file: state.session_file,
             name: state.session_name,
-            leaf_id: session.tree(|tree| tree.leaf_id().map(str::to_owned)),
+            leaf_id: self.history.leaf_id(),
             model: state.model,
             thinking: state.thinking_level,
             idle: !state.is_streaming && !state.is_compacting,
-            pending_messages: session.has_queued(),
-            project_trusted: session.resources().project_trusted,
-            context_tokens: session.context_usage().and_then(|usage| usage.tokens),
+            pending_messages: self.inbox.has_queued(),
+            project_trusted: self.equipment.resources().project_trusted,
+            context_tokens: self.context_usage().and_then(|usage| usage.tokens),
         }
     }
 
     fn entries(&self, branch_only: bool) -> Vec<Value> {
-        let entries = self.session().tree(|tree| {
+        let entries = self.history.look(|tree| {
             if branch_only {
                 tree.branch()
             } else {
@@ -46,11 +45,16 @@ impl SessionHost for Inner {
     }
 
     fn custom_data(&self, wanted: &str) -> Vec<Value> {
-        let tree = self.tree.lock();
-        let entries = tree
-            .ancestors(tree.leaf_id())
-            .filter(|entry| entry.kind() == Kind::Custom);
+        let entries = self.history.look(|tree| {
+            let entries = tree.ancestors(tree.leaf_id());
+            Vec::from_iter(
+                entries
+                    .filter(|entry| entry.kind() == Kind::Custom)
+                    .cloned(),
+            )
+        });
         let mut found: Vec<_> = entries
+            .iter()
             .filter_map(|entry| match entry.body() {
                 Body::Custom {
                     custom_type, data, ..
@@ -64,7 +68,7 @@ impl SessionHost for Inner {
 
     fn append_custom(&self, owner: &str, custom_type: &str, data: Value) -> Result<(), String> {
         let extra = Extra::from_iter([("owner".into(), owner.into())]);
-        self.session().append_announced(Body::Custom {
+        self.history.append_announced(Body::Custom {
             custom_type: custom_type.into(),
             data,
             extra,
@@ -73,7 +77,7 @@ impl SessionHost for Inner {
     }
 
     fn record_usage(&self, package: &str, model: &Model, usage: &Usage) {
-        self.session()
+        self.history
             .append_announced(Body::Usage(Box::new(UsageRecord {
                 kind: "package".into(),
                 provider: model.provider.clone(),
@@ -84,7 +88,7 @@ impl SessionHost for Inner {
     }
 
     fn tools(&self) -> Vec<(Arc<ToolSpec>, bool)> {
-        let loadout = self.session().loadout();
+        let loadout = self.equipment.loadout();
         let specs = loadout.available.iter().map(|tool| tool.spec());
         specs
             .map(|spec| (loadout.tools.get(&spec.name).is_some(), spec))
@@ -93,23 +97,26 @@ impl SessionHost for Inner {
     }
 
     fn commands(&self) -> Vec<Value> {
-        let commands = self.session().commands().into_iter();
+        let commands = self.equipment.commands().into_iter();
         commands.map(|command| json!({"name": command.name, "description": command.description, "source": command.source})).collect()
     }
 
+    fn settings(&self) -> Map<String, Value> {
+        self.equipment.resources().settings.for_packages()
+    }
+
     fn system_prompt(&self) -> String {
-        self.session().system_prompt().to_string()
+        self.equipment.system_prompt().to_string()
     }
 
     async fn act(&self, package: &str, action: Action) -> Result<bool, String> {
-        self.session()
-            .act(package, action)
+        self.carry_out_for(package, action)
             .await
             .map_err(|error| error.to_string())
     }
 
     async fn call_tool(&self, call: ToolCall, cancel: CancellationToken) -> ToolResultMessage {
-        let loadout = self.session().loadout();
+        let loadout = self.equipment.loadout();
         // The offered set keeps its compiled schemas, so it is used where it will do.
         let tools = match loadout.tools.get(&call.name) {
             Some(_) => loadout.tools.clone(),
@@ -131,21 +138,20 @@ impl SessionHost for Inner {
 
     async fn child(&self, options: ChildOptions) -> Result<Arc<dyn ChildSession>, String> {
         Ok(Arc::new(
-            self.session()
-                .child(options)
+            self.new_child(options)
                 .await
                 .map_err(|error| error.to_string())?,
         ))
     }
 }
 
-impl AgentSession {
-    async fn act(&self, package: &str, action: Action) -> Result<bool, SessionError> {
+impl Core {
+    async fn carry_out_for(&self, package: &str, action: Action) -> Result<bool, SessionError> {
         // These abort the run and wait for it, which a hook or tool of that run must not do.
         if matches!(
             action,
             Action::NewSession(_) | Action::Fork(_) | Action::Switch(_)
-        ) && self.work().is_some()
+        ) && self.activity.work().is_some()
         {
             return Err(SessionError::Busy);
         }
@@ -160,23 +166,27 @@ impl AgentSession {
             } => {
                 self.send(package, Message::Custom(message), delivery, trigger_turn)?;
             }
-            Action::SetTools(names) => self.set_tools(names),
-            Action::SetModel(model) => self.set_model(model).await?,
-            Action::SetThinking(level) => _ = self.set_thinking(level).await,
+            Action::SetTools(names) => self.equipment.set_tools(names),
+            Action::SetModel(model) => self.models.set_model(model).await?,
+            Action::SetThinking(level) => _ = self.models.set_thinking(level).await,
             Action::SetName(name) => self.set_name(&name),
-            Action::SetLabel { entry_id, label } => self.set_label(&entry_id, label)?,
-            Action::Abort => self.interrupt(),
-            Action::Shutdown => self.publish(SessionEvent::ShutdownRequested),
-            Action::Reload => self.warn(&self.reload().await?),
+            Action::SetLabel { entry_id, label } => self.history.set_label(&entry_id, label)?,
+            Action::Abort => self.activity.interrupt(),
+            Action::Shutdown => self.audience.publish(SessionEvent::ShutdownRequested),
+            Action::Reload => self.audience.warn(&self.reload().await?),
             Action::Compact(instructions) => {
-                let (session, promise) = (self.clone(), self.promise_work());
+                let (session, promise) = (self.shared(), self.activity.promise_work());
                 // Its outcome is reported by the compaction events.
                 tokio::spawn(async move {
                     let _ = session.compact(instructions.as_deref()).await;
                     drop(promise);
                 });
             }
-            Action::WaitIdle => self.wait_until(|status| status.current.is_none()).await,
+            Action::WaitIdle => {
+                self.activity
+                    .wait_until(|status| status.current.is_none())
+                    .await
+            }
             Action::NewSession(parent) => {
                 return Ok(!self
                     .new_session(parent.as_deref().map(Path::new))
@@ -202,7 +212,7 @@ impl AgentSession {
             }
             Action::Switch(path) => {
                 // Any other file could be one that the package wrote, and so choose its workspace.
-                let runtime = self.runtime();
+                let runtime = self.equipment.runtime();
                 let path = real_path(&runtime.dirs.expand(path));
                 if !runtime.shelf.store.holds(&path, &runtime.dirs.workspace) {
                     return Err(SessionError::NoSuchSession(path.display().to_string()));
@@ -226,7 +236,7 @@ impl AgentSession {
         }
         let queue = match delivery {
             Delivery::NextTurn => {
-                self.inner.for_next_prompt.lock().push(message);
+                self.inbox.hold_for_next_prompt(message);
                 return Ok(());
             }
             Delivery::Steer => Queue::Steer,

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use pinfold_agent::QueueMode;
-use pinfold_ai::{Message, Model, ThinkingLevel, Usage};
+use pinfold_ai::{Model, ThinkingLevel, Usage};
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::AgentSession;
-use super::activity::Work;
-use crate::tree::Body;
-use crate::{SessionError, SessionEvent, export};
+use super::Core;
+use super::run::activity::Work;
+use crate::front::Attachment;
+use crate::tree::SessionTree;
+use crate::{SessionError, export};
 
 /// A session at one moment.
 #[derive(Clone, Debug, Serialize)]
@@ -80,59 +80,45 @@ pub struct ContextUsage {
     pub percent: Option<f64>,
 }
 
-/// Something that `/name` runs.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Command {
-    /// Without its slash.
-    pub name: String,
-    pub description: String,
-    pub source: CommandSource,
-    /// Where it comes from, in Pi's shape.
-    pub source_info: Value,
-    /// The package of an extension's command.
-    #[serde(skip)]
-    pub package: Option<String>,
-    /// What a template expects after its name.
-    #[serde(skip)]
-    pub argument_hint: Option<String>,
-}
+impl Core {
+    pub(crate) fn attach(&self) -> Attachment {
+        let branch = || self.history.look(SessionTree::branch);
+        self.audience
+            .attach(branch, || (self.state(), self.inbox.queued()))
+    }
 
-/// The kinds of [`Command`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum CommandSource {
-    Extension,
-    Prompt,
-    Skill,
-}
-
-impl AgentSession {
-    /// The session at this moment.
-    pub fn state(&self) -> State {
-        let (queued, work, queues) = (self.queued(), self.work(), &self.inner.queues);
-        let choices = self.inner.choices.lock().clone();
-        self.tree(|tree| State {
-            model: choices.model,
-            thinking_level: choices.thinking,
+    pub(crate) fn state(&self) -> State {
+        let (queued, work, queues) = (
+            self.inbox.queued(),
+            self.activity.work(),
+            &self.inbox.queues,
+        );
+        let (model, thinking_level) = (self.models.selected(), self.models.thinking());
+        self.history.look(|tree| State {
+            model,
+            thinking_level,
             is_streaming: work == Some(Work::Run),
-            is_compacting: self.inner.compacting.load(Ordering::Relaxed),
+            is_compacting: self.activity.compacting.load(Ordering::Relaxed),
             steering_mode: queues.steering.mode(),
             follow_up_mode: queues.follow_up.mode(),
             session_file: tree.path().map(Path::to_owned),
             session_id: tree.header().id.clone(),
             session_name: tree.name().map(str::to_owned),
-            auto_compaction_enabled: choices.auto_compaction,
+            auto_compaction_enabled: self.activity.auto_compaction.load(Ordering::Relaxed),
             message_count: tree.conversation().messages().len(),
             pending_message_count: queued.steering.len() + queued.follow_up.len(),
         })
     }
 
-    /// Counts and costs. Each call reads only the entries added since the last.
-    pub fn stats(&self) -> Stats {
+    pub(crate) fn stats(&self) -> Stats {
         let context_usage = self.context_usage();
-        let mut tree = self.inner.tree.lock();
-        let totals = tree.totals().clone();
+        let (totals, session_file, session_id) = self.history.change(|tree| {
+            (
+                tree.totals().clone(),
+                tree.path().map(Path::to_owned),
+                tree.header().id.clone(),
+            )
+        });
         let Usage {
             input,
             output,
@@ -141,8 +127,8 @@ impl AgentSession {
             ..
         } = totals.usage;
         Stats {
-            session_file: tree.path().map(Path::to_owned),
-            session_id: tree.header().id.clone(),
+            session_file,
+            session_id,
             user_messages: totals.user_messages,
             assistant_messages: totals.assistant_messages,
             tool_calls: totals.tool_calls,
@@ -161,12 +147,13 @@ impl AgentSession {
         }
     }
 
-    pub(super) fn context_usage(&self) -> Option<ContextUsage> {
+    pub(crate) fn context_usage(&self) -> Option<ContextUsage> {
         let context_window = self
-            .model()
+            .models
+            .selected()
             .map(|model| model.context_window)
             .filter(|window| *window > 0)?;
-        let tokens = self.tree(|tree| {
+        let tokens = self.history.look(|tree| {
             (!tree.conversation().is_uncounted()).then(|| tree.conversation().tokens())
         });
         let percent = tokens.map(|tokens| tokens as f64 * 100.0 / context_window as f64);
@@ -177,113 +164,10 @@ impl AgentSession {
         })
     }
 
-    /// The messages that the model reads: the current branch, after its latest compaction.
-    pub fn messages(&self) -> Vec<Arc<Message>> {
-        self.tree(|tree| tree.conversation().messages().to_vec())
-    }
-
-    /// The text of the latest reply that has any.
-    pub fn last_answer(&self) -> Option<String> {
-        self.tree(|tree| {
-            let replies = tree
-                .conversation()
-                .messages()
-                .iter()
-                .rev()
-                .filter_map(|message| message.as_assistant());
-            replies
-                .map(|reply| reply.text().trim().to_owned())
-                .find(|text| !text.is_empty())
-        })
-    }
-
-    /// The extensions' commands, the prompt templates and the skills.
-    pub fn commands(&self) -> Vec<Command> {
-        let runtime = self.runtime();
-        let resources = &runtime.resources;
-        let command = |name, description, source, source_info| Command {
-            name,
-            description,
-            source,
-            source_info,
-            package: None,
-            argument_hint: None,
-        };
-        let extensions = runtime.extensions.commands().into_iter().map(|found| {
-            let package = resources
-                .packages
-                .iter()
-                .find(|package| package.name == found.package);
-            let origin = package.map_or(Value::Null, |package| {
-                json!(package.origin.source_info(&package.root))
-            });
-            Command {
-                package: Some(found.package),
-                ..command(
-                    found.name,
-                    found.description,
-                    CommandSource::Extension,
-                    origin,
-                )
-            }
-        });
-        let prompts = resources.prompts.iter().map(|prompt| {
-            let origin = json!(prompt.origin.source_info(&prompt.path));
-            let plain = command(
-                prompt.name.clone(),
-                prompt.description.clone(),
-                CommandSource::Prompt,
-                origin,
-            );
-            Command {
-                argument_hint: prompt.argument_hint.clone(),
-                ..plain
-            }
-        });
-        let listed = resources
-            .settings
-            .get("enableSkillCommands")
-            .unwrap_or(true);
-        let skills = resources.skills.iter().filter(|_| listed).map(|skill| {
-            let origin = json!(skill.origin.source_info(&skill.path));
-            command(
-                format!("skill:{}", skill.name),
-                skill.description.clone(),
-                CommandSource::Skill,
-                origin,
-            )
-        });
-        extensions.chain(prompts).chain(skills).collect()
-    }
-
-    /// Names the session; a blank name clears it.
-    pub fn set_name(&self, name: &str) {
-        let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
-        let current = || self.tree(|tree| tree.name().map(str::to_owned));
-        let before = current();
-        self.append(Body::SessionInfo { name: Some(name) });
-        let name = current();
-        // Only a change is told, or a hook that sets the name would call itself for ever.
-        if name != before
-            && let Some(extensions) = self.listening("session_info_changed")
-        {
-            let payload = json!({"name": name});
-            tokio::spawn(async move { extensions.emit("session_info_changed", payload).await });
-        }
-        self.publish(SessionEvent::SessionInfoChanged { name });
-    }
-
-    /// Bookmarks an entry, or clears its bookmark.
-    pub fn set_label(&self, entry_id: &str, label: Option<String>) -> Result<(), SessionError> {
-        let target_id =
-            self.tree(|tree| tree.entry(entry_id).map(|entry| entry.id().to_owned()))?;
-        self.append(Body::Label { target_id, label });
-        Ok(())
-    }
-
-    /// Writes the session as one HTML page, by default in the workspace, and gives the page's path.
-    pub fn export_html(&self, path: Option<&Path>) -> Result<PathBuf, SessionError> {
-        let dirs = self.dirs();
-        Ok(export::write(&mut self.inner.tree.lock(), &dirs, path)?)
+    pub(crate) fn export_html(&self, path: Option<&Path>) -> Result<PathBuf, SessionError> {
+        let dirs = self.equipment.dirs();
+        Ok(self
+            .history
+            .change(|tree| export::write(tree, &dirs, path))?)
     }
 }

@@ -138,6 +138,10 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub(crate) fn for_guests(&self) -> pinfold_interface::shapes::Entry {
+        pinfold_interface::shapes::Entry(self.to_json())
+    }
+
     /// Unique in its session.
     pub fn id(&self) -> &str {
         &self.id

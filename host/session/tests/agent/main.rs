@@ -3,6 +3,7 @@
 
 mod branches;
 mod compaction;
+mod front_ends;
 mod models;
 mod running;
 

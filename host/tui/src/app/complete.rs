@@ -7,7 +7,6 @@ use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
 
 use super::App;
-use crate::commands;
 use crate::completion::{Menu, Query, Subject, files};
 use crate::keys::{self, Action};
 use crate::list::{Item, List, rank};
@@ -48,28 +47,19 @@ impl App {
             .take_if(|menu| menu.query.subject != query.subject);
         self.completer.wanted = Some(query.clone());
         if query.subject == Subject::Command {
-            let items = narrowed(commands::all(&self.session), &query.typed);
+            let items = narrowed(self.commands.list(), &query.typed);
             return self.offer(query, items, asked);
         }
-        let (context, index) = (self.context(), self.completer.index.clone());
+        let (commands, screen) = (self.commands.clone(), self.handle.clone());
+        let (dirs, index) = (self.session.dirs(), self.completer.index.clone());
         tokio::spawn(async move {
             let items = match &query.subject {
-                Subject::Argument(name) => narrowed(
-                    commands::arguments(&context, name, &query.typed).await,
-                    &query.typed,
-                ),
-                _ => {
-                    paths(
-                        query.clone(),
-                        context.session.dirs().workspace.clone(),
-                        index,
-                    )
-                    .await
+                Subject::Argument(name) => {
+                    narrowed(commands.arguments(name, &query.typed).await, &query.typed)
                 }
+                _ => paths(query.clone(), dirs.workspace.clone(), index).await,
             };
-            context
-                .screen
-                .post(move |app| app.offer(query, items, asked));
+            screen.post(move |app| app.offer(query, items, asked));
         });
     }
 

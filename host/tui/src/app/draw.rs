@@ -10,7 +10,6 @@ use crate::keys::Action;
 use crate::text::{self, Row, gap, label, span};
 use crate::theme::Role;
 
-const MOST_MENU_ROWS: usize = 8;
 const MOST_QUEUE_ROWS: usize = 4;
 
 impl App {
@@ -72,8 +71,13 @@ impl App {
             .filter(|_| self.dialogs.is_empty())
         {
             middle.rows.extend(
-                menu.list
-                    .rows(width, MOST_MENU_ROWS.min(height / 3), &self.look),
+                menu.list.rows(
+                    width,
+                    usize::from(self.session.resources().settings.completion_rows)
+                        .clamp(3, 20)
+                        .min(height / 3),
+                    &self.look,
+                ),
             );
         }
         let mut room =

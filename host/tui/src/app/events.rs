@@ -1,14 +1,17 @@
-//! Draws what the session reports.
+//! Draws what the session and its commands report.
 
 use std::sync::Arc;
 
 use pinfold_agent::AgentEvent;
 use pinfold_ai::Message;
 use pinfold_extensions::Level;
+use pinfold_session::commands::Output;
 use pinfold_session::{CompactionReason, SessionEvent, tree};
 
 use super::{App, Departure};
 use crate::activity::{WORKING, duration};
+use crate::keys::Action;
+use crate::terminal;
 use crate::transcript::{Entry, Feed, as_typed};
 
 const COMPACTING: &str = "Compacting";
@@ -29,12 +32,16 @@ impl App {
             SessionEvent::Agent(event) => {
                 if matches!(event, AgentEvent::TurnStart) {
                     self.activity.begin(WORKING);
+                    terminal::show_progress(self.session.resources().settings.show_progress);
                     self.read_tool_packages();
                 }
                 self.feed.event(&mut self.transcript, &event);
             }
             SessionEvent::AgentEnd { .. } => self.feed.settle(&mut self.transcript),
-            SessionEvent::AgentSettled { .. } => self.activity.end(WORKING),
+            SessionEvent::AgentSettled { .. } => {
+                self.activity.end(WORKING);
+                terminal::show_progress(false);
+            }
             SessionEvent::QueueUpdate(queued) => {
                 let steering = queued
                     .steering
@@ -124,6 +131,34 @@ impl App {
                 self.read_preferences();
             }
             SessionEvent::ShutdownRequested => self.departure = Some(Departure::Exit(0)),
+            _ => {}
+        }
+    }
+
+    /// Takes what a command gave.
+    pub fn output(&mut self, output: Output) {
+        match output {
+            Output::Notice { level, text } => _ = self.transcript.push(Entry::notice(level, text)),
+            Output::Facts { title, facts } => {
+                _ = self.transcript.push(Entry::Facts { title, facts })
+            }
+            Output::Busy {
+                what,
+                is_over: false,
+            } => self.activity.begin(what),
+            Output::Busy { what, .. } => self.activity.end(what),
+            Output::Draft { text } => self.editor.restore(&text),
+            Output::Copy { text } => self.copy(&text),
+            Output::ChosenForNow => {
+                let key = self.look.bindings.name(Action::SaveModel);
+                self.flash = Some(format!("{key} makes this the default"));
+            }
+            Output::Theme { name } => {
+                self.chosen_theme = Some(name);
+                self.read_preferences();
+            }
+            Output::Keys => self.show_hotkeys(),
+            Output::Quit => self.departure = Some(Departure::Exit(0)),
             _ => {}
         }
     }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use crossterm::event::{Event, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
+use pinfold_packages::settings::values::DoubleEscape;
 use pinfold_session::{Direction, Queue};
 use tokio::time::Instant;
 
 use super::{App, Departure};
-use crate::commands::{cycle_model, cycle_thinking, save_model};
 use crate::editor::{Editor, external};
 use crate::keys::{self, Action};
 use crate::{terminal, text};
@@ -17,7 +17,7 @@ const DOUBLE_PRESS: Duration = Duration::from_millis(800);
 /// After Ctrl+C in a package's dialog, the editor is left free for this long, so that a package
 /// that asks without end cannot lock the user out.
 const RESPITE: Duration = Duration::from_secs(3);
-const WHEEL_ROWS: isize = 3;
+const WHEEL_ROWS: u16 = 3;
 
 impl App {
     /// Takes an event of the terminal.
@@ -113,10 +113,10 @@ impl App {
             }
             Action::Interrupt if twice && self.editor.is_empty() => {
                 self.last_key = None;
-                match self.setting::<String>("doubleEscapeAction").as_deref() {
-                    Some("none") => {}
-                    Some("fork") => self.run_line("/fork"),
-                    _ => self.run_line("/tree"),
+                match self.session.resources().settings.double_escape_action {
+                    DoubleEscape::None => {}
+                    DoubleEscape::Fork => self.run_line("/fork"),
+                    DoubleEscape::Tree => self.run_line("/tree"),
                 }
             }
             Action::Interrupt => self.transcript.deselect(),
@@ -129,15 +129,26 @@ impl App {
             Action::Suspend => self.departure = Some(Departure::Suspend),
             Action::External => {
                 self.departure = Some(Departure::Edit(external::command(
-                    self.user_setting("externalEditor"),
+                    self.session.resources().settings.external_editor.clone(),
                 )));
             }
             Action::Complete => self.complete(true),
             Action::SelectModel => self.run_line("/model"),
-            Action::NextModel => self.in_turn(cycle_model(self.context(), Direction::Forward)),
-            Action::PreviousModel => self.in_turn(cycle_model(self.context(), Direction::Backward)),
-            Action::CycleThinking => self.in_turn(cycle_thinking(self.context())),
-            Action::SaveModel => self.in_turn(save_model(self.context())),
+            Action::NextModel
+            | Action::PreviousModel
+            | Action::CycleThinking
+            | Action::SaveModel => {
+                let commands = self.commands.clone();
+                self.in_turn(async move {
+                    match action {
+                        Action::NextModel => commands.cycle_model(Direction::Forward).await,
+                        Action::PreviousModel => commands.cycle_model(Direction::Backward).await,
+                        Action::CycleThinking => commands.cycle_thinking().await,
+                        _ => commands.save_model()?,
+                    }
+                    Ok(())
+                });
+            }
             Action::ToggleThinking => {
                 self.look.thinking_hidden ^= true;
                 self.transcript.invalidate();
@@ -146,7 +157,10 @@ impl App {
                 self.look.tools_expanded ^= true;
                 self.transcript.invalidate();
             }
-            Action::Copy => self.copy_answer(),
+            Action::Copy => match self.transcript.selected_text(&self.look) {
+                Some(text) if !self.session.resources().settings.copy_on_select => self.copy(&text),
+                _ => self.run_line("/copy"),
+            },
             Action::NewSession => self.run_line("/new"),
             Action::Tree => self.run_line("/tree"),
             Action::Fork => self.run_line("/fork"),
@@ -215,16 +229,23 @@ impl App {
 
     fn mouse(&mut self, mouse: MouseEvent) {
         let (row, column) = (usize::from(mouse.row), usize::from(mouse.column));
+        let settings = &self.session.resources().settings;
+        let rows = settings
+            .wheel_rows
+            .value()
+            .unwrap_or(WHEEL_ROWS)
+            .clamp(1, 100) as isize;
         match mouse.kind {
-            MouseEventKind::ScrollUp => self.transcript.scroll(-WHEEL_ROWS, &self.look),
-            MouseEventKind::ScrollDown => self.transcript.scroll(WHEEL_ROWS, &self.look),
+            MouseEventKind::ScrollUp => self.transcript.scroll(-rows, &self.look),
+            MouseEventKind::ScrollDown => self.transcript.scroll(rows, &self.look),
             MouseEventKind::Down(MouseButton::Left) => self.transcript.press(row, column),
             MouseEventKind::Drag(MouseButton::Left) => {
                 self.transcript.drag(row, column, &self.look)
             }
             MouseEventKind::Up(MouseButton::Left) => {
                 match self.transcript.selected_text(&self.look) {
-                    Some(text) => self.copy(&text),
+                    Some(text) if settings.copy_on_select => self.copy(&text),
+                    Some(_) => {}
                     None => self.transcript.deselect(),
                 }
             }
@@ -232,23 +253,7 @@ impl App {
         }
     }
 
-    /// Says how to keep a choice that holds for this session only.
-    pub fn offer_to_save(&mut self) {
-        self.flash = Some(format!(
-            "{} makes this the default",
-            self.look.bindings.name(Action::SaveModel)
-        ));
-    }
-
-    /// Copies the model's last answer, as Markdown.
-    pub fn copy_answer(&mut self) {
-        match self.transcript.last_answer().map(str::to_owned) {
-            Some(answer) => self.copy(&answer),
-            None => self.flash = Some("there is no answer to copy yet".into()),
-        }
-    }
-
-    fn copy(&mut self, text: &str) {
+    pub(super) fn copy(&mut self, text: &str) {
         terminal::copy(text);
         self.flash = Some(format!(
             "copied {}",

@@ -9,18 +9,19 @@ mod preferences;
 mod submit;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use crossterm::event::KeyEvent;
 use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use pinfold_base::text::shell_word;
 use pinfold_session::AgentSession;
+use pinfold_session::commands::Commands;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use crate::Options;
 use crate::activity::{self, Activity};
-use crate::commands::{self, Context};
 use crate::decorations::Decorations;
 use crate::dialog::Dialog;
 use crate::dialog::permission::{Prompt, STILLNESS};
@@ -45,6 +46,7 @@ pub enum Departure {
 pub struct App {
     pub handle: Handle,
     session: AgentSession,
+    commands: Commands,
     look: Look,
     appearance: Appearance,
     /// A theme named by a flag or by `/theme`, which the setting does not override.
@@ -91,6 +93,7 @@ impl App {
         let waker = handle.clone();
         let highlighter = Highlighter::new(move || waker.post(|app| app.transcript.recolour()));
         let mut app = Self {
+            commands: Commands::new(session.clone(), Arc::new(handle.clone())),
             handle,
             session,
             look: Look::new(Theme::builtin(appearance), highlighter),
@@ -117,18 +120,11 @@ impl App {
             hooked_keys: None,
             departure: None,
         };
-        app.look.thinking_hidden = app.setting("hideThinkingBlock").unwrap_or(false);
+        app.look.thinking_hidden = app.session.resources().settings.hide_thinking;
         app.read_preferences();
         app.show_branch(&app.session.tree(|tree| tree.branch()));
-        app.in_turn(commands::start(app.context(), options));
+        app.begin(options);
         app
-    }
-
-    fn context(&self) -> Context {
-        Context {
-            screen: self.handle.clone(),
-            session: self.session.clone(),
-        }
     }
 
     /// Shows a dialog. The host's go first, since the user asked for them.

@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::sync::mpsc;
 
 use super::App;
-use crate::commands::Context;
+use crate::handle::Handle;
 use crate::keys::{self, Action};
 use crate::look::FRAME;
 use crate::transcript::{Entry, Progress, Tool};
@@ -63,10 +63,10 @@ impl App {
         if quits || !self.session.extensions().wants("terminal_input") {
             return false;
         }
-        let context = self.context();
+        let (session, screen) = (self.session.clone(), self.handle.clone());
         let hooked = self.hooked_keys.get_or_insert_with(|| {
             let (sender, keys) = mpsc::unbounded_channel();
-            tokio::spawn(pass_through_hooks(context, keys));
+            tokio::spawn(pass_through_hooks(session, screen, keys));
             sender
         });
         hooked.send(key).is_ok()
@@ -74,18 +74,19 @@ impl App {
 }
 
 /// What comes back goes to the editor alone, never to a prompt or a dialog.
-async fn pass_through_hooks(context: Context, mut keys: mpsc::UnboundedReceiver<KeyEvent>) {
+async fn pass_through_hooks(
+    session: pinfold_session::AgentSession,
+    screen: Handle,
+    mut keys: mpsc::UnboundedReceiver<KeyEvent>,
+) {
     while let Some(key) = keys.recv().await {
-        let (extensions, data) = (
-            context.session.extensions(),
-            keys::encode(key).unwrap_or_default(),
-        );
+        let (extensions, data) = (session.extensions(), keys::encode(key).unwrap_or_default());
         match tokio::time::timeout(KEY_PATIENCE, extensions.terminal_input(&data)).await {
             Ok(None) => {}
             Ok(Some(changed)) if changed != data => {
-                context.screen.post(move |app| app.editor.paste(&changed))
+                screen.post(move |app| app.editor.paste(&changed))
             }
-            Ok(Some(_)) | Err(_) => context.screen.post(move |app| app.editor_key(key)),
+            Ok(Some(_)) | Err(_) => screen.post(move |app| app.editor_key(key)),
         }
     }
 }

@@ -1,8 +1,7 @@
 //! The settings, theme and keys that shape the screen, and the words that it opens with.
 
 use pinfold_base::Diagnostic;
-use pinfold_packages::Settings;
-use serde::de::DeserializeOwned;
+use pinfold_packages::settings::values::Or;
 
 use super::App;
 use crate::footer::home_relative;
@@ -14,15 +13,6 @@ use crate::transcript::Entry;
 const MOST_LISTED: usize = 12;
 
 impl App {
-    pub(super) fn setting<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        self.session.resources().settings.get(key)
-    }
-
-    /// A setting that no project may choose, such as a program that we run unconfined.
-    pub(super) fn user_setting<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        Settings::load(&self.session.dirs(), false).ok()?.get(key)
-    }
-
     /// Reads the theme and the keys. What is wrong with them is shown, and left as it was.
     pub fn read_preferences(&mut self) {
         let (bindings, mut problems) =
@@ -35,14 +25,15 @@ impl App {
                 .map(|theme| theme.path.clone()),
         );
         problems.extend(unreadable);
-        let name = self.chosen_theme.clone().or_else(|| self.setting("theme"));
-        match themes.select(name.as_deref().unwrap_or("system"), self.appearance) {
+        let name =
+            (self.chosen_theme.clone()).unwrap_or(self.session.resources().settings.theme.clone());
+        match themes.select(&name, self.appearance) {
             Ok(theme) => self.look.theme = theme,
             Err(error) => problems.push(error.to_string()),
         }
         problems
             .into_iter()
-            .for_each(|problem| self.handle.warn(Diagnostic::new(problem)));
+            .for_each(|problem| self.handle.screen().warn(Diagnostic::new(problem)));
         self.look.bindings = bindings;
         self.handle.snapshot.lock().theme = Some(self.look.theme.clone());
         self.transcript.invalidate();
@@ -118,7 +109,11 @@ impl App {
             ),
         ];
         facts.retain(|(_, values)| !values.is_empty());
-        if self.setting("quietStartup") != Some(true) {
+        let quiet = resources.settings.quiet_startup;
+        if quiet.value().is_none() {
+            facts.truncate(1);
+        }
+        if quiet != Or::Value(true) {
             self.transcript.push(Entry::Facts {
                 title: concat!("pinfold ", env!("CARGO_PKG_VERSION")).into(),
                 facts,

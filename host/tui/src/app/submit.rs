@@ -3,15 +3,47 @@
 use futures::FutureExt;
 use pinfold_ai::BashExecutionMessage;
 use pinfold_base::Problem;
-use pinfold_session::{Prompt, Queue, Queued};
+use pinfold_session::commands::Commands;
+use pinfold_session::commands::wording::as_draft;
+use pinfold_session::{Prompt, Queue};
 
 use super::App;
-use crate::commands;
-use crate::transcript::{self, Entry, Progress, Tool, as_typed};
+use crate::Options;
+use crate::handle::Handle;
+use crate::transcript::{self, Entry, Progress, Tool};
 
 const RUNNING: &str = "Running";
 
+/// If a line fails, it goes back to the editor.
+async fn run(commands: Commands, screen: Handle, prompt: Prompt) -> Result<(), Problem> {
+    let line = prompt.text.clone();
+    let outcome = commands.run(prompt).await;
+    outcome.inspect_err(|_| screen.post(move |app| app.editor.restore(&line)))
+}
+
 impl App {
+    /// Starts the session, and sends the command line's prompts.
+    pub(super) fn begin(&mut self, options: Options) {
+        let (commands, screen) = (self.commands.clone(), self.handle.clone());
+        self.in_turn(async move {
+            commands.start(options.approve).await;
+            if options.resume {
+                commands.run("/resume").await?;
+            }
+            tokio::spawn(async move {
+                for prompt in options.prompts {
+                    let prompt = Prompt {
+                        when_busy: Some(Queue::FollowUp),
+                        ..prompt
+                    };
+                    let outcome = run(commands.clone(), screen.clone(), prompt).await;
+                    outcome.unwrap_or_else(|problem| screen.screen().fail(problem));
+                }
+            });
+            Ok(())
+        });
+    }
+
     /// Runs `work` once everything submitted before it has been taken, and shows its failure.
     pub(super) fn in_turn(
         &mut self,
@@ -20,7 +52,8 @@ impl App {
         let (earlier, screen) = (self.submitted.clone(), self.handle.clone());
         let task = tokio::spawn(async move {
             earlier.await;
-            work.await.unwrap_or_else(|problem| screen.fail(problem));
+            work.await
+                .unwrap_or_else(|problem| screen.screen().fail(problem));
             screen.post(|app| app.footer_stale = true);
         });
         self.submitted = task.map(drop).boxed().shared();
@@ -44,14 +77,15 @@ impl App {
                     when_busy: Some(queue),
                     ..line.into()
                 };
-                self.in_turn(commands::run(self.context(), prompt));
+                self.in_turn(run(self.commands.clone(), self.handle.clone(), prompt));
             }
         }
     }
 
     /// Runs a command as if it had been typed, leaving the editor alone.
     pub(super) fn run_line(&mut self, line: &str) {
-        self.in_turn(commands::run(self.context(), line.into()));
+        let (commands, prompt) = (self.commands.clone(), Prompt::from(line));
+        self.in_turn(async move { commands.run(prompt).await });
     }
 
     fn run_shell(&mut self, line: &str) {
@@ -73,12 +107,12 @@ impl App {
             ..started
         };
         self.shell = Some(self.transcript.push(Entry::Tool(Box::new(started))));
-        let (context, earlier) = (self.context(), self.submitted.clone());
+        let (session, screen) = (self.session.clone(), self.handle.clone());
+        let earlier = self.submitted.clone();
         tokio::spawn(async move {
             earlier.await;
-            let screen = &context.screen;
             let work = async {
-                let outcome = context.session.bash(&command, private, None).await;
+                let outcome = session.bash(&command, private, None).await;
                 let run = outcome.map(|result| BashExecutionMessage {
                     output: result.output,
                     exit_code: result.exit_code,
@@ -104,25 +138,14 @@ impl App {
                     app.footer_stale = true;
                 });
             };
-            screen.busy(RUNNING, work).await;
+            screen.screen().busy(RUNNING, work).await;
         });
     }
 
     /// Moves the queued messages back into the editor.
     pub(super) fn dequeue(&mut self) {
-        self.restore_queued(self.session.clear_queue());
-    }
-
-    /// Puts messages that were taken out of the queues into the editor.
-    pub fn restore_queued(&mut self, queued: Queued) {
-        let texts: Vec<_> = queued
-            .steering
-            .into_iter()
-            .chain(queued.follow_up)
-            .map(as_typed)
-            .collect();
-        if !texts.is_empty() {
-            self.editor.restore(&texts.join("\n\n"));
+        if let Some(text) = as_draft(self.session.clear_queue()) {
+            self.editor.restore(&text);
         }
     }
 
@@ -132,7 +155,7 @@ impl App {
             return self.session.abort_bash();
         }
         self.dequeue();
-        let context = self.context();
-        tokio::spawn(async move { context.session.abort().await });
+        let session = self.session.clone();
+        tokio::spawn(async move { session.abort().await });
     }
 }

@@ -31,6 +31,7 @@ const TMUX_ENTER: &str = "\x1b[>4;1m";
 const TMUX_LEAVE: &str = "\x1b[>4;0m";
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
+static SHOWS_PROGRESS: AtomicBool = AtomicBool::new(false);
 static PANICKED: Notify = Notify::const_new();
 
 /// Holds the terminal in full-screen mode until it is dropped or any thread panics.
@@ -75,6 +76,7 @@ fn in_tmux() -> bool {
 }
 
 fn restore() {
+    show_progress(false);
     if TAKEN.swap(false, Ordering::SeqCst) {
         // After a hang-up there is no terminal left to restore.
         let mut output = io::stdout().lock();
@@ -99,6 +101,17 @@ fn write(bytes: &[u8]) -> io::Result<()> {
 pub fn set_title(title: &str) {
     let title = pinfold_base::text::one_line(title);
     _ = write(format!("\x1b]0;{title}\x07").as_bytes());
+}
+
+/// Has the terminal's tab show that work is going on, or stop showing it.
+pub fn show_progress(is_working: bool) {
+    if SHOWS_PROGRESS.swap(is_working, Ordering::SeqCst) != is_working {
+        _ = write(if is_working {
+            b"\x1b]9;4;3\x07"
+        } else {
+            b"\x1b]9;4;0\x07"
+        });
+    }
 }
 
 /// Calls a user who is looking elsewhere.

@@ -4,6 +4,7 @@ pub mod ansi;
 
 use std::ops::Range;
 
+pub use pinfold_session::commands::wording::count;
 use ratatui::buffer::CellWidth;
 use ratatui::style::Style;
 use ratatui::text::Span;
@@ -253,11 +254,6 @@ pub fn boxed(
         bottom_right,
     ));
     result
-}
-
-/// "1 line", "2 lines".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -60,13 +60,18 @@ pub enum Depth {
 
 impl Depth {
     /// Reads `NO_COLOR` and `COLORTERM`.
-    pub fn from_environment() -> Self {
+    pub fn from_environment(is_true: Option<bool>) -> Self {
         if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
             return Self::None;
         }
-        match std::env::var("COLORTERM").as_deref() {
-            Ok("truecolor" | "24bit") => Self::True,
-            _ => Self::Indexed,
+        let is_told = matches!(
+            std::env::var("COLORTERM").as_deref(),
+            Ok("truecolor" | "24bit")
+        );
+        if is_true.unwrap_or(is_told) {
+            Self::True
+        } else {
+            Self::Indexed
         }
     }
 

@@ -8,6 +8,7 @@ use pinfold_ai::{
     ToolCall, text_of,
 };
 use pinfold_extensions::Level;
+pub use pinfold_session::commands::wording::as_typed;
 use serde_json::{Value, json};
 
 use super::{Entry, Progress, Tool, Transcript};
@@ -287,15 +288,6 @@ fn described(content: &[Content]) -> String {
         .iter()
         .filter(|block| matches!(block, Content::Image(_)));
     images.fold(text_of(content), |text, _| text + "\n[image]")
-}
-
-/// Folds the body of a skill back into the command that brought it in.
-pub fn as_typed(text: String) -> String {
-    let folded = text.strip_prefix("<skill name=\"").and_then(|rest| {
-        let (name, arguments) = (rest.split_once('"')?.0, rest.split_once("</skill>")?.1);
-        Some(format!("/skill:{name} {}", arguments.trim()))
-    });
-    folded.unwrap_or(text)
 }
 
 fn sender(extra: &Extra) -> Option<String> {

@@ -94,14 +94,6 @@ impl Transcript {
         Some(&mut slot.entry)
     }
 
-    /// The model's latest words.
-    pub fn last_answer(&self) -> Option<&str> {
-        self.slots.iter().rev().find_map(|slot| match &slot.entry {
-            Entry::Answer(text) if !text.trim().is_empty() => Some(text.as_str()),
-            _ => None,
-        })
-    }
-
     /// Removes every entry.
     pub fn clear(&mut self) {
         *self = Self {

@@ -50,4 +50,4 @@ def forbid(call):
 
 @pinfold.on("agent_end")
 def mark(_payload):
-    pinfold.state.set("user", "count", 100)
+    pinfold.requests.state_set(scope="user", key="count", value=100)

@@ -45,9 +45,13 @@ fn activate(host: &mut Registry) {
         Some("forbidden") => Ok(Verdict::Block("the gate says no".into())),
         _ => Ok(Verdict::Allow),
     });
-    host.on("agent_end", |_| {
-        state::set(Scope::User, "count", &100)?;
-        Ok(None)
+    host.handle(|_: pinfold_sdk::interface::AgentEnd| {
+        let request = pinfold_sdk::interface::StateSet {
+            scope: pinfold_sdk::interface::Scope::User,
+            key: Some("count".into()),
+            value: Some(100.into()),
+        };
+        Ok(pinfold_sdk::host::call(&request)?)
     });
 }
 

@@ -40,5 +40,5 @@ export default function activate(host: Registry): void {
   host.command({ name: "greet", description: "Say hello", run: (name) => `hello ${name}` });
   host.rewrite(["probe"], (call) => (call.arguments.text === "old" ? { action: "echo", text: "new" } : undefined));
   host.gate([], (call) => (call.arguments.text === "forbidden" ? { block: "the gate says no" } : undefined));
-  host.on("agent_end", () => state.set("user", "count", 100));
+  host.handle("agent_end", () => state.set("user", "count", 100));
 }

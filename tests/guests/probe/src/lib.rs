@@ -4,8 +4,8 @@
 //! an act is one of those below or a request's method, and give a line of JSON for each step.
 
 use pinfold_sdk::{
-    Call, Registry, Result, Value, Verdict, agent, config, host, http, json, model, process,
-    subagent, ui,
+    Call, Registry, Result, Value, Verdict, agent, config, grants, host, http, json, model,
+    process, session, subagent, ui,
 };
 
 fn step(act: &str, with: &Value) -> Result<Value> {
@@ -61,6 +61,22 @@ fn step(act: &str, with: &Value) -> Result<Value> {
             let id = subagent::start(&subagent::Assignment::new(text("task")))?;
             subagent::watch(&id, None)?.text.into()
         }
+        "name" => {
+            session::set_name(text("name"))?;
+            let now = session::info()?;
+            json!([now.name, now.model, now.idle])
+        }
+        "holds" => grants::has(text("capability"))?.into(),
+        "require" => grants::require(text("capability"))?.into(),
+        "offer" => {
+            let names = with["names"].as_array().into_iter().flatten();
+            agent::set_active_tools(&Vec::from_iter(
+                names.filter_map(Value::as_str).map(Into::into),
+            ))?;
+            agent::active_tools()?.into()
+        }
+        "abort" => agent::abort()?.into(),
+        "edit" => ui::editor("Edit", text("text"))?.into(),
         method => host::request(method, with)?,
     })
 }

@@ -29,7 +29,7 @@ export const lstatSync = (path: Path, options?: StatOptions): Stats | undefined 
 export function accessSync(path: Path): void {
   // Packages look for `/bin/bash` before they run it, and the host finds a granted program itself.
   const program = programName(String(path));
-  if (program !== String(path) && request<boolean>("grants.has", { capability: `exec:${program}` })) return;
+  if (program !== String(path) && request("grants.has", { capability: `exec:${program}` })) return;
   attempt("access", path, () => native.stat(locate(path), true));
 }
 

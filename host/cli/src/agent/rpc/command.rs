@@ -6,6 +6,7 @@ use futures::FutureExt;
 use pinfold_agent::QueueMode;
 use pinfold_ai::{Content, Image, RegistryError, ThinkingLevel};
 use pinfold_base::Problem;
+use pinfold_session::commands::Commands;
 use pinfold_session::{
     AgentSession, Direction, Disposition, InputSource, Prompt, Queue, SessionError,
 };
@@ -82,8 +83,17 @@ pub enum Command {
         name: String,
     },
     GetCommands,
-    /// Pinfold's own.
+    // The rest are Pinfold's own.
     Reload,
+    #[serde(rename = "run_command")]
+    RunLine(Said),
+    ListCommands,
+    #[serde(rename = "complete_command")]
+    Complete {
+        name: String,
+        #[serde(default)]
+        typed: String,
+    },
     #[serde(other)]
     Unknown,
 }
@@ -135,11 +145,19 @@ impl Command {
     pub fn may_take_long(&self) -> bool {
         match self {
             Self::Prompt(said) => said.message.starts_with('/'),
-            _ => matches!(self, Self::Bash { .. } | Self::Compact { .. }),
+            _ => matches!(
+                self,
+                Self::Bash { .. } | Self::Compact { .. } | Self::RunLine(_)
+            ),
         }
     }
 
-    pub async fn run(self, session: &AgentSession, id: Option<String>) -> Result<Data, Problem> {
+    pub async fn run(
+        self,
+        session: &AgentSession,
+        slash: &Commands,
+        id: Option<String>,
+    ) -> Result<Data, Problem> {
         match self {
             Self::Prompt(said) => match session.prompt(said).await? {
                 Disposition::Started => Ok(Data::Started),
@@ -196,6 +214,11 @@ impl Command {
             Self::GetLastAssistantText => data(json!({"text": session.last_answer()})),
             Self::GetCommands => data(json!({"commands": session.commands()})),
             Self::Reload => data(json!({"warnings": session.reload().await?})),
+            Self::RunLine(said) => slash.run(said).await.map(|()| Data::None),
+            Self::ListCommands => data(json!({"commands": slash.list()})),
+            Self::Complete { name, typed } => {
+                data(json!({"items": slash.arguments(&name, &typed).await}))
+            }
             Self::GetEntries { since } => session.tree(|tree| {
                 let entries = since.map_or(Ok(tree.entries()), |id| tree.entries_since(&id))?;
                 data(json!({"entries": entries, "leafId": tree.leaf_id()}))

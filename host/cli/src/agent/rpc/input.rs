@@ -1,13 +1,13 @@
 //! Reads the client's records.
 
-use std::io::{self, BufRead, Read};
+use std::io::{BufRead, Read};
 use std::sync::Arc;
 
 use futures::executor::block_on;
 use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use super::ui::Client;
+use super::dialogs::Dialogs;
 
 const LONGEST_RECORD: u64 = 64 << 20;
 
@@ -19,23 +19,23 @@ const RECORD_OVERHEAD: u64 = 512;
 /// A command, or why a line is none.
 pub type Line = Result<Value, String>;
 
-/// The commands on standard input.
+/// A client's commands.
 pub struct Commands(mpsc::UnboundedReceiver<(Line, OwnedSemaphorePermit)>);
 
 impl Commands {
-    /// Answers to dialogs go straight to `client`, so they do not wait for the commands before them.
-    pub fn read(client: Arc<Client>) -> Self {
+    /// Answers to dialogs go straight to `dialogs`, so they do not wait for the commands before them.
+    pub fn read(input: impl BufRead + Send + 'static, dialogs: Arc<Dialogs>) -> Self {
         let (sender, receiver) = mpsc::unbounded_channel();
         let room = Arc::new(Semaphore::new(MAX_WAITING_BYTES as usize));
         std::thread::spawn(move || {
             // Only to count what is read.
-            let mut input = io::stdin().lock().take(u64::MAX);
+            let mut input = input.take(u64::MAX);
             while let Some(line) = next(&mut input) {
                 let size = u64::MAX - input.limit() + RECORD_OVERHEAD;
                 input.set_limit(u64::MAX);
                 match line {
                     Ok(answer) if answer["type"] == "extension_ui_response" => {
-                        client.answer(answer);
+                        dialogs.answer(&answer);
                     }
                     line => {
                         let size = size.min(MAX_WAITING_BYTES.into()) as u32;
@@ -45,7 +45,7 @@ impl Commands {
                     }
                 }
             }
-            client.leave();
+            dialogs.seat.stop_answering();
         });
         Self(receiver)
     }

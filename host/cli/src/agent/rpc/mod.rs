@@ -1,10 +1,13 @@
 //! `--mode rpc`: commands on standard input; responses, events and dialogs on standard output.
 
+pub mod beside;
 mod command;
+mod dialogs;
 mod input;
+mod requests;
 mod server;
-mod ui;
 
+use std::io::{self, BufReader};
 use std::process::ExitCode;
 
 use pinfold_base::Dirs;
@@ -12,12 +15,14 @@ use pinfold_base::Dirs;
 use super::records::Records;
 use super::{AgentArgs, Launch, launch, until_signal};
 use crate::{Outcome, report};
-use server::Server;
-use ui::Client;
+use server::{Role, Server};
 
 pub async fn run(arguments: &AgentArgs, dirs: Dirs) -> Outcome {
-    let (client, requests) = Client::new();
-    let Launch { session, prompts } = launch(arguments, dirs, client.clone(), &[]).await?;
+    let Launch {
+        session,
+        prompts,
+        second,
+    } = launch(arguments, dirs, None, &[]).await?;
     session.diagnostics().iter().for_each(report::warning);
     if !prompts.is_empty() {
         report::note(
@@ -25,13 +30,13 @@ pub async fn run(arguments: &AgentArgs, dirs: Dirs) -> Outcome {
         );
     }
     let records = Records::open();
-    let mut server = Server::new(&session, &client, requests, &records);
-    let outcome = until_signal(async {
-        server.serve().await;
+    let mut server = Server::new(&session, &records, Role::Opener);
+    let serving = until_signal(async {
+        server.serve(BufReader::new(io::stdin())).await;
         Ok(ExitCode::SUCCESS)
-    })
-    .await;
-    client.leave();
+    });
+    let outcome = beside::with(second, &session, serving).await;
+    server.stop_answering();
     let closed = until_signal(async {
         session.close().await;
         outcome

@@ -1,5 +1,6 @@
 //! Takes commands in order, and writes responses and events in the order that they happened.
 
+use std::io::BufRead;
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -7,24 +8,34 @@ use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use pinfold_base::Problem;
-use pinfold_extensions::{Level, Ui};
+use pinfold_extensions::Level;
+use pinfold_session::commands::{Commands, Output};
+use pinfold_session::front::{Attachment, FrontEvent};
 use pinfold_session::{AgentSession, SessionEvent};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::command::{Command, Data};
+use super::dialogs::Dialogs;
 use super::input::{self, Line};
-use super::ui::Client;
+use super::requests;
 use crate::agent::records::Records;
+
+/// How a client came to the session.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It starts the session, and may be one of Pi's, which knows no record of our own.
+    Opener,
+    /// Another front end was there first.
+    Joiner,
+}
 
 pub struct Server<'a> {
     session: &'a AgentSession,
-    client: &'a Arc<Client>,
     records: &'a Records,
-    events: UnboundedReceiver<SessionEvent>,
-    /// What extensions and the host ask of the client.
-    requests: UnboundedReceiver<Value>,
+    role: Role,
+    attachment: Attachment,
+    dialogs: Arc<Dialogs>,
     quitting: bool,
 }
 
@@ -42,42 +53,54 @@ struct Done {
 }
 
 impl<'a> Server<'a> {
-    pub fn new(
-        session: &'a AgentSession,
-        client: &'a Arc<Client>,
-        requests: UnboundedReceiver<Value>,
-        records: &'a Records,
-    ) -> Self {
-        Self {
+    pub fn new(session: &'a AgentSession, records: &'a Records, role: Role) -> Self {
+        let attachment = session.attach();
+        let (dialogs, snapshot) = (
+            Arc::new(Dialogs::new(attachment.seat())),
+            attachment.snapshot.clone(),
+        );
+        let mut server = Self {
             session,
-            client,
             records,
-            events: session.subscribe(),
-            requests,
+            role,
+            attachment,
+            dialogs,
             quitting: false,
+        };
+        if role == Role::Joiner {
+            records.send(&json!({"type": "snapshot", "data": snapshot}));
+            let decorations = snapshot.decorations.into_iter().map(FrontEvent::Decorated);
+            let questions = snapshot.questions.into_iter().map(FrontEvent::Asked);
+            (decorations.chain(questions)).for_each(|event| server.follow(event));
         }
+        server
+    }
+
+    pub fn stop_answering(&self) {
+        self.dialogs.seat.stop_answering();
     }
 
     /// Serves until the input has ended, or an extension asks to quit, and all that was begun is done.
-    pub async fn serve(&mut self) {
-        let (session, records) = (self.session, self.records);
-        let mut commands = input::Commands::read(self.client.clone());
+    pub async fn serve(&mut self, input: impl BufRead + Send + 'static) {
+        let (session, records, role) = (self.session, self.records, self.role);
+        let slash = &Commands::new(session.clone(), Arc::new(self.attachment.seat()));
+        let mut commands = input::Commands::read(input, self.dialogs.clone());
         let mut running = FuturesUnordered::<LocalBoxFuture<Done>>::new();
-        running.push(
-            session
-                .start()
-                .map(|()| Done {
-                    held_the_line: true,
-                    response: None,
-                })
-                .boxed_local(),
-        );
+        running.push(Box::pin(async move {
+            if role == Role::Opener {
+                session.start().await;
+            }
+            Done {
+                held_the_line: true,
+                response: None,
+            }
+        }));
         // A command waits for those before it, so that a script may send many at once.
         // An open dialog lifts that, since the client may need to look or to abort before it answers.
         let mut holding = 1_usize;
         let mut closed = pin!(records.closed());
         loop {
-            let is_free = holding == 0 || self.client.is_asked();
+            let is_free = holding == 0 || self.dialogs.is_asked();
             let is_finished = self.quitting && running.is_empty();
             tokio::select! {
                 biased;
@@ -86,14 +109,10 @@ impl<'a> Server<'a> {
                     holding -= usize::from(done.held_the_line);
                     done.response.into_iter().for_each(|response| self.respond(response));
                 }
-                Some(event) = self.events.recv() => self.follow(event),
-                Some(request) = self.requests.recv() => {
-                    self.pass_on_events();
-                    records.send(&request);
-                }
+                Some(event) = self.attachment.events.recv() => self.follow(event),
                 line = records.room().then(|()| commands.next()), if is_free && !self.quitting => match line {
                     Some(line) => {
-                        let (held_the_line, work) = begin(session, line);
+                        let (held_the_line, work) = begin(session, slash, line);
                         holding += usize::from(held_the_line);
                         running.push(work.map(move |response| Done { held_the_line, response: Some(response) }).boxed_local());
                     }
@@ -106,27 +125,46 @@ impl<'a> Server<'a> {
 
     /// Writes what has happened and is not yet written.
     pub fn pass_on(&mut self) {
-        self.pass_on_events();
-        while let Ok(request) = self.requests.try_recv() {
-            self.records.send(&request);
-        }
-    }
-
-    fn pass_on_events(&mut self) {
-        while let Ok(event) = self.events.try_recv() {
+        while let Ok(event) = self.attachment.events.try_recv() {
             self.follow(event);
         }
     }
 
-    fn follow(&mut self, event: SessionEvent) {
-        match event {
-            SessionEvent::ShutdownRequested => self.quitting = true,
-            SessionEvent::CommandOutput { package, text } => {
-                self.client.notify(&package, &text, Level::Info)
+    fn follow(&mut self, event: FrontEvent) {
+        let is_joiner = self.role == Role::Joiner;
+        let record = match event {
+            FrontEvent::Session(SessionEvent::ShutdownRequested)
+            | FrontEvent::Output(Output::Quit) => {
+                self.quitting = true;
+                None
             }
-            event if event.is_pi() => self.records.send(&event),
-            _ => {}
-        }
+            FrontEvent::Session(SessionEvent::CommandOutput { package, text }) => {
+                Some(requests::notice(&package, &text, Level::Info))
+            }
+            // It must hear of what the other front end does to the session.
+            FrontEvent::Session(event) if event.is_pi() || is_joiner => {
+                return self.records.send(&event);
+            }
+            FrontEvent::Asked(question) => {
+                let record = requests::question(&question);
+                self.dialogs.open(question);
+                record
+            }
+            FrontEvent::Settled { id } => (self.dialogs.close(&id) && is_joiner)
+                .then(|| json!({"type": "extension_ui_settled", "id": id})),
+            FrontEvent::Notice {
+                package,
+                level,
+                text,
+            } => Some(requests::notice(&package, &text, level)),
+            FrontEvent::Decorated(decoration) => requests::decoration(&decoration),
+            FrontEvent::EditorText { package, text, .. } => {
+                Some(requests::editor_text(&package, &text))
+            }
+            FrontEvent::Output(output) => Some(json!({"type": "command_output", "output": output})),
+            _ => None,
+        };
+        record.inspect(|record| self.records.send(record));
     }
 
     fn respond(
@@ -168,7 +206,11 @@ impl<'a> Server<'a> {
 }
 
 /// The work for one line, and whether later commands wait for it.
-fn begin(session: &AgentSession, line: Line) -> (bool, impl Future<Output = Response>) {
+fn begin(
+    session: &AgentSession,
+    slash: &Commands,
+    line: Line,
+) -> (bool, impl Future<Output = Response>) {
     let record = line.as_ref().unwrap_or(&Value::Null);
     let (id, name) = (
         record.get("id").cloned(),
@@ -183,7 +225,7 @@ fn begin(session: &AgentSession, line: Line) -> (bool, impl Future<Output = Resp
     let work = async move {
         let command_id = id.as_ref().and_then(Value::as_str).map(str::to_owned);
         let outcome = match command {
-            Ok(command) => command.run(session, command_id).await,
+            Ok(command) => command.run(session, slash, command_id).await,
             Err(message) => Err(Problem::plain(message)),
         };
         Response {

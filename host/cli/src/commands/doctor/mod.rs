@@ -1,10 +1,13 @@
 //! `pinfold doctor`
 
 mod advice;
+mod settings;
 mod trials;
 
 use std::process::ExitCode;
 
+use pinfold_base::Dirs;
+use pinfold_base::text::one_line;
 use pinfold_process::{Level, Mechanisms, Status};
 use serde::Serialize;
 
@@ -32,10 +35,12 @@ struct Findings {
     error: Option<String>,
     /// How to have commands confined further.
     hint: Option<String>,
+    /// What has no effect in the settings files.
+    settings: Vec<String>,
 }
 
 impl Doctor {
-    pub async fn run(self) -> Outcome {
+    pub async fn run(self, dirs: &Dirs) -> Outcome {
         if self.apparmor_profile {
             report::data(advice::apparmor_profile()?.trim_end());
             return Ok(ExitCode::SUCCESS);
@@ -45,6 +50,7 @@ impl Doctor {
         let findings = Findings {
             level: mechanisms.level(),
             mechanisms,
+            settings: settings::findings(dirs),
             gaps: mechanisms.gaps(),
             hint: advice::for_this_machine(mechanisms),
             error: trials.as_ref().err().map(ToString::to_string),
@@ -115,6 +121,11 @@ impl Findings {
             self.gaps
                 .iter()
                 .for_each(|gap| report::data(format_args!("  - {gap}")));
+        }
+        if !self.settings.is_empty() {
+            report::data("\nSettings with no effect:");
+            (self.settings.iter())
+                .for_each(|line| report::data(format_args!("  - {}", one_line(line))));
         }
         if let Some(hint) = &self.hint {
             report::note(format_args!("\nhint: {hint}"));

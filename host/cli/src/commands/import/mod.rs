@@ -81,6 +81,13 @@ fn describe(summary: &Summary, verb: &str) {
     for reason in &summary.skipped {
         report::data(format_args!("Skipped {}", one_line(reason)));
     }
+    for unused in &summary.no_effect {
+        let line = format!(
+            "The setting `{}` has no effect: {}",
+            unused.key, unused.reason
+        );
+        report::data(one_line(&line));
+    }
     if !summary.install.is_empty() {
         report::data(
             "Pi's packages need your consent to what they may do. Install those you want:",

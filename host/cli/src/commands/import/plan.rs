@@ -29,6 +29,8 @@ pub struct Summary {
     pub skipped: Vec<String>,
     /// The commands that would install Pi's packages.
     pub install: Vec<String>,
+    #[serde(rename = "noEffect", skip_serializing_if = "Vec::is_empty")]
+    pub no_effect: Vec<pinfold_packages::settings::Unused>,
 }
 
 pub struct Plan {

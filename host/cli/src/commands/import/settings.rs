@@ -86,6 +86,8 @@ pub fn adapt(
                 .map(|_| format!("the setting `{key}`: {reason}")),
         );
     }
+    // They are copied all the same, since a later release or a package may read them.
+    summary.no_effect = pinfold_packages::settings::unused(&settings);
     let default = settings
         .get("defaultProvider")
         .and_then(Value::as_str)

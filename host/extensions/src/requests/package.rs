@@ -1,0 +1,51 @@
+//! A package's config, flags, grants and registrations.
+
+use pinfold_base::{json, with_hint};
+use pinfold_interface::requests::package::*;
+use pinfold_sandbox::wit::Error;
+use serde_json::{Map, Value};
+
+use super::{Answer, Exchange};
+
+impl Serve for Exchange {
+    async fn config(self, _: ConfigGet) -> Answer<Value> {
+        let config = json::read(&self.account.config_path());
+        (config.map(Option::unwrap_or_default)).map_err(|error| Error::Failed(with_hint(error)))
+    }
+
+    async fn flag(self, ConfigFlag { name }: ConfigFlag) -> Answer<Value> {
+        let given = self.account.flags.lock().get(&name).cloned();
+        let value = given.or_else(|| self.caller.extension.upgrade()?.flag_default(&name));
+        Ok(value.unwrap_or_default())
+    }
+
+    async fn settings(self, _: ConfigSettings) -> Answer<Map<String, Value>> {
+        let session = self.account.host.session();
+        Ok(session
+            .map(|session| session.settings())
+            .unwrap_or_default())
+    }
+
+    async fn has_grant(self, GrantsHas { capability }: GrantsHas) -> Answer<bool> {
+        Ok(self.account.holds(&capability))
+    }
+
+    async fn list_grants(self, _: GrantsList) -> Answer<Vec<String>> {
+        let policy = &self.account.host.options.policy;
+        let held = policy.capabilities(&self.account.principal());
+        Ok(held.iter().map(ToString::to_string).collect())
+    }
+
+    /// The gate is all there is to it.
+    async fn require_grant(self, _: GrantsRequire) -> Answer<()> {
+        Ok(())
+    }
+
+    async fn unregister(self, RegistryRemove { kind, name }: RegistryRemove) -> Answer<()> {
+        let resident = (self.caller.extension.upgrade())
+            .filter(|extension| extension.is_resident())
+            .ok_or_else(|| Error::Unavailable("only a resident can unregister".into()))?;
+        resident.unregister(&kind, &name);
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! What a session works with: its settings, packages, tools and system prompt.
+
+pub(crate) mod commands;
+mod lifecycle;
+mod loadout;
+
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use pinfold_base::{Diagnostic, Dirs};
+use pinfold_extensions::Extensions;
+use pinfold_interface::events::{Event, Question};
+use pinfold_packages::Resources;
+use pinfold_policy::Policy;
+use pinfold_process::Confinement;
+use serde_json::Value;
+
+use super::child::Role;
+use crate::runtime::Runtime;
+use crate::{SessionError, SessionOptions};
+
+pub(crate) struct Equipment {
+    options: Arc<SessionOptions>,
+    /// Set for a subagent, whose events extensions do not hear.
+    child: Option<Role>,
+    runtime: RwLock<Arc<Runtime>>,
+    /// Held while the runtime and the extensions are swapped.
+    reloading: tokio::sync::Mutex<()>,
+    tools: Mutex<loadout::Kept>,
+    /// What the latest start or reload skipped or repaired.
+    diagnostics: Mutex<Vec<Diagnostic>>,
+}
+
+impl Equipment {
+    pub(crate) fn new(
+        options: Arc<SessionOptions>,
+        runtime: Arc<Runtime>,
+        child: Option<Role>,
+    ) -> Self {
+        Self {
+            options,
+            child,
+            runtime: runtime.into(),
+            reloading: Default::default(),
+            tools: Mutex::default(),
+            diagnostics: Mutex::default(),
+        }
+    }
+
+    /// The extensions, if one of them has a hook for this event.
+    pub(crate) fn listening<E: Event>(&self) -> Option<Extensions> {
+        Some(self.extensions())
+            .filter(|extensions| self.child.is_none() && extensions.wants(E::NAME))
+    }
+
+    /// Notifies the extensions. The event is built only if one listens.
+    pub(crate) async fn tell<E: Event>(&self, event: impl FnOnce() -> E) {
+        if let Some(extensions) = self.listening::<E>() {
+            extensions.tell(event()).await;
+        }
+    }
+
+    /// Puts a question to the extensions; the answer is empty if none has one.
+    pub(crate) async fn ask<Q: Question<Answer: Default>>(
+        &self,
+        question: impl FnOnce() -> Q,
+    ) -> Q::Answer {
+        match self.listening::<Q>() {
+            Some(extensions) => extensions.consult(question()).await.unwrap_or_default(),
+            None => Default::default(),
+        }
+    }
+
+    pub(crate) fn dirs(&self) -> Dirs {
+        self.runtime().dirs.clone()
+    }
+
+    pub(crate) fn resources(&self) -> Arc<Resources> {
+        self.runtime().resources.clone()
+    }
+
+    pub(crate) fn policy(&self) -> Arc<Policy> {
+        self.runtime().policy().clone()
+    }
+
+    pub(crate) fn confinement(&self) -> Arc<Confinement> {
+        self.runtime().confinement.clone()
+    }
+
+    pub(crate) fn extensions(&self) -> Extensions {
+        self.runtime().extensions.clone()
+    }
+
+    pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.diagnostics.lock().clone()
+    }
+
+    pub(crate) fn save_setting(&self, key: &str, value: Value) -> Result<(), SessionError> {
+        let runtime = self.runtime();
+        runtime
+            .resources
+            .settings
+            .clone()
+            .set(&runtime.dirs, key, value)
+            .map_err(SessionError::setup)
+    }
+
+    pub(crate) fn runtime(&self) -> Arc<Runtime> {
+        self.runtime.read().clone()
+    }
+}

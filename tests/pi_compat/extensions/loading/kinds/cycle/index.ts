@@ -1,0 +1,3 @@
+import { step } from "./step.ts";
+export let count = 0;
+export function bump() { count += step(); return count; }

@@ -1,0 +1,2 @@
+import { count } from ".";
+export const step = () => count + 2;

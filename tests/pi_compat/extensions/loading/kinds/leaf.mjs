@@ -1,0 +1,2 @@
+export * from "./barrel.mjs";
+export const { star } = { star: "*" };

@@ -1,0 +1,1 @@
+export const side = "import", late = await new Promise((done) => setTimeout(done, 5, "late"));

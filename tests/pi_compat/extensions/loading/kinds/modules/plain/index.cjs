@@ -1,0 +1,3 @@
+module.exports = () => "plain";
+module.exports.named = this !== undefined;
+return;

@@ -1,0 +1,1 @@
+export const status = (pi) => pi.exec("git", ["status"]);

@@ -1,0 +1,1 @@
+export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });
