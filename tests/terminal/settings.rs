@@ -48,6 +48,7 @@ fn scoped_models_are_ticked_and_saved() {
     let models = json!({"providers": {"test": provider}});
     home.write("~/.pinfold/models.json", models.to_string());
     home.set("defaultModel", json!("first"));
+    home.set("enabledModels", json!(["absent/*"]));
     let terminal = open(&home, &[]);
     terminal.enter("/scoped-models");
     terminal.shows("[ ] test/second");
@@ -55,7 +56,7 @@ fn scoped_models_are_ticked_and_saved() {
     terminal.shows("[x] test/second");
     terminal.enter("Save");
     terminal.settles_on("Saved enabledModels");
-    assert_eq!(saved(&home)["enabledModels"], json!(["test/second"]));
+    assert_eq!(saved(&home)["enabledModels"], json!(["absent/*", "test/second"]));
 }
 
 #[test]

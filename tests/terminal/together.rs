@@ -29,6 +29,12 @@ impl Client {
 
 /// The terminal, and a client that has yet to join it.
 fn both(home: &Home) -> (Terminal, Client) {
+    let (terminal, client) = starting(home);
+    terminal.settles_on("~/work");
+    (terminal, client)
+}
+
+fn starting(home: &Home) -> (Terminal, Client) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     let script = format!(r#"exec "$0" --rpc-fd 7 7<>/dev/tcp/127.0.0.1/{port}"#);
@@ -37,7 +43,6 @@ fn both(home: &Home) -> (Terminal, Client) {
     let terminal = Terminal::start(shell);
     let socket = listener.accept().unwrap().0;
     socket.set_read_timeout(Some(PATIENCE)).unwrap();
-    terminal.settles_on("~/work");
     (terminal, Client(BufReader::new(socket)))
 }
 
@@ -98,6 +103,20 @@ fn either_runs_the_commands_and_a_list_goes_only_to_the_one_that_asked() {
     drop(client);
     terminal.enter("/settings steeringMode");
     terminal.shows("→ all");
+}
+
+#[test]
+fn a_clients_prompt_waits_for_the_session_to_start() {
+    let server = ModelServer::script([Reply::text("Hello.")]);
+    let home = user_of(&server);
+    home.write(".pinfold/APPEND_SYSTEM.md", "The project speaks.");
+    let (terminal, mut client) = starting(&home);
+    terminal.shows("Trust this project?");
+    client.send(json!({"type": "prompt", "message": "early"}));
+    client.hears("snapshot");
+    terminal.enter(DOWN);
+    client.hears("agent_settled");
+    assert_has(&server.requests()[0].to_string(), "The project speaks.");
 }
 
 #[test]

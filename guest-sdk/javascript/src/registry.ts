@@ -121,7 +121,10 @@ export const registry = {
   },
 
   /** `on`, with the event's types. */
-  handle<E extends keyof Events>(event: E, handle: (payload: Events[E]["payload"]) => Optional<Events[E]["answer"]>): void {
+  handle<E extends keyof Events>(
+    event: E,
+    handle: (payload: Events[E]["payload"]) => Optional<Events[E]["answer"]>,
+  ): void {
     registry.on(event, handle as (payload: Json) => Optional<Json>);
   },
 

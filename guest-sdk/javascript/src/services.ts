@@ -61,8 +61,7 @@ export function env(name: string): string | undefined {
 
 /** Talks to the user, under the package's name. With no user, a dialog answers "no" at once. */
 export const ui = {
-  notify: (message: string, level: Level = "info"): void =>
-    void call("ui.notify", { message, level }),
+  notify: (message: string, level: Level = "info"): void => void call("ui.notify", { message, level }),
   status: (key: string, text?: string): void => void call("ui.status", { key, text }),
   progress: (text: string): void => host.update({ content: [{ type: "text", text }] }),
   confirm: (title: string, message: string): boolean => call("ui.confirm", { title, message }),

@@ -4,7 +4,7 @@ import { request } from "../host.js";
 import { abortError } from "../web/abort.js";
 import { concatenate, type Data, type Encoding, fromBytes, toBytes } from "./bytes.js";
 import { appendFileSync, pathOfDescriptor } from "./fs/files.js";
-import { type Ending, invocation, Program, type ProgramOptions, signalName } from "./programs.js";
+import { invocation, Program, type ProgramOptions, signalName } from "./programs.js";
 
 interface Options extends ProgramOptions {
   stdio?: string | (string | number | null | undefined)[];

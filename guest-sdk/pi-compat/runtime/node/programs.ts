@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import { Pending } from "../host.js";
+import type { Ending, ProcessSpawn } from "../interface.js";
 import { programName, redirect } from "../places.js";
 import { SIGNALS } from "./constants.js";
 import { addedVariables } from "./process.js";
@@ -12,11 +13,8 @@ export interface ProgramOptions {
   shell?: boolean | string;
 }
 
-export type Ending = { code: number | null; signal: number | null };
-type Update = { pid?: number; stdout?: string; stderr?: string };
-
 /** The parameters of `process.exec` and `process.spawn`. */
-export function invocation(file: string, args: readonly unknown[], { cwd, env, shell }: ProgramOptions): object {
+export function invocation(file: string, args: readonly unknown[], { cwd, env, shell }: ProgramOptions): ProcessSpawn {
   const words = args.map(String);
   const folder = cwd instanceof Object ? decodeURIComponent(cwd.pathname) : cwd;
   return {
@@ -36,10 +34,10 @@ export class Program {
   pid: number | undefined;
   readonly ended: Promise<Ending | undefined>;
   #signal: number | null = null;
-  readonly #pending: Pending<Ending, Update>;
+  readonly #pending: Pending<"process.spawn">;
 
-  constructor(parameters: object, onOutput: (stream: "stdout" | "stderr", bytes: Uint8Array) => void) {
-    this.#pending = new Pending("process.spawn", parameters, (update: Update) => {
+  constructor(parameters: ProcessSpawn, onOutput: (stream: "stdout" | "stderr", bytes: Uint8Array) => void) {
+    this.#pending = new Pending("process.spawn", parameters, (update) => {
       this.pid ??= update.pid;
       if (update.stdout) onOutput("stdout", Uint8Array.fromBase64(update.stdout));
       if (update.stderr) onOutput("stderr", Uint8Array.fromBase64(update.stderr));

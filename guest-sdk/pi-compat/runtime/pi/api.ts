@@ -3,6 +3,7 @@
 import type { ExtensionAPI, ProviderConfig, RegisteredCommand } from "@earendil-works/pi-coding-agent";
 import { native } from "#boot";
 import { ask, request, toText } from "../host.js";
+import type { AgentSendCustom, Delivery, TextOrParts, ThinkingLevel } from "../interface.js";
 import { ignored } from "../lacking.js";
 import { reportUncaught } from "../loop.js";
 import { commandContext } from "./context.js";
@@ -40,7 +41,10 @@ export function sourceInfo(path: string): object {
   return { path, source: "pinfold", scope: "temporary", origin: "top-level" };
 }
 
-function sendUserMessage(content: unknown, options?: { deliverAs?: string; expandPromptTemplates?: boolean }): void {
+function sendUserMessage(
+  content: TextOrParts,
+  options?: { deliverAs?: Delivery; expandPromptTemplates?: boolean },
+): void {
   // The host takes a message literally; a package's own command needs no one's leave.
   const [, name, rest] = (options?.expandPromptTemplates && /^\/(\S+)\s*(.*)$/s.exec(String(content))) || [];
   const command = commands.get(name ?? "");
@@ -48,7 +52,7 @@ function sendUserMessage(content: unknown, options?: { deliverAs?: string; expan
   else request("agent.send_message", { content, deliverAs: options?.deliverAs });
 }
 
-function sendMessage(message: object, options: { triggerTurn?: boolean; deliverAs?: string } = {}): void {
+function sendMessage(message: AgentSendCustom, options: { triggerTurn?: boolean; deliverAs?: Delivery } = {}): void {
   // Unless told otherwise, Pi has a busy agent answer the message.
   const { deliverAs, triggerTurn = deliverAs !== "nextTurn" && !sessionInfo().idle } = options;
   request("agent.send_custom", { ...message, deliverAs, triggerTurn });
@@ -103,12 +107,11 @@ export const api = {
     })),
   getActiveTools: (): string[] => allTools().flatMap((tool) => (tool.active ? [tool.name] : [])),
   setActiveTools: (names: string[]): void => void request("agent.set_tools", { names }),
-  getCommands: (): object[] =>
-    request("agent.commands").map((command) => ({ sourceInfo: sourceInfo(""), ...command })),
+  getCommands: (): object[] => request("agent.commands").map((command) => ({ sourceInfo: sourceInfo(""), ...command })),
   setModel: (model: { provider: string; id: string }): Promise<unknown> =>
     ask("agent.set_model", { model: `${model.provider}/${model.id}` }),
   getThinkingLevel: (): string => sessionInfo().thinkingLevel,
-  setThinkingLevel: (level: string): void => void request("agent.set_thinking", { level }),
+  setThinkingLevel: (level: ThinkingLevel): void => void request("agent.set_thinking", { level }),
   /** Only those that any package may read. */
   getSettings: (): object => request("config.settings"),
 

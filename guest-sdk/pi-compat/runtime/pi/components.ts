@@ -3,13 +3,13 @@
 import type { OverlayOptions } from "@earendil-works/pi-tui";
 import { type Component, isKeyRelease } from "@earendil-works/pi-tui";
 import { Pending, request } from "../host.js";
+import type { Placement } from "../interface.js";
 import { lackingFunction } from "../lacking.js";
 import { readFileSync } from "../node/fs/files.js";
 import { keybindings, screen, theme } from "./screen.js";
 
 type Drawn = Component & { dispose?(): void; focused?: boolean };
 type Factory<Result> = (tui: Surface, theme: unknown, ...rest: unknown[]) => Result;
-type Input = { type: "resize"; width: number; height: number } | { type: "key"; data: string };
 type CustomOptions = {
   overlay?: boolean;
   overlayOptions?: OverlayOptions | (() => OverlayOptions);
@@ -74,16 +74,16 @@ export async function custom(factory: Factory<Drawn | Promise<Drawn>>, options: 
   if (screen().mode !== "tui") return undefined;
   const { promise: finished, resolve: done } = Promise.withResolvers();
   let hidden = false;
-  let pending: Pending<null, Input> | undefined;
+  let pending: Pending<"ui.custom"> | undefined;
   const surface = new Surface((component, columns) =>
-    pending?.send({ lines: hidden ? [] : component.render(overlayWidth(options, columns)) }),
+    pending?.send({ lines: hidden ? [] : [...component.render(overlayWidth(options, columns))] }),
   );
   try {
     surface.component = await factory(surface, theme(), keybindings(), done);
     surface.setFocus(surface.component);
-    pending = new Pending("ui.custom", { overlay: options.overlay === true }, (input: Input) => {
-      if (input.type === "resize") Object.assign(surface.terminal, { columns: input.width, rows: input.height });
-      else if (!isKeyRelease(input.data)) surface.focus?.handleInput?.(input.data);
+    pending = new Pending("ui.custom", { overlay: options.overlay === true }, ({ type, data = "", width, height }) => {
+      if (type === "resize") Object.assign(surface.terminal, { columns: width, rows: height });
+      else if (!isKeyRelease(data)) surface.focus?.handleInput?.(data);
       surface.requestRender();
     });
     const setHidden = (value: boolean): void => {
@@ -116,8 +116,7 @@ const footerData = {
     }
   },
   getExtensionStatuses: (): Map<string, string> => new Map(),
-  getAvailableProviderCount: (): number =>
-    new Set(request("model.list").map(({ provider }) => provider)).size,
+  getAvailableProviderCount: (): number => new Set(request("model.list").map(({ provider }) => provider)).size,
   /** Every widget is redrawn now and then anyway. */
   onBranchChange: (): (() => void) => () => {},
 };
@@ -126,7 +125,7 @@ const widgets = new Map<string, { surface: Surface; timer: NodeJS.Timeout }>();
 /** Pi redraws a widget with every frame of its own, and widgets rely on that to stay current. */
 const REDRAW = 500;
 
-export function setWidget(key: string, content: WidgetContent, placement?: string): void {
+export function setWidget(key: string, content: WidgetContent, placement?: Placement): void {
   clearInterval(widgets.get(key)?.timer);
   widgets.get(key)?.surface.close();
   widgets.delete(key);
@@ -141,7 +140,7 @@ export function setWidget(key: string, content: WidgetContent, placement?: strin
     const { width, height } = screen();
     Object.assign(surface.terminal, { columns: width, rows: height });
     const lines = component.render(width);
-    if (shown !== lines.join("\n")) request("ui.widget", { key, lines, placement });
+    if (shown !== lines.join("\n")) request("ui.widget", { key, lines: [...lines], placement });
     shown = lines.join("\n");
   });
   surface.component = content(surface, theme(), footerData);

@@ -7,7 +7,8 @@ import type {
   ExtensionToolContext,
 } from "@earendil-works/pi-coding-agent";
 import { native } from "#boot";
-import { ask, Pending, request } from "../host.js";
+import { ask, type ParametersOf, Pending, request } from "../host.js";
+import type { Move } from "../interface.js";
 import { lackingError } from "../lacking.js";
 import { reportUncaught } from "../loop.js";
 import { api } from "./api.js";
@@ -20,7 +21,6 @@ import { sessionInfo, sessionManager } from "./session.js";
 import { allTools } from "./tools.js";
 import { ui } from "./ui.js";
 
-type Outcome = { cancelled: boolean };
 type Replacement = { withSession?(context: unknown): Promise<void>; setup?: unknown };
 
 /** The host only starts it; the outcome comes as an event. */
@@ -78,13 +78,12 @@ export function context(signal?: SignalSource): ExtensionContext {
 }
 
 export function toolContext(signal: SignalSource): ExtensionToolContext {
-  type Result = { content: unknown; details: unknown; isError: boolean };
   const executeTool = async (
     name: string,
     args: unknown,
     options?: { signal?: AbortSignal; onUpdate?(partial: unknown): void },
   ): Promise<object> => {
-    const pending = new Pending<Result, unknown>("agent.call_tool", { name, arguments: args }, options?.onUpdate);
+    const pending = new Pending("agent.call_tool", { name, arguments: args }, options?.onUpdate);
     (options?.signal ?? signal()).addEventListener("abort", () => pending.cancel());
     const { isError, ...result } = (await pending.result) ?? {
       content: [{ type: "text", text: "Aborted" }],
@@ -98,9 +97,13 @@ export function toolContext(signal: SignalSource): ExtensionToolContext {
   }) as ExtensionToolContext;
 }
 
-async function replace(method: string, parameters: object, options?: Replacement): Promise<Outcome | undefined> {
+async function replace<M extends `session.${"new" | "fork" | "switch" | "navigate"}`>(
+  method: M,
+  parameters: ParametersOf<M>,
+  options?: Replacement,
+): Promise<Move | undefined> {
   if (options?.setup) throw lackingError("Writing to a new session through `setup`");
-  const outcome = await ask<Outcome>(method, parameters);
+  const outcome: Move | undefined = await ask(method, parameters);
   if (!outcome?.cancelled) {
     const { sendMessage, sendUserMessage } = api;
     await options?.withSession?.(Object.assign(commandContext(), { sendMessage, sendUserMessage }));

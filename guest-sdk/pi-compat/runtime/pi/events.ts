@@ -2,6 +2,7 @@
 
 import { native } from "#boot";
 import { describeError, notify, request } from "../host.js";
+import type { AgentSendCustom, SessionAppend } from "../interface.js";
 import { ignored } from "../lacking.js";
 import type { SignalSource } from "./calls.js";
 import { context } from "./context.js";
@@ -96,8 +97,8 @@ async function rewriteContext(event: Fields, signal?: SignalSource): Promise<Fie
 /** A handler of `turn_end` may hand back entries for the session. */
 function extendTurn(answer: Fields): void {
   for (const { type, ...entry } of (answer.entries as Fields[] | undefined) ?? []) {
-    if (type === "custom") request("session.append", entry);
-    else if (type === "custom_message") request("agent.send_custom", entry);
+    if (type === "custom") request("session.append", entry as SessionAppend);
+    else if (type === "custom_message") request("agent.send_custom", entry as AgentSendCustom);
     else ignored(`An entry of type ${type} from turn_end`);
   }
 }

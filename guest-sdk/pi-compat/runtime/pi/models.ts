@@ -58,7 +58,7 @@ export async function complete(
       thinking: options.reasoning,
     };
     const answer = await ask("model.complete", parameters, options.signal);
-    return answer?.message ?? failure(model, "aborted", "The request was aborted");
+    return (answer?.message as AssistantMessage | undefined) ?? failure(model, "aborted", "The request was aborted");
   } catch (error) {
     return failure(model, "error", messageOf(error));
   }

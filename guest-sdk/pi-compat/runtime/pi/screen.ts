@@ -46,7 +46,7 @@ export function keybindings(): KeybindingsManager {
 /** Made from the colours directly: Pi's loader would first load a schema validator. */
 function loadTheme(): Theme {
   const usual = require(`${THEMES}/dark.json`) as ThemeFile;
-  const chosen = request("ui.theme") ?? usual;
+  const chosen = (request("ui.theme") as ThemeFile | null) ?? usual;
   const resolve = ({ colors, vars = {} }: ThemeFile): [string, unknown][] =>
     Object.entries(colors).map(([role, value]) => [role, vars[value] ?? value]);
   const colors = Object.fromEntries([...resolve(usual), ...resolve(chosen).filter(([role]) => role in usual.colors)]);

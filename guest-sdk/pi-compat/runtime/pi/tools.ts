@@ -19,7 +19,7 @@ export const tools = new Map<string, ToolDefinition>();
 
 /** Every tool of the session, whoever registered it. */
 export function allTools(): ToolInfo[] {
-  return request("agent.tools");
+  return request("agent.tools") as ToolInfo[];
 }
 
 export function registerTool(tool: ToolDefinition): void {
@@ -29,8 +29,7 @@ export function registerTool(tool: ToolDefinition): void {
   const options = { label, promptSnippet, promptGuidelines, executionMode, annotations };
   native.registerTool(tool.name, toText(tool.description), toJson(tool.parameters), toJson(options));
   if (tool.prepareArguments) registerRewrites();
-  if ((tool.renderCall || tool.renderResult) && request("ui.info").mode === "tui")
-    announceRenderers();
+  if ((tool.renderCall || tool.renderResult) && request("ui.info").mode === "tui") announceRenderers();
 }
 
 /** A result in Pi's shape, as the host takes it. */

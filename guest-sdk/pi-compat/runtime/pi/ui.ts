@@ -2,7 +2,8 @@
 
 import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
 import { native } from "#boot";
-import { ask, notify, request, toPlain } from "../host.js";
+import { ask, notify, type ParametersOf, type ResultOf, request, toPlain } from "../host.js";
+import type { Placement } from "../interface.js";
 import { ignored } from "../lacking.js";
 import { custom, setWidget, type WidgetContent } from "./components.js";
 import { screen, theme } from "./screen.js";
@@ -21,36 +22,38 @@ export function terminalInput({ data }: { data: string }): object {
   return { data };
 }
 
-async function dialog<Answer>(
-  method: string,
-  parameters: object,
+async function dialog<M extends `ui.${"confirm" | "select" | "input" | "editor"}`>(
+  method: M,
+  parameters: ParametersOf<M>,
   options?: ExtensionUIDialogOptions,
-): Promise<Answer | undefined> {
-  return (await ask<Answer>(method, { ...parameters, timeoutMs: options?.timeout }, options?.signal)) ?? undefined;
+): Promise<NonNullable<ResultOf<M>> | undefined> {
+  return (await ask(method, { ...parameters, timeoutMs: options?.timeout }, options?.signal)) ?? undefined;
 }
+
+const plain = (text: unknown): string => toPlain(text) ?? "";
 
 /** Pi draws these in its terminal and drops them elsewhere. */
 const undrawn = (name: string) => (): void => ignored(`ui.${name}`, "tui");
 
 export const ui = {
   notify: (message: string, level = "info"): void =>
-    notify(message, ["warning", "error"].includes(level) ? level : "info"),
+    notify(message, level === "warning" || level === "error" ? level : "info"),
   async select(title: string, options: string[], settings?: ExtensionUIDialogOptions): Promise<string | undefined> {
-    const shown = options.map(toPlain);
-    return options[shown.indexOf(await dialog("ui.select", { title: toPlain(title), options: shown }, settings))];
+    const shown = options.map(plain);
+    const chosen = await dialog("ui.select", { title: plain(title), options: shown }, settings);
+    return chosen === undefined ? undefined : options[shown.indexOf(chosen)];
   },
   input: (title: string, placeholder?: string, settings?: ExtensionUIDialogOptions) =>
-    dialog<string>("ui.input", { title: toPlain(title), placeholder }, settings),
-  editor: (title: string, prefill?: string) => dialog<string>("ui.editor", { title: toPlain(title), prefill }),
+    dialog("ui.input", { title: plain(title), placeholder }, settings),
+  editor: (title: string, prefill?: string) => dialog("ui.editor", { title: plain(title), prefill }),
   confirm: async (title: string, message?: string, settings?: ExtensionUIDialogOptions): Promise<boolean> =>
-    (await dialog<boolean>("ui.confirm", { title: toPlain(title), message: toPlain(message) ?? "" }, settings)) ??
-    false,
+    (await dialog("ui.confirm", { title: plain(title), message: toPlain(message) ?? "" }, settings)) ?? false,
   custom: (...args: Parameters<typeof custom>): Promise<unknown> => custom(...args),
 
   setStatus: (key: string, text?: string): void => void request("ui.status", { key, text: toPlain(text) }),
   setTitle: (title: string): void => void request("ui.title", { title }),
   setWorkingMessage: (message?: string): void => void request("ui.working", { message: toPlain(message) }),
-  setWidget: (key: string, content: WidgetContent, options?: { placement?: string }): void =>
+  setWidget: (key: string, content: WidgetContent, options?: { placement?: Placement }): void =>
     setWidget(key, content, options?.placement),
   setHeader: (factory: WidgetContent): void => void (screen().mode === "tui" && setWidget("header", factory, "header")),
   setFooter: (factory: WidgetContent): void => void (screen().mode === "tui" && setWidget("footer", factory, "footer")),

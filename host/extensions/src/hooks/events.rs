@@ -33,7 +33,12 @@ impl Extensions {
     /// answer that stands. Only answers that their package may give are heard.
     #[doc(hidden)]
     pub async fn consult<Q: Question>(&self, question: Q) -> Option<Q::Answer> {
-        serde_json::from_value(self.ask(Q::NAME, json!(question)).await?).ok()
+        let mut answer = self.ask(Q::NAME, json!(question)).await?;
+        // Scripts write `cancel: count && …`, which must not cost them the rest of their answer.
+        if let Some(cancel) = answer.get_mut("cancel") {
+            *cancel = (*cancel == true).into();
+        }
+        serde_json::from_value(answer).ok()
     }
 
     /// [`Self::tell`], by name.

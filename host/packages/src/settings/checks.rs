@@ -4,7 +4,7 @@ use pinfold_base::text::meant_key;
 use pinfold_base::{Diagnostic, Dirs};
 use serde_json::{Map, Value};
 
-use super::{Settings, assign, lookup};
+use super::{Settings, assign, lookup, unfit_entries};
 use crate::project;
 
 fn names() -> impl Iterator<Item = &'static str> + Clone {
@@ -21,9 +21,17 @@ pub(super) fn is_group(name: &str) -> bool {
 
 /// Each known key whose value is of the wrong kind, with the right kind.
 fn unfit(values: &Map<String, Value>) -> Vec<(String, String)> {
-    let keys = Settings::keys()
-        .filter(|key| lookup(values, key.name).is_some_and(|value| !key.fits(value)))
-        .map(|key| (key.name.to_owned(), key.shape()));
+    let keys = Settings::keys().flat_map(|key| {
+        let Some(value) = lookup(values, key.name).filter(|value| !key.fits(value)) else {
+            return Vec::new();
+        };
+        let Some(entries) = unfit_entries(value, |value| key.fits(value)) else {
+            return vec![(key.name.to_owned(), key.shape())];
+        };
+        let shape = "as docs/settings.md describes";
+        let name = |entry| (format!("{}.{entry}", key.name), shape.to_owned());
+        entries.into_iter().map(name).collect()
+    });
     let groups = (values.iter())
         .filter(|(name, value)| !value.is_null() && !value.is_object() && is_group(name))
         .map(|(name, _)| (name.clone(), "an object".to_owned()));

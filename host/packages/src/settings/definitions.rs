@@ -13,7 +13,7 @@ use super::key::Key;
 use super::values::{
     Auto, Disabled, DoubleEscape, Header, Or, ProjectTrust, TokenOverrides, TreeFilter,
 };
-use super::{Layers, lookup};
+use super::{Layers, lookup, typed};
 
 /// After its default, a setting may say `project`, if a trusted project may set it, and `packages`,
 /// if any package may read it.
@@ -35,7 +35,7 @@ macro_rules! settings {
             pub(super) fn of(layers: Layers, diagnostics: Vec<Diagnostic>) -> Self {
                 Self {
                     $($field: lookup(&layers.merged, $key)
-                        .and_then(|value| serde::Deserialize::deserialize(value).ok())
+                        .and_then(typed)
                         .unwrap_or_else(|| $default),)+
                     diagnostics,
                     layers,

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use pinfold_base::{Diagnostic, Dirs, FileError, json};
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 pub(crate) use declaration::Declaration;
 pub use definitions::Settings;
@@ -98,6 +98,7 @@ impl Settings {
             },
         )?;
         assign(&mut self.layers.user, key, value);
+        self.refuse_widening();
         self.merge();
         Ok(())
     }
@@ -184,6 +185,22 @@ fn lookup<'a>(values: &'a Map<String, Value>, key: &str) -> Option<&'a Value> {
         Some((first, rest)) => lookup(values.get(first)?.as_object()?, rest),
         None => values.get(key).filter(|value| !value.is_null()),
     }
+}
+
+/// The entries of a table that are not what a `fits` table holds.
+fn unfit_entries(value: &Value, fits: impl Fn(&Value) -> bool) -> Option<Vec<&String>> {
+    let table = value.as_object().filter(|_| fits(&Map::new().into()))?;
+    let is_unfit = |name: &&String| !fits(&json!({*name: table[*name]}));
+    Some(table.keys().filter(is_unfit).collect())
+}
+
+/// A setting's value. One bad entry does not cost a table its others.
+fn typed<T: DeserializeOwned>(value: &Value) -> Option<T> {
+    let mut usable = value.clone();
+    for name in unfit_entries(value, |value| T::deserialize(value).is_ok()).unwrap_or_default() {
+        usable.as_object_mut()?.shift_remove(name);
+    }
+    T::deserialize(usable).ok()
 }
 
 fn assign(values: &mut Map<String, Value>, key: &str, value: Value) {

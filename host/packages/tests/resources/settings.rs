@@ -100,3 +100,23 @@ fn a_change_keeps_what_others_wrote_and_a_broken_file_is_left_alone() {
     );
     assert_eq!(home.read("~/.pinfold/settings.json"), "{\n\n oops");
 }
+
+#[test]
+fn a_bad_entry_is_named_and_leaves_the_rest_of_its_table() {
+    let home = Home::new();
+    home.set("modelThinkingLevels", json!({"a/x": "high", "b/y": "loud"}));
+    let resources = load(&home);
+    let levels = json!(resources.settings.model_thinking_levels);
+    assert_eq!(levels, json!({"a/x": "high"}));
+    assert_warns(&resources, &["`modelThinkingLevels.b/y` is ignored"]);
+}
+
+#[test]
+fn a_block_that_the_user_adds_while_running_outranks_the_project() {
+    let home = Home::new();
+    let project = json!({"images": {"blockImages": false}});
+    home.write(".pinfold/settings.json", project.to_string());
+    let mut settings = load(&home).settings;
+    (settings.set(&dirs(&home), "images.blockImages", true)).unwrap();
+    assert_eq!(settings.get("images.blockImages"), Some(true));
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pinfold_ai::{Model, ThinkingLevel};
+use pinfold_ai::{Model, Selection, ThinkingLevel};
 use pinfold_base::Problem;
 use serde_json::json;
 
@@ -82,12 +82,13 @@ pub(super) fn save_model(context: &Commands) -> Outcome {
 /// Lets the user tick the models to cycle through, and saves them as `enabledModels`.
 pub(super) async fn scope(context: &Commands) -> Outcome {
     let Commands { session, screen } = context;
-    let (models, mut scoped) = (session.models(), session.core.personal_scope());
+    let (models, mut scope) = (session.models(), session.core.personal_scope());
+    let names = |matches: &[Selection], model: &Arc<Model>| matches.iter().any(|(one, _)| one == model);
     let mut selected = 0;
     loop {
         let mut rows = items(&models);
         for (row, model) in rows.iter_mut().zip(&models) {
-            let is_in = scoped.iter().any(|(one, _)| one == model);
+            let is_in = scope.iter().any(|(_, matches)| names(matches, model));
             row.label = format!("[{}] {}", if is_in { 'x' } else { ' ' }, row.label);
         }
         rows.insert(0, Item::new("Save", "With none ticked, all are used"));
@@ -100,15 +101,20 @@ pub(super) async fn scope(context: &Commands) -> Outcome {
             Some(row) => selected = row,
         }
         let model = &models[selected - 1];
-        match scoped.iter().position(|(one, _)| one == model) {
-            Some(index) => drop(scoped.remove(index)),
-            None => scoped.push((model.clone(), None)),
-        }
+        // Only the patterns that name it change. The others may stand for models yet to come.
+        let naming: Vec<_> = (scope.extract_if(.., |(_, matches)| names(matches, model))).collect();
+        let added = match naming.is_empty() {
+            true => vec![(model.clone(), None)],
+            false => (naming.into_iter().flat_map(|(_, matches)| matches))
+                .filter(|(one, _)| one != model)
+                .collect(),
+        };
+        scope.extend(added.into_iter().map(|(model, level)| {
+            let suffix = level.map(|level| format!(":{level}")).unwrap_or_default();
+            (model.reference() + &suffix, vec![(model, level)])
+        }));
     }
-    let patterns = scoped.iter().map(|(model, level)| match level {
-        Some(level) => format!("{}:{level}", model.reference()),
-        None => model.reference(),
-    });
+    let patterns = scope.into_iter().map(|(pattern, _)| pattern);
     let patterns = Some(Vec::from_iter(patterns)).filter(|all| !all.is_empty());
     session
         .change_setting("enabledModels", json!(patterns))

@@ -21,6 +21,7 @@ pub(super) async fn settings(context: &Commands, argument: &str) -> Outcome {
         })?;
         return match text.trim() {
             "" => ask(context, key).await,
+            text if key.name == "theme" => theme(context, text).await,
             text => save(context, key, typed(key, text)?).await,
         };
     }

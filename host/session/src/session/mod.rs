@@ -73,10 +73,12 @@ impl Core {
         self.equipment.listening::<E>().is_some()
     }
 
-    /// The models that the user's own `enabledModels` names, whatever a flag or a project says.
-    pub(crate) fn personal_scope(&self) -> Vec<Selection> {
+    /// The user's own `enabledModels`, whatever a flag or a project says, with what each names now.
+    pub(crate) fn personal_scope(&self) -> Vec<(String, Vec<Selection>)> {
         let own = self.equipment.resources().settings.without_project();
-        self.models.matching_any(&own.enabled_models)
+        let matches = |pattern: &String| self.models.matching_any(std::slice::from_ref(pattern));
+        let patterns = own.enabled_models.iter();
+        patterns.map(|one| (one.clone(), matches(one))).collect()
     }
 
     /// Keeps `wait_idle` waiting until it is dropped.

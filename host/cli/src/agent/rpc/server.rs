@@ -87,8 +87,9 @@ impl<'a> Server<'a> {
         let mut commands = input::Commands::read(input, self.dialogs.clone());
         let mut running = FuturesUnordered::<LocalBoxFuture<Done>>::new();
         running.push(Box::pin(async move {
-            if role == Role::Opener {
-                session.start().await;
+            match role {
+                Role::Opener => session.start().await,
+                Role::Joiner => session.wait_started().await,
             }
             Done {
                 held_the_line: true,
@@ -98,14 +99,17 @@ impl<'a> Server<'a> {
         // A command waits for those before it, so that a script may send many at once.
         // An open dialog lifts that, since the client may need to look or to abort before it answers.
         let mut holding = 1_usize;
+        // Gates learn their rules at the start, so a joiner can only answer until that is over.
+        let mut is_admitted = role == Role::Opener;
         let mut closed = pin!(records.closed());
         loop {
-            let is_free = holding == 0 || self.dialogs.is_asked();
+            let is_free = holding == 0 || is_admitted && self.dialogs.is_asked();
             let is_finished = self.quitting && running.is_empty();
             tokio::select! {
                 biased;
-                () = &mut closed => return,
+                () = &mut closed => break,
                 Some(done) = running.next() => {
+                    is_admitted = true;
                     holding -= usize::from(done.held_the_line);
                     done.response.into_iter().for_each(|response| self.respond(response));
                 }
@@ -120,6 +124,11 @@ impl<'a> Server<'a> {
                 },
                 () = session.wait_idle(), if is_finished => return,
             }
+        }
+        // The session outlives a joiner, and must not be left in the middle of its commands.
+        if role == Role::Joiner {
+            self.stop_answering();
+            running.count().await;
         }
     }
 

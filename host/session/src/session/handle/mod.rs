@@ -38,6 +38,12 @@ impl AgentSession {
         self.core.start().await;
     }
 
+    /// Waits until whoever opened the session has finished [`Self::start`].
+    #[doc(hidden)]
+    pub async fn wait_started(&self) {
+        self.core.wait_started().await;
+    }
+
     /// Aborts what is under way, tells the extensions, and ends every process that the session started.
     pub async fn close(&self) {
         self.core.close().await;

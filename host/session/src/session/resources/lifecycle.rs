@@ -36,7 +36,7 @@ impl Core {
         }
         let runtime = Arc::new(runtime);
         let session = Self::assemble(options, audience, registry, runtime.clone(), tree, None);
-        session.apply_settings();
+        session.apply_settings(|_| true);
         let mut diagnostics = session.install(runtime).await;
         // After the extensions, since one of them may provide the model.
         // If there is no such model, why a package was left out may be the reason.
@@ -62,6 +62,12 @@ impl Core {
             .tell(start(SessionChange::Startup))
             .await;
         self.equipment.extensions().review_protections().await;
+        self.equipment.has_started.send_replace(true);
+    }
+
+    pub(crate) async fn wait_started(&self) {
+        let mut watch = self.equipment.has_started.subscribe();
+        _ = watch.wait_for(|has_started| *has_started).await;
     }
 
     pub(crate) async fn close(&self) {
@@ -82,7 +88,7 @@ impl Core {
             .await;
         let diagnostics = self.install(runtime).await;
         self.equipment.diagnostics.lock().clone_from(&diagnostics);
-        self.apply_settings();
+        self.apply_settings(|_| true);
         self.audience.publish(SessionEvent::Reloaded);
         self.equipment
             .extensions()
@@ -126,12 +132,21 @@ impl Core {
         )?))
     }
 
-    fn apply_settings(&self) {
+    /// These can be switched without the settings knowing, so only those that `is_new` are set.
+    fn apply_settings(&self, is_new: impl Fn(&str) -> bool) {
         let (settings, queues) = (&self.equipment.resources().settings, &self.inbox.queues);
-        queues.steering.set_mode(settings.steering_mode);
-        queues.follow_up.set_mode(settings.follow_up_mode);
-        (self.activity.auto_compaction).store(settings.compaction_enabled, Ordering::Relaxed);
-        (self.activity.auto_retry).store(settings.retry_enabled, Ordering::Relaxed);
+        if is_new("steeringMode") {
+            queues.steering.set_mode(settings.steering_mode);
+        }
+        if is_new("followUpMode") {
+            queues.follow_up.set_mode(settings.follow_up_mode);
+        }
+        if is_new("compaction.enabled") {
+            (self.activity.auto_compaction).store(settings.compaction_enabled, Ordering::Relaxed);
+        }
+        if is_new("retry.enabled") {
+            (self.activity.auto_retry).store(settings.retry_enabled, Ordering::Relaxed);
+        }
     }
 
     /// Saves one of the user's settings and puts it in force, with no package loaded again.
@@ -139,7 +154,7 @@ impl Core {
         let _reloading = self.equipment.reloading.lock().await;
         let runtime = self.equipment.runtime().with_setting(key, value)?;
         *self.equipment.runtime.write() = Arc::new(runtime);
-        self.apply_settings();
+        self.apply_settings(|other| other == key);
         self.audience.publish(SessionEvent::Reloaded);
         Ok(())
     }

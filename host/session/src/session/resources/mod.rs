@@ -26,6 +26,7 @@ pub(crate) struct Equipment {
     runtime: RwLock<Arc<Runtime>>,
     /// Held while the runtime and the extensions are swapped.
     reloading: tokio::sync::Mutex<()>,
+    has_started: tokio::sync::watch::Sender<bool>,
     tools: Mutex<loadout::Kept>,
     /// What the latest start or reload skipped or repaired.
     diagnostics: Mutex<Vec<Diagnostic>>,
@@ -42,6 +43,7 @@ impl Equipment {
             child,
             runtime: runtime.into(),
             reloading: Default::default(),
+            has_started: Default::default(),
             tools: Mutex::default(),
             diagnostics: Mutex::default(),
         }

@@ -106,7 +106,7 @@ def race(own, forbidden):
 
 
 def race_paths(own, forbidden, flags):
-    """Opens again and again, while a second thread swaps the path. Prints all that it could read."""
+    """Opens again and again, while a second thread swaps the path. Prints all that it read."""
     paths = [name.encode().ljust(64, b"\0") for name in (own, forbidden)]
     shared = ctypes.create_string_buffer(paths[0])
 
@@ -209,7 +209,7 @@ def give_up_on_pipe():
 
 
 def fork_workers(mebibytes):
-    """Holds this much in eight processes that share it, until the memory has surely been counted."""
+    """Holds this much in eight processes that share it, until the memory is surely counted."""
     held = b"x" * (int(mebibytes) << 20)
     for _ in range(3):
         os.fork()
