@@ -31,7 +31,7 @@ fn the_new_functions_pass_the_same_gates() {
     let act = |act: &str, with: Value| user.model_calls("probe", step(act, with)).0;
     assert_eq!(
         act("name", json!({"name": "Typed"})),
-        r#"["Typed","test/test-model",false]"#
+        r#"["Typed","test/model",false]"#
     );
     assert_eq!(act("holds", json!({"capability": "steer"})), "false");
     assert_has(

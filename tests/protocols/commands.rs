@@ -25,7 +25,7 @@ fn rpc_has_the_terminals_commands_and_a_prompt_runs_none_of_them() {
         "A name"
     );
     run(&mut client, "/copy");
-    assert_eq!(client.hears("\"copy\"")["output"]["text"], "Hi.");
+    assert_eq!(client.hears(r#""kind":"copy""#)["output"]["text"], "Hi.");
     run(&mut client, "/session");
     client.hears("1 yours, 1 the model's");
     assert_has(

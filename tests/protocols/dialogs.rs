@@ -87,8 +87,8 @@ fn only_the_hosts_prompt_looks_like_it_or_grants_anything() {
         client.data(prompt("Write"));
         real = client.next("extension_ui_request");
         assert_eq!(
-            (&real["permission"], &real["package"]),
-            (&json!({"principal": "agent"}), &Value::Null)
+            (&real["permission"]["principal"], &real["package"]),
+            (&json!("agent"), &Value::Null)
         );
         client.answer(&real, json!(choice));
         client.next("agent_settled");

@@ -56,7 +56,10 @@ fn scoped_models_are_ticked_and_saved() {
     terminal.shows("[x] test/second");
     terminal.enter("Save");
     terminal.settles_on("Saved enabledModels");
-    assert_eq!(saved(&home)["enabledModels"], json!(["absent/*", "test/second"]));
+    assert_eq!(
+        saved(&home)["enabledModels"],
+        json!(["absent/*", "test/second"])
+    );
 }
 
 #[test]

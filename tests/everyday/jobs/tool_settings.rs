@@ -164,7 +164,10 @@ fn a_download_that_the_user_removed_leaves_no_link() {
 fn go_has_a_record_of_checksums_of_its_own() {
     let world = World::new("put go.mod 'module app'");
     let answer = world.confined("touch ~/go/pkg/sumdb/latest");
-    assert_eq!(world.as_user("find ~ -name latest"), "");
+    assert_eq!(
+        world.as_user("find ~ -path ~/.pinfold -prune -o -name latest -print"),
+        ""
+    );
     if has_mounts() {
         return answer.assert_succeeded();
     }

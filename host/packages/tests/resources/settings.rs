@@ -70,7 +70,7 @@ fn a_project_sets_nothing_that_acts_outside_confinement() {
     assert_eq!(resources.settings.session_dir(&dirs(&home)), None);
     assert_warns(
         &resources,
-        &["`externalEditor`", "`shellPath`", "`sessionDir`"],
+        &["`shellPath`", "`externalEditor`", "`sessionDir`"],
     );
     home.write(".pinfold/settings.json", r#"{"sessionDir": "logs"}"#);
     assert_eq!(

@@ -83,7 +83,8 @@ pub(super) fn save_model(context: &Commands) -> Outcome {
 pub(super) async fn scope(context: &Commands) -> Outcome {
     let Commands { session, screen } = context;
     let (models, mut scope) = (session.models(), session.core.personal_scope());
-    let names = |matches: &[Selection], model: &Arc<Model>| matches.iter().any(|(one, _)| one == model);
+    let names =
+        |matches: &[Selection], model: &Arc<Model>| matches.iter().any(|(one, _)| one == model);
     let mut selected = 0;
     loop {
         let mut rows = items(&models);
