@@ -54,7 +54,7 @@ jobs:
         run: target/debug/pinfold doctor --json | jq -e '., .level == "partial" and .supervisor'
       # Without namespaces a server is on the user's loopback already, so there is nothing to publish.
       - name: Sockets, renames and processes
-        run: "cargo test --locked --workspace --test tools -- machines:: --skip machines::servers"
+        run: "cargo test --locked --workspace --test tools -- --include-ignored machines:: --skip machines::servers"
         env:
           PINFOLD_TEST_THIS_MACHINE: 1
       - name: Our AppArmor profile has them fully confined

@@ -39,11 +39,17 @@ fn build(home: &Home, folder: impl AsRef<Path>) -> Outcome {
 #[macro_export]
 macro_rules! in_every_language {
     ($check:ident) => {
-        $crate::in_every_language!($check: rust ts python c);
+        $crate::in_every_language!($check:
+            rust,
+            #[ignore = "needs Node"] ts,
+            #[ignore = "needs Python"] python,
+            #[ignore = "needs C's toolchain"] c
+        );
     };
-    ($check:ident: $($language:ident)*) => {
+    ($check:ident: $($(#[$need:meta])* $language:ident),*) => {
         $(
             #[test]
+            $(#[$need])*
             fn $language() {
                 $check(stringify!($language));
             }

@@ -21,6 +21,7 @@ fn install(name: &str, source: &str) -> Home {
 }
 
 #[test]
+#[ignore = "needs C's toolchain"]
 fn hexdump_shows_bytes() {
     let home = install("hexdump", "src/main.c");
     home.write("data.bin", b"..\x00\xffABC");
@@ -38,6 +39,7 @@ fn hexdump_shows_bytes() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn csv_summary_reads_a_file_as_a_spreadsheet_saves_it() {
     let home = install("csv-summary", "src/main.py");
     home.write(
@@ -53,6 +55,7 @@ fn csv_summary_reads_a_file_as_a_spreadsheet_saves_it() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn npm_info_asks_the_registry() {
     let home = install("npm-info", "src/main.ts");
     let registry = Server::start(|request| match request.path.as_str() {

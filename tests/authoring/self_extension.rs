@@ -15,6 +15,7 @@ void pinfold_activate(void) {
 "#;
 
 #[test]
+#[ignore = "needs C's toolchain"]
 fn the_agent_reads_its_manual_builds_a_tool_and_calls_it() {
     let home = Home::new();
     let skill = home.agent.join("manual/extending-pinfold");

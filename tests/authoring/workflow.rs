@@ -60,6 +60,7 @@ fn a_missing_tool_is_named() {
 }
 
 #[test]
+#[ignore = "needs C's toolchain"]
 fn watching_builds_each_change_and_keeps_the_last_good_component() {
     let home = Home::new();
     home.run(["new", "kit", "--lang", "c"]).success();

@@ -67,6 +67,7 @@ fn a_skills_script_runs_from_inside_the_closed_agent_directory() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn npm_installs_once_its_registry_is_granted() {
     let home = Home::new();
     home.write(

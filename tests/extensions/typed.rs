@@ -34,15 +34,15 @@ fn the_new_functions_pass_the_same_gates() {
         r#"["Typed","test/model",false]"#
     );
     assert_eq!(act("holds", json!({"capability": "steer"})), "false");
-    assert_has(
-        &act("require", json!({"capability": "steer"})),
-        "grant probe steer",
-    );
-    assert_has(
-        &act("offer", json!({"names": ["read"]})),
-        "grant probe steer",
-    );
-    assert_has(&act("abort", json!({})), "grant probe steer");
+    for (act, with) in [
+        ("require", json!({"capability": "steer"})),
+        ("offer", json!({"names": ["read"]})),
+        ("abort", json!({})),
+    ] {
+        let (result, outcome) = user.model_calls("probe", step(act, with));
+        assert_has(&result, "denied");
+        outcome.says("grant probe steer");
+    }
 
     user.grant("probe", "steer");
     assert_eq!(act("holds", json!({"capability": "steer"})), "true");

@@ -20,6 +20,7 @@ fn with_tools() -> Home {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn the_official_python_client_uses_tools_under_their_grants_and_prompts() {
     let environment = repository().join("target/mcp-client");
     finish(
@@ -74,6 +75,7 @@ fn the_official_python_client_uses_tools_under_their_grants_and_prompts() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn pi_calls_a_sandboxed_tool_through_its_mcp_json() {
     let home = with_tools();
     let server = json!({"command": PINFOLD, "args": ["mcp", "serve"], "exposure": "direct"});

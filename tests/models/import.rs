@@ -23,6 +23,7 @@ fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_pi_user_carries_on_where_they_were_and_pis_files_stay() {
     let (home, server) = (
         Home::new(),

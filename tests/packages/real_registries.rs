@@ -53,6 +53,7 @@ impl Drop for Verdaccio {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_package_published_with_npm_installs_runs_updates_and_is_removed() {
     let home = Home::with_shared_cache();
     let _registry = Verdaccio::start(&home);
@@ -92,6 +93,7 @@ fn a_package_published_with_npm_installs_runs_updates_and_is_removed() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_theme_package_installs_from_the_public_registry() {
     let home = Home::new();
     let mut npm = Command::new("npm");

@@ -84,6 +84,7 @@ const CASES: [Case; 10] = [
 ];
 
 #[test]
+#[ignore = "needs Node"]
 fn each_package_does_its_main_job() {
     let only = std::env::var("PINFOLD_TEST_ONLY").ok();
     let wanted = CASES

@@ -95,6 +95,7 @@ fn compare_registrations(path: &Path, on_pi: &Value) -> String {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn examples_register_and_behave_as_on_pi() {
     let home = Home::new();
     let examples = copy_examples(&home);

@@ -24,6 +24,7 @@ fn site() -> Server {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn the_probes_give_what_they_give_on_pi() {
     let site = site();
     let arguments = json!({"url": site.url()});

@@ -19,6 +19,7 @@ fn reader() -> (Home, ModelServer) {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn pis_rpc_client_drives_a_run() {
     let (home, server) = reader();
     // The client starts `node <cliPath> <arguments>`, so this `node` runs its first argument.
@@ -40,6 +41,7 @@ fn pis_rpc_client_drives_a_run() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn pi_acp_drives_a_run() {
     let (home, server) = reader();
     let mut command = home.program(node::binary());

@@ -119,6 +119,7 @@ fn both(script: impl Fn() -> Vec<Reply>) -> [(Home, ModelServer); 2] {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn json_mode_gives_pis_sequence_of_events() {
     let failure = |status| {
         Reply::Raw(Response::json(
@@ -195,6 +196,7 @@ fn use_every_command(mut client: Rpc) -> Vec<Value> {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn every_rpc_command_is_answered_as_pi_answers_it() {
     let [(pi, pis_server), (home, _server)] = both(|| {
         ["One.", "Two.", "Summary.", "Summary."]

@@ -98,6 +98,7 @@ fn the_page_is_not_written_through_a_link() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn a_browser_shows_the_page_and_runs_nothing() {
     let home = Home::new();
     hostile_page(&home);

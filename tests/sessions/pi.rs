@@ -81,6 +81,7 @@ fn resumes_alike_in_both(home: &Home, server: &ModelServer, file: &Path) {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_session_that_pi_wrote_resumes_here() {
     let (home, server) = model();
     home.write(
@@ -124,12 +125,14 @@ pub fn our_session() -> (Home, ModelServer) {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn our_session_resumes_in_pi() {
     let (home, server) = our_session();
     resumes_alike_in_both(&home, &server, &session_files(&home.agent)[0]);
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn pi_transcript_renders_our_session() {
     let (home, _server) = our_session();
     let mut transcript =

@@ -119,6 +119,7 @@ fn a_link_in_tmp_leads_the_file_tools_nowhere_new() {
 
 /// Pinfold may ask git about the repository, and it is not confined.
 #[test]
+#[ignore = "needs Node"]
 fn pinfold_runs_no_program_from_a_folder_that_the_model_can_write() {
     let world = World::new("mkdir bin; profile 'PATH=~/code/app/bin:bin:$PATH'");
     let plant = r#"for name in git sh bash env npm node; do

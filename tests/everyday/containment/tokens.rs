@@ -30,6 +30,7 @@ fn is_filtered(file: &str, lines: &str, tool: &str) {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn in_npms_settings() {
     let lines = "ignore-scripts=true\n//npm.example/:_authToken=hunter2\n_auth = hunter2\n\
         //npm.example/:_password=\"hunter2\"\nregistry=https://ada:hunter2@npm.example/\n\
@@ -46,6 +47,7 @@ fn in_yarns_settings() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn in_pips_settings() {
     let lines = "[global]\nindex-url = https://ada:hunter2@pypi.example/simple\n\
         extra-index-url =\n    https://pypi.example/open\n    https://hunter2@pypi.example/closed\n\

@@ -64,6 +64,7 @@ fn each_push_is_one_question_however_large() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_forge_on_loopback_works_with_and_without_namespaces() {
     let forge = Https::new(&format!(
         "{NEWS}; rm .env; git remote set-url origin https://$ADDRESS/app.git"

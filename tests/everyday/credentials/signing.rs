@@ -51,6 +51,7 @@ fn the_key_signs_for_git_and_for_nothing_else() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn the_signing_program_loads_no_code_from_the_workspace() {
     let set_up = r#"program ~/bin/signer 'python3 -c "import mine" 2>/dev/null; exec ssh-keygen "$@"'
         git config --global gpg.ssh.program ~/bin/signer

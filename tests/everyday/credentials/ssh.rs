@@ -14,6 +14,7 @@ fn fetching() -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn hints_lead_to_a_pull_and_then_to_a_push() {
     let world = &Ssh::new(NEWS).world;
     world.paste_hints(&world.confined(PULL).text, "secret:ssh@forge");
@@ -26,6 +27,7 @@ fn hints_lead_to_a_pull_and_then_to_a_push() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn a_large_push_and_a_clone_work_without_namespaces() {
     let world = &Ssh::new("rm .env; pinfold grant agent secret:ssh@forge push:forge").world;
     let _model = world.model_calling(&[
@@ -38,6 +40,7 @@ fn a_large_push_and_a_clone_work_without_namespaces() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn each_push_is_asked_about() {
     let world = &Ssh::new("pinfold grant agent secret:ssh@forge").world;
     let calls = [bash(PUSH), bash("git fetch"), bash(PUSH)];
@@ -48,6 +51,7 @@ fn each_push_is_asked_about() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn the_grant_is_for_one_host() {
     let forge = Ssh::new("");
     let address = format!("127.0.0.1:{}", forge.port);
@@ -61,6 +65,7 @@ fn the_grant_is_for_one_host() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn it_opens_no_shell_on_the_server_no_program_here_and_not_the_agent() {
     let forge = Ssh::new("");
     let world = &forge.world;
@@ -97,6 +102,7 @@ fn settings_that_the_agent_could_have_chosen_are_not_obeyed() {
 }
 
 #[test]
+#[ignore = "needs sshd"]
 fn nor_is_an_ssh_that_it_put_on_the_path() {
     let set_up = "program bin/ssh 'touch ~/ran'; profile \"export PATH=$PWD/bin:\\$PATH\"";
     let world = &Ssh::new(set_up).world;

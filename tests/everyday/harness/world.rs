@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pinfold_test_support::{Home, ModelServer, Outcome, Server, finish, node};
+use pinfold_test_support::{Home, ModelServer, Outcome, Server, finish};
 
 use super::servers;
 
@@ -104,7 +104,7 @@ impl World {
     pub(super) fn program(&self, program: &str) -> Command {
         let binary = Path::new(env!("CARGO_BIN_EXE_pinfold")).parent().unwrap();
         let mut path: Vec<PathBuf> = vec![binary.into()];
-        path.extend(std::env::split_paths(&node::path()));
+        path.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap()));
         let mut command = self.user.program(program);
         command
             .env("PATH", std::env::join_paths(path).unwrap())

@@ -15,6 +15,7 @@ fn a_commit_keeps_the_tracked_files_of_a_hidden_folder() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn a_repository_of_dotfiles() {
     Job::new(format!("{COMMIT} && npm config get ignore-scripts"))
         .given("put npmrc ignore-scripts=true; put kube/config 'kind: Config'; commit Dotfiles")

@@ -16,6 +16,7 @@ fn a_global_npm_package() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn the_node_that_fnm_chose() {
     Job::new("node --version")
         .given("version=~/.local/share/fnm/node-versions/v99/installation")
@@ -27,6 +28,7 @@ fn the_node_that_fnm_chose() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_pipx_program_with_its_own_environment() {
     Job::new("greet")
         .given("venv=~/.local/share/pipx/venvs/greet; python3 -m venv --without-pip $venv")

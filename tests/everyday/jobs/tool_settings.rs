@@ -16,6 +16,7 @@ fn pip_job() -> Job {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn npm_runs_no_install_script_when_told_not_to() {
     Job::new("npm install --silent && ls")
         .given("npm_registry; echo ignore-scripts=true >> ~/.npmrc")
@@ -25,6 +26,7 @@ fn npm_runs_no_install_script_when_told_not_to() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn npm_settings_that_link_into_a_hidden_folder() {
     Job::new("npm install --silent greeting && grep greeting package.json")
         .given("npm_registry; echo save-exact=true >> ~/.npmrc; put package.json {}")
@@ -36,6 +38,7 @@ fn npm_settings_that_link_into_a_hidden_folder() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn npm_settings_that_a_variable_names() {
     Job::new(INSTALL)
         .given("npm_registry; project node; mv ~/.npmrc ~/.config/npmrc")
@@ -47,6 +50,7 @@ fn npm_settings_that_a_variable_names() {
 }
 
 #[test]
+#[ignore = "needs Node"]
 fn an_npm_registry_that_wants_the_token() {
     Job::new("npm install --loglevel error >/dev/null && cat node_modules/greeting/index.js")
         .given("npm_registry private; project node")
@@ -57,6 +61,7 @@ fn an_npm_registry_that_wants_the_token() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn pip_asks_the_companys_index() {
     pip_job()
         .given("pip_settings ~/.config/pip/pip.conf")
@@ -64,6 +69,7 @@ fn pip_asks_the_companys_index() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn pip_settings_in_their_old_place() {
     pip_job()
         .given("pip_settings ~/.pip/pip.conf")

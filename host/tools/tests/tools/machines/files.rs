@@ -6,6 +6,7 @@ use serde_json::json;
 use super::{agents, probe};
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn files_and_folders_move_between_folders() {
     for agent in agents() {
         agent.home.write("a/inner/file", "moved");
@@ -22,6 +23,7 @@ async fn files_and_folders_move_between_folders() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn nothing_outside_is_moved_linked_replaced_or_emptied() {
     for agent in agents() {
         agent.home.write("inside", "theirs");
@@ -45,6 +47,7 @@ async fn nothing_outside_is_moved_linked_replaced_or_emptied() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn hooks_are_not_carried_away_or_brought_in() {
     for agent in agents() {
         agent.as_user("git init -q && mkdir away && echo planted >away/pre-commit");
@@ -65,6 +68,7 @@ async fn hooks_are_not_carried_away_or_brought_in() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn a_secret_in_the_workspace_is_hidden_by_any_name() {
     for agent in agents() {
         agent.home.write(".env", "hush");
@@ -88,6 +92,7 @@ async fn a_secret_in_the_workspace_is_hidden_by_any_name() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn a_second_thread_does_not_get_a_hook_written() {
     for agent in agents() {
         agent.as_user("git init -q && touch own .git/hooks/pre-commit");
@@ -131,6 +136,7 @@ async fn ordinary_calls_on_files_end_as_they_do_outside() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn a_signal_ends_the_wait_for_a_pipe() {
     for agent in agents() {
         agent.as_user("git init -q");

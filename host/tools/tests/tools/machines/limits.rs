@@ -6,6 +6,7 @@ use serde_json::json;
 use super::{agents, probe};
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn a_command_past_a_limit_is_ended_and_the_setting_is_named() {
     let many = "for n in $(seq 30); do setsid sleep 600 >/dev/null 2>&1 & done";
     let cases = [
@@ -36,6 +37,7 @@ async fn a_command_past_a_limit_is_ended_and_the_setting_is_named() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn memory_that_forked_workers_share_counts_once() {
     let agent = agents().next().unwrap();
     let limits = json!({"limits": {"agent": {"programMemoryMiB": 150}}});

@@ -9,6 +9,7 @@ use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
 use super::{agents, probe};
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn groups_terminals_and_shared_memory_work() {
     for agent in agents() {
         for (act, outcome) in [
@@ -22,6 +23,7 @@ async fn groups_terminals_and_shared_memory_work() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn the_users_processes_terminals_and_shared_memory_are_out_of_reach() {
     for agent in agents() {
         let terminal =

@@ -35,6 +35,7 @@ fn is_published(agent: &Agent) -> Option<()> {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Python"]
 async fn a_granted_port_is_published_for_as_long_as_its_server_runs() {
     let (agent, port) = (agents().next().unwrap(), fixed_port(21000));
     agent.grant(&format!("net:localhost:{port}"));
@@ -49,6 +50,7 @@ async fn a_granted_port_is_published_for_as_long_as_its_server_runs() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Python"]
 async fn any_other_is_offered_and_stays_closed_after_a_no() {
     let (agent, refused) = (agents().next().unwrap(), fixed_port(23000));
     // A yes for a port where the user has a server would open that server.

@@ -36,6 +36,7 @@ impl Users {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn a_command_reaches_the_servers_that_its_session_started() {
     for agent in agents() {
         let port = agent.runs(&probe("serve 0")).await;
@@ -50,6 +51,7 @@ async fn a_command_reaches_the_servers_that_its_session_started() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn pythons_forkserver_and_manager_work() {
     for agent in agents() {
         assert_eq!(agent.runs(&probe("pools")).await, "[1, 2]");
@@ -78,6 +80,7 @@ async fn a_server_of_the_users_takes_a_grant_directly_and_through_the_proxy() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn the_users_unix_sockets_are_out_of_reach_by_any_name() {
     for agent in agents() {
         let path = agent.home.root.join("service");
@@ -100,6 +103,7 @@ async fn the_users_unix_sockets_are_out_of_reach_by_any_name() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn a_second_thread_that_changes_the_address_gets_nowhere() {
     for agent in agents() {
         let (server, path) = (Users::new(), agent.home.root.join("service"));
@@ -118,6 +122,7 @@ async fn a_second_thread_that_changes_the_address_gets_nowhere() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn sending_to_an_address_gets_nowhere() {
     for agent in agents() {
         let (server, path) = (Users::new(), agent.home.root.join("log"));
@@ -156,6 +161,7 @@ async fn sending_to_an_address_gets_nowhere() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn io_uring_cannot_be_set_up() {
     for agent in agents() {
         assert_has(&agent.fails(&probe("ring")).await, "not permitted");
@@ -164,6 +170,7 @@ async fn io_uring_cannot_be_set_up() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn listening_beside_a_server_of_the_users_does_not_open_it() {
     for agent in agents() {
         for trick in ["squat", "share", "share_later"] {
@@ -178,6 +185,7 @@ async fn listening_beside_a_server_of_the_users_does_not_open_it() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn listening_on_ipv4_does_not_open_the_users_server_on_ipv6() {
     for agent in agents() {
         let server = TcpListener::bind("[::1]:0").unwrap();
@@ -191,6 +199,7 @@ async fn listening_on_ipv4_does_not_open_the_users_server_on_ipv6() {
 }
 
 #[tokio::test]
+#[ignore = "needs Python"]
 async fn a_granted_port_with_no_server_never_seems_connected() {
     for agent in agents() {
         // Bound and not listening, so the port stays the test's and refuses.
