@@ -79,6 +79,23 @@ pub async fn measure() {
         ("bare wasmtime", bare),
     );
 
+    home.run(["install", guest("typed").to_str().unwrap()])
+        .success();
+    let (session, mut rounds) = (session(&home, true).await, Vec::new());
+    for _ in 0..CALLS {
+        rounds.push([
+            timed(&session, "say", &text).await,
+            timed(&session, "echo", &text).await,
+        ]);
+    }
+    let [typed, own] = medians(&rounds);
+    beside(
+        "  a typed export of another world",
+        "µs",
+        typed,
+        ("our own interface", own),
+    );
+
     let [ping, call] = mcp::ping_and_call(&home, "echo", &text);
     let floor = ("a ping and a call", ping + echo);
     beside("  the first through `mcp serve`", "µs", call, floor);

@@ -31,6 +31,13 @@ fn conforms(language: &str) {
         json!({"name": "kit", "pinfold": {"capabilities": []}}).to_string(),
     );
     build(&home, &package).success();
+    if language == "go" {
+        // Only a built package has the bindings that the linter needs.
+        let mut vet = std::process::Command::new("go");
+        vet.args(["vet", "./src", "pinfold", "pinfold/wasihttp"]);
+        vet.envs([("GOOS", "wasip1"), ("GOARCH", "wasm")]);
+        finish(vet.current_dir(&package), None).success();
+    }
     home.run([
         "install",
         package.to_str().unwrap(),

@@ -43,7 +43,8 @@ macro_rules! in_every_language {
             rust,
             #[ignore = "needs Node"] ts,
             #[ignore = "needs Python"] python,
-            #[ignore = "needs C's toolchain"] c
+            #[ignore = "needs C's toolchain"] c,
+            #[ignore = "opt-in: scripts/test-go"] go
         );
     };
     ($check:ident: $($(#[$need:meta])* $language:ident),*) => {

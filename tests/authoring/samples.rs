@@ -1,17 +1,17 @@
 //! The samples that are not in Rust.
 
-use pinfold_test_support::{Home, Response, Server, repository};
+use pinfold_test_support::{Home, Response, Server, finish, repository};
 use serde_json::json;
 
 use crate::build;
 
-fn install(name: &str, source: &str) -> Home {
+fn install(name: &str, sources: &[&str]) -> Home {
     let (home, sample) = (
         Home::new(),
         repository().join("sample-extensions").join(name),
     );
     let package = home.root.join(name);
-    for file in ["package.json", source] {
+    for file in ["package.json"].iter().chain(sources) {
         home.write(package.join(file), home.read(sample.join(file)));
     }
     build(&home, &package).success();
@@ -23,7 +23,7 @@ fn install(name: &str, source: &str) -> Home {
 #[test]
 #[ignore = "needs C's toolchain"]
 fn hexdump_shows_bytes() {
-    let home = install("hexdump", "src/main.c");
+    let home = install("hexdump", &["src/main.c"]);
     home.write("data.bin", b"..\x00\xffABC");
     let shown = home
         .run([
@@ -41,7 +41,7 @@ fn hexdump_shows_bytes() {
 #[test]
 #[ignore = "needs Python"]
 fn csv_summary_reads_a_file_as_a_spreadsheet_saves_it() {
-    let home = install("csv-summary", "src/main.py");
+    let home = install("csv-summary", &["src/main.py"]);
     home.write(
         "sales.csv",
         "\u{feff}town,sold\r\nLeeds, 1\r\n\r\nYork,4\r\nLeeds,\r\n",
@@ -57,7 +57,7 @@ fn csv_summary_reads_a_file_as_a_spreadsheet_saves_it() {
 #[test]
 #[ignore = "needs Node"]
 fn npm_info_asks_the_registry() {
-    let home = install("npm-info", "src/main.ts");
+    let home = install("npm-info", &["src/main.ts"]);
     let registry = Server::start(|request| match request.path.as_str() {
         "/@acme%2Fkit/latest" => Response::json(
             200,
@@ -78,4 +78,20 @@ fn npm_info_asks_the_registry() {
     home.run(["call", "npm_info", r#"{"name": "gone"}"#])
         .failure()
         .says("no package called gone");
+}
+
+#[test]
+#[ignore = "opt-in: scripts/test-go"]
+fn go_zip_list_reads_an_archive_that_git_made() {
+    let home = install("zip-list", &["go.mod", "src/main.go"]);
+    home.write("docs/a.txt", "12345");
+    home.write("b.txt", "");
+    let script = "git init -q && git add . && git archive -o all.zip $(git write-tree)";
+    finish(home.program("sh").args(["-c", script]), None).success();
+    let listed = home.run([
+        "call",
+        "zip_list",
+        r#"{"path": "all.zip", "prefix": "docs"}"#,
+    ]);
+    assert_eq!(listed.success().stdout, "docs/a.txt (5 bytes)\n");
 }

@@ -2,9 +2,9 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
-use pinfold_test_support::{Home, finish};
+use pinfold_test_support::{Home, finish, repository};
 
 use crate::{build, build_command};
 
@@ -49,6 +49,7 @@ fn a_missing_tool_is_named() {
         ("ts", "node"),
         ("python", "python3"),
         ("c", "wit-bindgen"),
+        ("go", "go"),
     ] {
         let home = Home::new();
         home.run(["new", "kit", "--lang", language]).success();
@@ -96,4 +97,48 @@ fn watching_builds_each_change_and_keeps_the_last_good_component() {
         "{refused}"
     );
     assert!(mended.contains("renamed"), "{mended}");
+}
+
+#[test]
+#[ignore = "needs crates.io"]
+fn the_recipe_for_any_other_language_works_as_written() {
+    let home = Home::new();
+    home.run(["new", "hello", "--lang", "wit"]).success();
+    home.write("hello/src/lib.rs", include_str!("any/lib.rs"));
+    home.write("hello/Cargo.toml", include_str!("any/Cargo.toml.in"));
+    let target = repository().join("target/authoring");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .args([
+            "build",
+            "--release",
+            "--target=wasm32-wasip2",
+            "--target-dir",
+        ])
+        .arg(&target);
+    finish(cargo.current_dir(home.path("hello")), None).success();
+    let built = fs::read(target.join("wasm32-wasip2/release/hello.wasm")).unwrap();
+    home.write("hello/extensions/hello.wasm", built);
+    home.run(["install", "./hello"]).success();
+    assert_eq!(home.run(["call", "hello"]).success().stdout, "hello {}\n");
+}
+
+#[test]
+fn help_lists_the_flags_of_extensions() {
+    let home = Home::with_shared_cache();
+    let package = home.package("puppet", "puppet", &[]);
+    home.run(["--help"])
+        .success()
+        .never_says("Flags of extensions");
+    home.run(["-e", &package, "-h"]).success().says("--loud");
+    home.run(["install", &package]).success();
+    (home.run(["--help"]).success())
+        .says("--print")
+        .says("--colour <VALUE>  A flag with a value [puppet]");
+    home.run(["--help", "-ne"]).success().never_says("--colour");
+    home.write("~/.pinfold/settings.json", "{");
+    home.run(["--help"])
+        .success()
+        .says("--print")
+        .says("are not listed");
 }

@@ -121,6 +121,8 @@ pub struct Published {
     pub tarballs: BTreeMap<String, Vec<u8>>,
     /// How many of the next requests get status 503.
     pub outages: usize,
+    /// The paths that get status 403.
+    pub forbidden: Vec<String>,
 }
 
 /// An npm registry under the path `/npm/`, whose tarballs are not where npm's own would be.
@@ -166,7 +168,8 @@ impl Registry {
             "integrity": format!("sha512-{}", BASE64_STANDARD.encode(Sha512::digest(&bytes))),
         });
         published.tarballs.insert(path, bytes);
-        let document = published.documents.entry(name).or_default();
+        let document = published.documents.entry(name.clone()).or_default();
+        document["name"] = json!(name);
         document["dist-tags"]["latest"] = json!(version);
         document["versions"][version] = release;
     }
@@ -195,6 +198,9 @@ fn answer(published: &mut Published, request: &Request) -> Response {
     if published.outages > 0 {
         published.outages -= 1;
         return Response::new(503, "");
+    }
+    if published.forbidden.contains(&request.path) {
+        return Response::new(403, "");
     }
     let name = request
         .path

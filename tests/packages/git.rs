@@ -25,7 +25,7 @@ fn git(home: &Home, arguments: &str) -> String {
 }
 
 /// Commits the files, and gives the repository's source.
-fn commit(home: &Home, files: &Files) -> String {
+pub fn commit(home: &Home, files: &Files) -> String {
     let folder = write_folder(home, "repository", files);
     for arguments in ["init -q -b main", "add -A", "commit -q -m Change"] {
         git(home, arguments);
@@ -147,7 +147,7 @@ fn no_hook_filter_or_submodule_runs() {
 }
 
 #[test]
-fn a_link_that_leads_out_of_the_checkout_is_refused() {
+fn a_link_that_leads_out_of_the_checkout_is_left_out() {
     let home = Home::new();
     home.write("repository/prompts/a.md", "Text");
     symlink(
@@ -155,14 +155,13 @@ fn a_link_that_leads_out_of_the_checkout_is_refused() {
         home.path("repository/prompts/b.md"),
     )
     .unwrap();
-    let (source, before) = (
-        commit(&home, &skill_package("kit", "1.0.0", &[])),
-        state(&home),
+    let source = commit(&home, &skill_package("kit", "1.0.0", &[]));
+    (home.run(["install", &source]).success()).says("the link `prompts/b.md` was left out");
+    assert_eq!(
+        listed(&home)[0]["package"]["prompts"],
+        serde_json::json!(["a"])
     );
-    home.run(["install", &source])
-        .failure()
-        .says("`prompts/b.md` leads out");
-    assert_eq!(state(&home), before);
+    assert!(!stored(&home)[0].join("prompts/b.md").is_symlink());
 }
 
 #[test]

@@ -5,6 +5,7 @@
 )]
 
 mod archives;
+mod beside_npm;
 mod consent;
 mod crashes;
 mod fixtures;
@@ -12,6 +13,8 @@ mod git;
 mod local;
 mod lost_lock;
 mod npm;
+mod oci;
 mod project;
 mod real_registries;
+mod search;
 mod starting;

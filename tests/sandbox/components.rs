@@ -15,7 +15,10 @@ fn each_kind_of_bad_component_has_its_own_message_and_installs_nothing() {
     let component = format!("{package}/extensions/main.wasm");
     let cases: [(&[u8], &str); 6] = [
         (b"\0asm\x01\0\0\0", "is a core WebAssembly module"),
-        (b"\0asm\x0d\0\x01\0", "is a component for another world"),
+        (
+            b"\0asm\x0d\0\x01\0",
+            "is a component that exports no function",
+        ),
         (&good[..good.len() / 2], "is truncated"),
         (&good[..6], "is truncated"),
         (b"\0asm\x0d\0\x01\0\x63\x01\0", "is not a valid component"),

@@ -13,15 +13,20 @@ pub enum Language {
     Python,
     /// Built by clang.
     C,
+    /// Built by Go's own compiler.
+    Go,
+    /// Only the interface, for a language that has no SDK. Its own tools build it.
+    Wit,
 }
 
 /// The file by which a package's language is known, and from which it is built.
-pub(crate) const ENTRY_POINTS: [(&str, Language); 5] = [
+pub(crate) const ENTRY_POINTS: [(&str, Language); 6] = [
     ("Cargo.toml", Language::Rust),
     ("src/main.ts", Language::TypeScript),
     ("src/main.js", Language::TypeScript),
     ("src/main.py", Language::Python),
     ("src/main.c", Language::C),
+    ("src/main.go", Language::Go),
 ];
 
 impl FromStr for Language {
@@ -33,7 +38,9 @@ impl FromStr for Language {
             "ts" | "typescript" | "js" | "javascript" => Ok(Self::TypeScript),
             "python" | "py" => Ok(Self::Python),
             "c" => Ok(Self::C),
-            _ => Err("the languages are rust, ts, python and c"),
+            "go" | "golang" => Ok(Self::Go),
+            "wit" => Ok(Self::Wit),
+            _ => Err("the languages are rust, ts, python, go and c, or wit for any other"),
         }
     }
 }

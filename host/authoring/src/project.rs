@@ -30,7 +30,7 @@ impl Project {
                 let files = ENTRY_POINTS.map(|(file, _)| file).join(", ");
                 Problem::new(
                     format!("{} needs package.json and one of {files}", folder.display()),
-                    "start a package with `pinfold new <name> --lang rust|ts|python|c`",
+                    "start a package with `pinfold new <name> --lang rust|ts|python|go|c`",
                 )
             })?;
         Ok(Self {
@@ -58,13 +58,15 @@ impl Project {
             Language::TypeScript => toolchain::javascript::build(self),
             Language::Python => toolchain::python::build(self),
             Language::C => toolchain::c::build(self),
+            Language::Go => toolchain::go::build(self),
+            Language::Wit => unreachable!("it has no entry point"),
         }?;
         Ok(fs::read(&built).map_err(FileError::reading(&built))?)
     }
 
     /// Its source files and when each was changed. A watcher builds again when this differs.
     pub fn sources(&self) -> Vec<(PathBuf, Option<SystemTime>)> {
-        let mut pending = ["src", "package.json", "Cargo.toml"]
+        let mut pending = ["src", "package.json", "Cargo.toml", "go.mod"]
             .map(|name| self.folder.join(name))
             .to_vec();
         let mut sources = Vec::new();

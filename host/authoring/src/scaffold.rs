@@ -59,7 +59,7 @@ pub fn scaffold(folder: &Path, language: Language) -> Result<Scaffolded, Problem
         let path = file.path().to_string_lossy();
         write_if_different(&folder.join(path.trim_end_matches(".in")), text.as_bytes())?;
     }
-    let manifest = json!({
+    let mut manifest = json!({
         "name": name,
         "version": "0.1.0",
         "description": "Counts the lines in a file",
@@ -67,11 +67,18 @@ pub fn scaffold(folder: &Path, language: Language) -> Result<Scaffolded, Problem
         "files": ["extensions", "skills", "prompts", "themes"],
         "pinfold": {"capabilities": ["read:."]},
     });
+    if language == Language::Wit {
+        manifest["description"] = "".into();
+        manifest["pinfold"]["capabilities"] = json!([]);
+    }
     write_if_different(
         &folder.join("package.json"),
         format!("{manifest:#}\n").as_bytes(),
     )?;
     write_if_different(&folder.join(".gitignore"), IGNORED.as_bytes())?;
-    sdk::unpack(folder, language)?;
+    match language {
+        Language::Wit => sdk::lay_out_interface(folder)?,
+        _ => sdk::unpack(folder, language)?,
+    }
     Ok(Scaffolded { name, tool })
 }

@@ -41,6 +41,16 @@ static C: Kit = Kit {
     source: include_dir!("$CARGO_MANIFEST_DIR/../../guest-sdk/c/src"),
     template: include_dir!("$CARGO_MANIFEST_DIR/../../guest-sdk/c/template"),
 };
+static GO: Kit = Kit {
+    name: "go",
+    source: include_dir!("$CARGO_MANIFEST_DIR/../../guest-sdk/go/src"),
+    template: include_dir!("$CARGO_MANIFEST_DIR/../../guest-sdk/go/template"),
+};
+static ANY: Kit = Kit {
+    name: "any",
+    source: Dir::new("", &[]),
+    template: include_dir!("$CARGO_MANIFEST_DIR/../../guest-sdk/any/template"),
+};
 
 fn kit(language: Language) -> &'static Kit {
     match language {
@@ -48,6 +58,8 @@ fn kit(language: Language) -> &'static Kit {
         Language::TypeScript => &JAVASCRIPT,
         Language::Python => &PYTHON,
         Language::C => &C,
+        Language::Go => &GO,
+        Language::Wit => &ANY,
     }
 }
 
@@ -81,6 +93,16 @@ pub(crate) fn unpack(package: &Path, language: Language) -> Result<(), FileError
             &root.join("guest-sdk/rust/Cargo.toml"),
             RUST_MANIFEST.as_bytes(),
         )?;
+    }
+    Ok(())
+}
+
+/// Puts the interface under `wit/deps`, and what it needs beside it: tools look no deeper.
+pub(crate) fn lay_out_interface(package: &Path) -> Result<(), FileError> {
+    for file in files(&INTERFACE) {
+        let own = || Path::new("extension").join(file.path());
+        let place = (file.path().strip_prefix("deps")).map_or_else(|_| own(), Path::to_owned);
+        write_if_different(&package.join("wit/deps").join(place), file.contents())?;
     }
     Ok(())
 }

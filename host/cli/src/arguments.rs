@@ -1,7 +1,9 @@
 //! The top level of the command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::agent::{self, AgentArgs};
@@ -9,7 +11,7 @@ use crate::commands::Command;
 
 /// Subcommands that a release took for the first word of a prompt. They take over only where their
 /// arguments parse.
-const ALSO_PROSE: [&str; 1] = ["restore"];
+const ALSO_PROSE: [&str; 3] = ["publish", "restore", "search"];
 
 /// A coding agent whose extensions are WebAssembly components that can do only what you granted.
 #[derive(Debug, Parser)]
@@ -51,18 +53,29 @@ impl Arguments {
         };
         let is_prose = first.is_some_and(|word| ALSO_PROSE.iter().any(|one| word == one))
             && (command.try_get_matches_from_mut(&words)).is_err_and(|error| error.use_stderr());
-        if is_prose
-            || !first.is_some_and(|word| word == "help" || command.find_subcommand(word).is_some())
-        {
+        let is_agent = is_prose
+            || !first.is_some_and(|word| word == "help" || command.find_subcommand(word).is_some());
+        if is_agent {
             words = agent::normalize(&command, words.into_iter());
         } else if let Some(word) = words.iter_mut().find(|word| *word == "-na") {
             // clap has no short flag of two letters.
             *word = "--no-approve".into();
         }
-        let mut matches = command
-            .try_get_matches_from_mut(words)
-            .unwrap_or_else(|error| error.exit());
-        Self::from_arg_matches_mut(&mut matches)
-            .unwrap_or_else(|error| error.format(&mut command).exit())
+        let mut parse = |words: &[OsString]| {
+            let mut matches = command.try_get_matches_from_mut(words)?;
+            Self::from_arg_matches_mut(&mut matches).map_err(|error| error.format(&mut command))
+        };
+        match parse(&words) {
+            Ok(arguments) => arguments,
+            // The other flags say which extensions to list the flags of.
+            Err(help) if is_agent && help.kind() == ErrorKind::DisplayHelp => {
+                words.retain(|word| word != "--help" && word != "-h");
+                let mut arguments = parse(&words).unwrap_or_else(|_| help.exit());
+                _ = help.print();
+                arguments.agent.is_help = true;
+                arguments
+            }
+            Err(error) => error.exit(),
+        }
     }
 }

@@ -14,6 +14,7 @@ use pinfold_packages::{
 use pinfold_policy::{Capability, LimitSettings, Policy};
 use pinfold_process::Confinement;
 
+use crate::convert::line;
 use crate::extension::Extension;
 use crate::offers::{Kind, Offer};
 use crate::protections::{Record, protections};
@@ -73,11 +74,22 @@ impl Checker for ComponentChecker {
             if let Some(problem) = extension.take_problems().into_iter().next() {
                 return Err(problem);
             }
+            if let Some(names) = extension
+                .left_out
+                .as_ref()
+                .filter(|names| !names.is_empty())
+            {
+                checked.warnings.push(format!(
+                    "left out, since a tool cannot take or give a resource or a stream: `{}`",
+                    line(&names.join("`, `"))
+                ));
+            }
+            let is_foreign = extension.left_out.is_some();
             hooks.extend(protections(&extension.offers()));
             are_all_known &= !extension.may_register_later();
             for (_, offer) in extension.offers().0 {
                 offer.check_fully()?;
-                check_name(&offer, &package, &taken, &mut checked)?;
+                check_name(&offer, &package, is_foreign, &taken, &mut checked)?;
                 list(&offer, &package, &mut checked);
                 taken.push((
                     offer.kind.word(),
@@ -163,6 +175,7 @@ impl ComponentChecker {
 fn check_name(
     offer: &Offer,
     package: &Package,
+    is_foreign: bool,
     taken: &[Taken],
     checked: &mut Checked,
 ) -> Result<(), Problem> {
@@ -181,6 +194,10 @@ fn check_name(
     match &package.capabilities {
         None if word == "tool" && !package.scripts.is_empty() => checked.proposal.push(capability),
         Some(asked) if word == "tool" && asked.contains(&capability) => {}
+        _ if is_foreign => checked.warnings.push(format!(
+            "{message}, and will be left out unless you run `pinfold grant {} {capability}`",
+            package.name
+        )),
         // Pi's packages were named with no thought of ours, and the rest of one may still be of use.
         _ if !package.scripts.is_empty() => checked
             .warnings

@@ -8,7 +8,9 @@ use pinfold_base::{Problem, with_hint};
 use pinfold_interface::events::{GATE_HOOK, RESULT_HOOK, REWRITE_HOOK};
 use pinfold_packages::{Package, Scope};
 use pinfold_sandbox::wit::{Call, FlagKind, Reply};
-use pinfold_sandbox::{Failure, Guest, GuestSpec, Handler, Outcome, Refusal, Registration, World};
+use pinfold_sandbox::{
+    Failure, Guest, GuestSpec, Handler, Outcome, Refusal, Registration, Survey, World,
+};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -29,6 +31,8 @@ pub(crate) struct Extension {
     pub guest: Guest,
     pub residence: Option<Residence>,
     pub offers: Mutex<Offers>,
+    /// Only for a component of another world: its functions that cannot be tools.
+    pub left_out: Option<Vec<String>>,
     handlers: Vec<Handler>,
     problems: Mutex<Vec<Problem>>,
 }
@@ -47,7 +51,10 @@ impl Extension {
             occasion: Occasion::default(),
             ended: CancellationToken::new(),
         };
-        let description = guest.describe(Arc::new(caller)).await?;
+        let Survey {
+            description,
+            left_out,
+        } = guest.survey(Arc::new(caller)).await?;
         let extension = Self {
             package: package.clone(),
             account: account.clone(),
@@ -55,6 +62,7 @@ impl Extension {
             residence: (description.world == World::Resident).then(Residence::default),
             offers: Mutex::default(),
             handlers: description.handlers,
+            left_out,
             problems: Mutex::default(),
         };
         for registration in description.registrations {

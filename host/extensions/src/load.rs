@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 use pinfold_base::{Diagnostic, Dirs, Problem};
-use pinfold_packages::{Libraries, Package, Resources};
+use pinfold_packages::{Component, Libraries, Package, Program, Resources};
 use pinfold_policy::LimitSettings;
 use pinfold_sandbox::{GuestSpec, Source};
 use tokio_util::task::AbortOnDropHandle;
@@ -167,9 +167,11 @@ impl Host {
 /// A package's own components.
 pub(crate) fn sources(package: &Package) -> Vec<Source> {
     let components = package.components.iter();
-    components
-        .map(|component| Source::file(&component.path, component.digest.bytes()))
-        .collect()
+    let source = |component: &Component| {
+        let Program { name, description } = package.program(component);
+        Source::file(&component.path, component.digest.bytes()).labelled(name, description)
+    };
+    components.map(source).collect()
 }
 
 fn explain(problem: Problem, context: &str) -> Diagnostic {

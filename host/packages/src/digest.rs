@@ -13,6 +13,14 @@ use sha2::{Digest as _, Sha256};
 pub struct Digest([u8; 32]);
 
 impl Digest {
+    pub(crate) const SHAPE: &str = "a digest is `sha256:` and 64 hexadecimal digits";
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let mut bytes = [0; 32];
+        hex::decode_to_slice(text.strip_prefix("sha256:")?, &mut bytes).ok()?;
+        Some(Self(bytes))
+    }
+
     /// The digest of these bytes.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).into())
@@ -79,10 +87,6 @@ impl Serialize for Digest {
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        let mut bytes = [0; 32];
-        text.strip_prefix("sha256:")
-            .and_then(|digits| hex::decode_to_slice(digits, &mut bytes).ok())
-            .map(|()| Self(bytes))
-            .ok_or_else(|| serde::de::Error::custom("expected `sha256:` and 64 hexadecimal digits"))
+        Self::parse(&text).ok_or_else(|| serde::de::Error::custom(Self::SHAPE))
     }
 }

@@ -19,6 +19,7 @@ mod origin;
 mod package;
 mod project;
 mod prompt;
+mod publish;
 mod resources;
 #[doc(hidden)]
 pub mod settings;
@@ -38,7 +39,7 @@ pub use digest::Digest;
 #[doc(hidden)]
 pub use discover::SCRIPT_ENDINGS;
 #[doc(hidden)]
-pub use fetch::Libraries;
+pub use fetch::{Libraries, Match, search};
 #[doc(hidden)]
 pub use grant::{check_grantable, grant, typed_capabilities, typed_capability};
 #[doc(hidden)]
@@ -50,11 +51,13 @@ pub use install::{
 #[doc(hidden)]
 pub use origin::{Origin, Scope};
 #[doc(hidden)]
-pub use package::{Component, Package};
+pub use package::{Component, Package, Program};
 #[doc(hidden)]
 pub use project::Trust;
 #[doc(hidden)]
 pub use prompt::PromptTemplate;
+#[doc(hidden)]
+pub use publish::{Published, publish};
 #[doc(hidden)]
 pub use resources::{ContextFile, Unloaded};
 pub use resources::{ResourceOptions, Resources};

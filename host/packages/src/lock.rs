@@ -8,6 +8,7 @@ use pinfold_policy::Capability;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::fetch::oci::PublicKey;
 use crate::{Digest, Scope};
 
 const VERSION: u32 = 1;
@@ -51,6 +52,9 @@ pub(crate) struct Pin {
     pub commit: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub integrity: Option<String>,
+    /// What signed it, and must sign its updates.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<PublicKey>,
     /// Of the tarball or commit together with the dependencies. It names the entry in the store.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<Digest>,

@@ -20,6 +20,16 @@ pub struct Component {
     pub digest: Digest,
 }
 
+/// What a manifest says of a component that is a program.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Program {
+    /// Its tool's name.
+    pub name: Option<String>,
+    /// What the model is told of it.
+    pub description: Option<String>,
+}
+
 /// A package whose code may run. A loose extension is a package of its own.
 #[derive(Debug, Clone)]
 pub struct Package {
@@ -41,6 +51,8 @@ pub struct Package {
     pub capabilities: Option<Vec<Capability>>,
     /// Who declared it, and how.
     pub origin: Origin,
+    /// By real path.
+    programs: Vec<(PathBuf, Program)>,
     /// Keeps its files in the store through an update or a removal.
     pub(crate) _lease: Option<Lease>,
 }
@@ -68,8 +80,17 @@ impl Package {
             digest: contents.code,
             capabilities: contents.capabilities.clone(),
             origin,
+            programs: contents.programs.clone(),
             _lease: None,
         })
+    }
+
+    /// What its manifest says of a component, should that be a program.
+    pub fn program(&self, component: &Component) -> Program {
+        let found = (self.programs.iter()).find(|(path, _)| *path == component.path);
+        found
+            .map(|(_, program)| program.clone())
+            .unwrap_or_default()
     }
 
     /// Who it is to the policy.
@@ -108,7 +129,7 @@ fn checked_name(name: &str, id: &str) -> Result<String, Problem> {
     ))
 }
 
-fn derived_name(place: &str, is_file: bool) -> String {
+pub(crate) fn derived_name(place: &str, is_file: bool) -> String {
     let place = Path::new(place);
     let stem = if is_file {
         place.file_stem()

@@ -7,7 +7,11 @@ use pinfold_base::files::real_path;
 use pinfold_base::{Dirs, Hint};
 use url::{Position, Url};
 
-use crate::Scope;
+use crate::fetch::oci::Reference;
+use crate::{Digest, Scope};
+
+/// On these, two names after the host are a repository, even if the second ends in `.wasm`.
+const FORGES: [&str; 4] = ["github.com", "gitlab.com", "codeberg.org", "bitbucket.org"];
 
 /// A package source as written on the command line or in settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,7 +22,8 @@ pub(crate) enum Source {
         wanted: Option<String>,
     },
     Git(GitSource),
-    /// A tarball on a web server.
+    Oci(Reference),
+    /// A tarball or a component on a web server.
     Url(Url),
     /// A tarball on this machine, as written.
     Tarball(String),
@@ -47,7 +52,7 @@ pub(crate) struct SourceError {
 
 impl Hint for SourceError {
     fn hint(&self) -> Option<String> {
-        Some("a source is npm:<name>, git:<repository>, builtin:<name>, a URL or a path".into())
+        Some("a source is npm:<name>, git:<repository>, oci:<artifact>, builtin:<name>, a URL or a path".into())
     }
 }
 
@@ -58,6 +63,7 @@ impl Source {
         match self {
             Self::Npm { name, .. } => format!("npm:{name}"),
             Self::Git(git) => format!("git:{}", git.repository),
+            Self::Oci(reference) => reference.to_string(),
             Self::Url(url) => {
                 format!(
                     "{}://{}",
@@ -92,7 +98,8 @@ impl Source {
     pub fn place(&self) -> &str {
         let place = match self {
             Self::Git(git) => &git.repository,
-            Self::Url(url) => url.path(),
+            Self::Oci(reference) => &reference.repository,
+            Self::Url(url) => url.path().trim_end_matches(".wasm"),
             Self::Npm { name: text, .. }
             | Self::Tarball(text)
             | Self::Path(text)
@@ -148,6 +155,9 @@ fn parse(text: &str) -> Result<Source, &'static str> {
             wanted,
         });
     }
+    if let Some(reference) = text.strip_prefix("oci:") {
+        return Reference::parse(reference.trim().trim_start_matches("//")).map(Source::Oci);
+    }
     let marked_git = text
         .strip_prefix("git+")
         .or_else(|| text.strip_prefix("git:"));
@@ -167,7 +177,11 @@ fn parse(text: &str) -> Result<Source, &'static str> {
                 }
                 Ok(local(&path))
             }
-            Ok(url) if url.scheme().starts_with("http") && is_tarball(url.path()) => {
+            Ok(url) if url.scheme().starts_with("http") && is_download(&url) => {
+                let names_a_digest = url.fragment().is_some_and(|text| text.starts_with("sha"));
+                if names_a_digest && digest_in(&url).is_none() {
+                    return Err(Digest::SHAPE);
+                }
                 Ok(Source::Url(url))
             }
             _ => parse_git(text).map(Source::Git),
@@ -187,7 +201,18 @@ fn local(path: &str) -> Source {
     }
 }
 
-fn is_tarball(path: &str) -> bool {
+fn is_download(url: &Url) -> bool {
+    let is_forge = url.host_str().is_some_and(|host| FORGES.contains(&host));
+    let is_repository = is_forge && url.path().matches('/').count() == 2;
+    is_tarball(url.path()) || url.path().ends_with(".wasm") && !is_repository
+}
+
+/// What follows `#` in the address of a download, as `sha256:<hex>` or as pip writes it.
+pub(crate) fn digest_in(url: &Url) -> Option<Digest> {
+    Digest::parse(&url.fragment()?.replacen('=', ":", 1))
+}
+
+pub(crate) fn is_tarball(path: &str) -> bool {
     path.ends_with(".tgz") || path.ends_with(".tar.gz")
 }
 
@@ -379,6 +404,14 @@ mod tests {
             "https://host/a.tgz?x=1".parse(),
             Ok(Source::Url(_))
         ));
+        assert!(matches!(
+            "https://host/t/a.wasm".parse(),
+            Ok(Source::Url(_))
+        ));
+        assert!(matches!(
+            "https://github.com/t/a.wasm".parse(),
+            Ok(Source::Git(_))
+        ));
         assert!(matches!("a.tar.gz".parse(), Ok(Source::Tarball(_))));
         assert!(matches!("./a@b".parse(), Ok(Source::Path(_))));
     }
@@ -391,6 +424,7 @@ mod tests {
             "git@host:t/r.git#v-1",
             "github:t/r",
             "builtin:todo",
+            "oci://r.test:5000/t/r:v1",
             "ssh://git@host:22/t/r",
             "git:file:///srv/r",
             "https://host/a.tgz?x=1",

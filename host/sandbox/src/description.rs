@@ -13,6 +13,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::calls::OpenCalls;
+use crate::compile::{Kind, Linked};
 use crate::imports::Recording;
 use crate::instance::{self, Phase, SoleCall, activate};
 use crate::{Failure, Guest, Handler, Registration, Services, Step, wit};
@@ -40,11 +41,22 @@ pub struct Description {
     pub registrations: Vec<Registration>,
 }
 
+/// A description, and what only an install needs to know.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Survey {
+    /// What it is and offers.
+    pub description: Description,
+    /// Only for a component of another world: its functions that cannot be tools.
+    #[serde(default)]
+    pub left_out: Option<Vec<String>>,
+}
+
 /// A description, with all that `activate` read to give it.
 #[derive(Serialize, Deserialize)]
 struct Entry {
     version: u32,
-    description: Description,
+    #[serde(flatten)]
+    survey: Survey,
     /// A digest of the config, if it was read.
     config: Option<String>,
     /// Where the package was, if any of its files were looked at.
@@ -68,12 +80,23 @@ impl Guest {
     ///
     /// Of `services`, only `config.get` and `warn` are used.
     pub async fn describe(&self, services: Arc<dyn Services>) -> Result<Description, Failure> {
-        let key = json!([self.source.digest(), self.package.name(), self.arguments]);
+        Ok(self.survey(services).await?.description)
+    }
+
+    /// [`Self::describe`], with more.
+    pub async fn survey(&self, services: Arc<dyn Services>) -> Result<Survey, Failure> {
+        let source = &self.source;
+        let key = json!([
+            source.digest(),
+            self.package.name(),
+            self.arguments,
+            source.label()
+        ]);
         let name = format!("{}.json", hex::encode(Sha256::digest(key.to_string())));
         if let Some(entry) = self.cache.read_json::<Entry>(&name)
             && self.is_current(&entry, &*services).await
         {
-            return Ok(entry.description);
+            return Ok(entry.survey);
         }
         let entry = self.describe_afresh(&services).await?;
         if let Err(error) = self.cache.write_json(&name, &entry) {
@@ -82,7 +105,7 @@ impl Guest {
                 self.package.name()
             ));
         }
-        Ok(entry.description)
+        Ok(entry.survey)
     }
 
     async fn is_current(&self, entry: &Entry, services: &dyn Services) -> bool {
@@ -104,32 +127,21 @@ impl Guest {
 
     async fn describe_afresh(&self, services: &Arc<dyn Services>) -> Result<Entry, Failure> {
         let linked = self.code.on_demand(self, services).await?;
-        let mut recording = Recording::default();
-        let (world, handlers) = if linked.exports.run.is_some() {
-            (World::Resident, Handler::ALL.to_vec())
-        } else {
-            let calls = Arc::new(OpenCalls::new(services.clone()));
-            let phase = Phase::Describing(Box::default());
-            let mut store = instance::store(self, linked, services.clone(), calls, phase)?;
-            let (activated, refusals) = SoleCall::new(&store, (Limit::HookCpu, Limit::HookTime))
-                .run(&CancellationToken::new(), activate(&mut store, linked))
-                .await;
-            for refusal in refusals {
-                services.warn(refusal.to_string());
+        let (mut recording, mut left_out) = (Recording::default(), None);
+        let (world, handlers) = match &linked.kind {
+            Kind::Own(exports) if exports.run.is_some() => (World::Resident, Handler::ALL.to_vec()),
+            Kind::Own(exports) => {
+                recording = self.record_activation(linked, services).await?;
+                let handlers = exports.handlers.iter().map(|(handler, _)| *handler);
+                (World::Extension, handlers.collect())
             }
-            activated?;
-            if let Phase::Describing(recorded) = store.into_data().phase {
-                recording = *recorded;
+            Kind::Foreign(foreign) => {
+                let (registrations, files) = foreign.registrations(self)?;
+                recording.registrations = registrations;
+                recording.files.extend(files);
+                left_out = Some(foreign.left_out.clone());
+                (World::Extension, vec![Handler::Tool])
             }
-            (
-                World::Extension,
-                linked
-                    .exports
-                    .handlers
-                    .iter()
-                    .map(|(handler, _)| *handler)
-                    .collect(),
-            )
         };
         Ok(Entry {
             version: VERSION,
@@ -140,11 +152,35 @@ impl Guest {
                 .into_iter()
                 .map(|path| (path.clone(), stamp(&path)))
                 .collect(),
-            description: Description {
-                world,
-                handlers,
-                registrations: recording.registrations,
+            survey: Survey {
+                description: Description {
+                    world,
+                    handlers,
+                    registrations: recording.registrations,
+                },
+                left_out,
             },
+        })
+    }
+
+    async fn record_activation(
+        &self,
+        linked: &Linked,
+        services: &Arc<dyn Services>,
+    ) -> Result<Recording, Failure> {
+        let calls = Arc::new(OpenCalls::new(services.clone()));
+        let phase = Phase::Describing(Box::default());
+        let mut store = instance::store(self, linked, services.clone(), calls, phase)?;
+        let (activated, refusals) = SoleCall::new(&store, (Limit::HookCpu, Limit::HookTime))
+            .run(&CancellationToken::new(), activate(&mut store, linked))
+            .await;
+        for refusal in refusals {
+            services.warn(refusal.to_string());
+        }
+        activated?;
+        Ok(match store.into_data().phase {
+            Phase::Describing(recorded) => *recorded,
+            _ => Recording::default(),
         })
     }
 }

@@ -67,6 +67,7 @@ impl environment::Host for State {
     }
 
     fn initial_cwd(&mut self) -> Result<Option<String>> {
+        self.files.is_lost = false;
         Ok(self.package.workspace().to_str().map(str::to_owned))
     }
 }

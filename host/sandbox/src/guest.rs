@@ -8,11 +8,11 @@ use tokio::sync::SemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
 use crate::calls::OpenCalls;
-use crate::compile::{Cache, Code, Linked, free_slot};
+use crate::compile::{Cache, Code, Kind, Linked, free_slot};
 use crate::handlers::dispatch;
 use crate::instance::{self, Phase, SoleCall, activate};
 use crate::package::Package;
-use crate::wit::Call;
+use crate::wit::{Call, Reply};
 use crate::{Failure, Handler, Outcome, Services, Source};
 
 /// Makes guests. It does nothing until one of them has to run. Cheap to clone.
@@ -90,17 +90,26 @@ impl Guest {
             .await
             .ok_or(Failure::Cancelled)??;
         let handler = Handler::of_call(&call);
-        let export = linked
-            .exports
-            .handler(handler)
-            .ok_or_else(|| Failure::NoHandler {
-                package: self.package.name().to_owned(),
-                handler,
-            })?;
+        let no_handler = || Failure::NoHandler {
+            package: self.package.name().to_owned(),
+            handler,
+        };
         let calls = Arc::new(OpenCalls::new(services.clone()));
         let mut store = instance::store(self, linked, services, calls, Phase::Activating)?;
         let (result, refusals) = SoleCall::new(&store, handler.limits())
             .run(cancel, async {
+                let (exports, call) = match (&linked.kind, call) {
+                    (Kind::Own(exports), call) => (exports, call),
+                    (Kind::Foreign(foreign), Call::Tool(call)) => {
+                        store.data_mut().phase = Phase::Serving;
+                        store.data_mut().files.is_lost = true;
+                        let output =
+                            foreign.call(&mut store, &linked.pre, self.source.label(), call);
+                        return output.await.map(Reply::Tool);
+                    }
+                    (Kind::Foreign(_), _) => return Err(no_handler()),
+                };
+                let export = exports.handler(handler).ok_or_else(no_handler)?;
                 let instance = activate(&mut store, linked).await?;
                 store.data_mut().phase = Phase::Serving;
                 let answer = dispatch(&mut store, &instance, export, call).await;

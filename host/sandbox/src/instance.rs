@@ -6,7 +6,7 @@ use pinfold_policy::Limit;
 use tokio_util::sync::CancellationToken;
 use wasmtime::component::{Instance, Linker, ResourceTable};
 use wasmtime::{Engine, Store, UpdateDeadline};
-use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::{WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
 use crate::calls::OpenCalls;
 use crate::compile::Linked;
@@ -79,6 +79,18 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
     Ok(linker)
 }
 
+pub(crate) fn wasi_builder(output: &Output) -> WasiCtxBuilder {
+    let mut builder = WasiCtx::builder();
+    builder
+        .stdout(output.clone())
+        .stderr(output.clone())
+        .allow_tcp(false)
+        .allow_udp(false)
+        .allow_ip_name_lookup(false)
+        .max_random_size(MOST_RANDOM_BYTES);
+    builder
+}
+
 /// Makes the store for one instance, with every limit in place.
 pub(crate) fn store(
     guest: &Guest,
@@ -91,14 +103,7 @@ pub(crate) fn store(
     let cpu = CpuMeter::new(matches!(phase, Phase::Resident(_)))
         .map_err(|error| ComponentError::Engine(error.to_string()))?;
     let output = Output::default();
-    let wasi = WasiCtx::builder()
-        .stdout(output.clone())
-        .stderr(output.clone())
-        .allow_tcp(false)
-        .allow_udp(false)
-        .allow_ip_name_lookup(false)
-        .max_random_size(MOST_RANDOM_BYTES)
-        .build();
+    let wasi = wasi_builder(&output).build();
     let memory = MemoryMeter::new(&package.limits)?;
     let (most_handles, largest_value) = (memory.most_handles(), package.limits.get(Limit::Value));
     let mut table = ResourceTable::new();
@@ -149,9 +154,10 @@ pub(crate) async fn activate(
     store: &mut Store<State>,
     linked: &Linked,
 ) -> Result<Instance, Failure> {
+    let exports = linked.own_exports(&store.data().package)?;
     let instance = linked.pre.instantiate_async(&mut *store).await;
     let instance = instance.map_err(|error| store.data().failure(&error))?;
-    match invoke::<(), ()>(store, &instance, &linked.exports.activate, ()).await {
+    match invoke::<(), ()>(store, &instance, &exports.activate, ()).await {
         Ok(Ok(())) => Ok(instance),
         Ok(Err(message)) => Err(Failure::Activation {
             package: store.data().package.name().to_owned(),

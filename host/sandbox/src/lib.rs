@@ -12,6 +12,7 @@ mod description;
 mod environment;
 mod failure;
 mod files;
+mod foreign;
 mod guest;
 mod handlers;
 mod http;
@@ -26,7 +27,7 @@ mod sockets;
 pub mod wit;
 
 pub use compile::{ComponentError, Source};
-pub use description::{Description, World};
+pub use description::{Description, Survey, World};
 pub use failure::{Failure, Outcome, Refusal};
 pub use guest::{Guest, GuestSpec, Sandbox};
 pub use handlers::Handler;

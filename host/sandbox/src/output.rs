@@ -15,8 +15,17 @@ use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 const KEPT_BYTES: usize = 16 << 10;
 
 /// Both streams, in the order written. Writing never blocks or fails.
-#[derive(Clone, Default)]
-pub(crate) struct Output(Arc<Mutex<Ring>>);
+#[derive(Clone)]
+pub(crate) struct Output {
+    ring: Arc<Mutex<Ring>>,
+    kept_bytes: usize,
+}
+
+impl Default for Output {
+    fn default() -> Self {
+        Self::keeping(KEPT_BYTES)
+    }
+}
 
 #[derive(Default)]
 struct Ring {
@@ -25,22 +34,27 @@ struct Ring {
 }
 
 impl Output {
+    pub fn keeping(kept_bytes: usize) -> Self {
+        let ring = Arc::default();
+        Self { ring, kept_bytes }
+    }
+
     /// Takes what was written since the last time.
     pub fn take(&self) -> String {
-        let Ring { mut bytes, dropped } = std::mem::take(&mut *self.0.lock());
+        let Ring { mut bytes, dropped } = std::mem::take(&mut *self.ring.lock());
         let text = String::from_utf8_lossy(bytes.make_contiguous());
         match dropped {
             0 => text.into_owned(),
             _ => format!(
                 "[{dropped} earlier bytes dropped: the output limit is {} KiB]\n{text}",
-                KEPT_BYTES >> 10
+                self.kept_bytes >> 10
             ),
         }
     }
 
     fn push(&self, bytes: &[u8]) {
-        let mut ring = self.0.lock();
-        let excess = (ring.bytes.len() + bytes.len()).saturating_sub(KEPT_BYTES);
+        let mut ring = self.ring.lock();
+        let excess = (ring.bytes.len() + bytes.len()).saturating_sub(self.kept_bytes);
         let from_ring = excess.min(ring.bytes.len());
         ring.bytes.drain(..from_ring);
         ring.bytes.extend(&bytes[excess - from_ring..]);

@@ -1,20 +1,12 @@
 //! Forges that want a login: `git http-backend` behind TLS, and `sshd`. Both are on loopback.
 
-use std::io;
 use std::net::TcpListener;
 use std::os::fd::OwnedFd;
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
 use std::thread;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use pinfold_test_support::{Request, Response, Server};
-use rustls::ServerConfig;
-use rustls::pki_types::pem::PemObject as _;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
-use tokio_rustls::TlsAcceptor;
+use pinfold_test_support::{Request, Response, Server, tls};
 
 use crate::harness::{World, git_backend};
 
@@ -39,13 +31,8 @@ impl Https {
             "ADDRESS={address}; . \"$FIXTURES/https-forge.sh\"\n{set_up}"
         ));
         let root = world.user.root.clone();
-        let certificate = CertificateDer::from_pem_file(root.join("forge.pem")).unwrap();
-        let key = PrivateKeyDer::from_pem_file(root.join("forge.key")).unwrap();
-        let config = ServerConfig::builder_with_provider(pinfold_base::http::CRYPTO.clone())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(vec![certificate], key);
+        let [certificate, key] =
+            ["forge.pem", "forge.key"].map(|name| world.user.read(root.join(name)));
         let server = Server::start(move |request| {
             let (path, query) = request.path.split_once('?').unwrap_or((&request.path, ""));
             if path.starts_with("/api") {
@@ -58,13 +45,7 @@ impl Https {
                 false => Response::new(401, "").header("www-authenticate", "Basic realm=\"git\""),
             }
         });
-        let (acceptor, behind) = (TlsAcceptor::from(Arc::new(config.unwrap())), server.host());
-        thread::spawn(move || {
-            for client in listener.incoming().flatten() {
-                let (acceptor, behind) = (acceptor.clone(), behind.clone());
-                thread::spawn(move || unwrap_tls(client, &acceptor, &behind));
-            }
-        });
+        tls::serve(listener, &certificate, &key, &server);
         Self {
             world,
             server,
@@ -84,27 +65,6 @@ fn is_logged_in(request: &Request) -> bool {
         .map(|login| format!("Basic {}", BASE64_STANDARD.encode(login)))
         .iter()
         .any(|header| request.header("authorization") == Some(header))
-}
-
-/// It also answers `CONNECT`, and so serves as the user's proxy.
-#[tokio::main(flavor = "current_thread")]
-async fn unwrap_tls(
-    client: std::net::TcpStream,
-    acceptor: &TlsAcceptor,
-    behind: &str,
-) -> io::Result<()> {
-    client.set_nonblocking(true)?;
-    let mut client = BufReader::new(TcpStream::from_std(client)?);
-    if client.fill_buf().await?.starts_with(b"C") {
-        while client.read_line(&mut String::new()).await? > "\r\n".len() {}
-        client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
-    }
-    let (mut client, mut server) = (
-        acceptor.accept(client).await?,
-        TcpStream::connect(behind).await?,
-    );
-    tokio::io::copy_bidirectional(&mut client, &mut server).await?;
-    Ok(())
 }
 
 pub struct Ssh {

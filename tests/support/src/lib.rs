@@ -13,6 +13,7 @@ mod mounts;
 pub mod node;
 mod rpc;
 mod server;
+pub mod tls;
 pub mod vendors;
 
 use std::path::{Path, PathBuf};

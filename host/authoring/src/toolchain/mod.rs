@@ -1,6 +1,7 @@
 //! Each language's tools. Every `build` gives the path of the component.
 
 pub(crate) mod c;
+pub(crate) mod go;
 pub(crate) mod javascript;
 pub(crate) mod python;
 pub(crate) mod rust;

@@ -42,6 +42,9 @@ pub struct AgentArgs {
     /// List what was loaded at the start
     #[arg(long)]
     pub verbose: bool,
+    /// `--help` was given, and clap's part of it has been printed.
+    #[arg(skip)]
+    pub is_help: bool,
     #[command(flatten, next_help_heading = "Model")]
     pub model: ModelArgs,
     #[command(flatten, next_help_heading = "Session")]

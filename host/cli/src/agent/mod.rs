@@ -2,6 +2,7 @@
 
 mod attachments;
 mod flags;
+mod help;
 mod install_tool;
 mod interactive;
 mod json;
@@ -41,6 +42,9 @@ pub struct Launch {
 }
 
 pub async fn run(arguments: AgentArgs, dirs: Dirs) -> Outcome {
+    if arguments.is_help {
+        return help::run(&arguments, dirs).await;
+    }
     if let Some(session) = &arguments.export {
         return export(&dirs, session, arguments.words.first());
     }

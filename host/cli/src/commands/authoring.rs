@@ -20,7 +20,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(300);
 pub struct New {
     /// The folder to create, whose name the package takes
     name: PathBuf,
-    /// rust, ts, python or c
+    /// rust, ts, python, go or c; wit lays out the interface for any other
     #[arg(long, default_value = "rust")]
     lang: Language,
 }
@@ -28,6 +28,14 @@ pub struct New {
 impl New {
     pub fn run(self, dirs: &Dirs) -> Outcome {
         let made = scaffold(&real_path(&dirs.expand(&self.name)), self.lang)?;
+        if self.lang == Language::Wit {
+            report::note(format_args!(
+                "Created `{0}`. Next:\n  build the world in {1}/wit with your language's tools\n  put the component in {1}/extensions\n  pinfold inspect {1}",
+                made.name,
+                shell_word(&self.name.to_string_lossy())
+            ));
+            return Ok(ExitCode::SUCCESS);
+        }
         report::note(format_args!(
             "Created `{}`. Next:\n  cd {}\n  pinfold build\n  pinfold install . --dev --yes\n  pinfold call {} '{{\"path\": \"package.json\"}}'",
             made.name,

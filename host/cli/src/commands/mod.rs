@@ -31,11 +31,15 @@ pub enum Command {
     List(packages::List),
     /// Show what a source would register and ask for, without installing it
     Inspect(packages::Inspect),
+    /// Find Pi and Pinfold packages in the npm registry
+    Search(packages::Search),
+    /// Push a package or a component to an OCI registry
+    Publish(packages::Publish),
     /// Let a package, or the agent, do more
     Grant(grants::Grant),
     /// Take a capability back
     Revoke(grants::Revoke),
-    /// Start an extension package in Rust, TypeScript, Python or C
+    /// Start an extension package in Rust, TypeScript, Python, Go or C
     New(authoring::New),
     /// Build and check a package's component
     Build(authoring::Build),
@@ -69,6 +73,8 @@ impl Command {
             Self::Remove(command) => command.run(&dirs),
             Self::List(command) => command.run(&dirs),
             Self::Inspect(command) => command.run(&dirs).await,
+            Self::Search(command) => command.run(&dirs).await,
+            Self::Publish(command) => command.run(&dirs).await,
             Self::Grant(command) => command.run(&dirs),
             Self::Revoke(command) => command.run(&dirs),
             Self::New(command) => command.run(&dirs),

@@ -14,7 +14,7 @@ use super::manifest::{Manifest, Requirement};
 use super::patterns::{Patterns, is_glob, is_override};
 use super::scan::{Entry, Scan};
 use super::{Found, Kind, code, walk};
-use crate::{Component, Digest};
+use crate::{Component, Digest, Program};
 
 const MAX_COMPONENT_BYTES: u64 = 128 << 20;
 const HOST_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -77,6 +77,8 @@ pub(crate) struct Contents {
     pub description: Option<String>,
     pub capabilities: Option<Vec<Capability>>,
     pub components: Vec<Component>,
+    /// By real path.
+    pub programs: Vec<(PathBuf, Program)>,
     /// Its `extensions` are the scripts.
     pub found: Found,
     /// Of the components, and of all that the scripts could import outside `node_modules`.
@@ -121,6 +123,17 @@ impl Contents {
             let skipped = [".pinfold", "node_modules"];
             parts.push(code::sources_digest(scan, root.clone(), &skipped)?.hex());
         }
+        let mut programs = Vec::new();
+        for (entry, program) in manifest.pinfold.programs {
+            let path = root.real.join(&entry);
+            match components.iter().find(|component| component.path == path) {
+                Some(component) => programs.push((component.path.clone(), program)),
+                None => scan.warn(
+                    &root.path.join("package.json"),
+                    format!("`{entry}` in `pinfold.programs` is none of its components"),
+                ),
+            }
+        }
         found.diagnostics = scan.take_diagnostics();
         Ok(Self {
             root: root.real,
@@ -129,6 +142,7 @@ impl Contents {
             description: manifest.description,
             capabilities: manifest.pinfold.capabilities,
             components,
+            programs,
             found,
             code: Digest::of_parts(parts),
         })
@@ -224,7 +238,7 @@ fn read_manifest(scan: &mut Scan, file: &Entry) -> Result<Manifest, PackageError
     {
         scan.warn(
             &file.path,
-            format!("`pinfold.{key}` is ignored: the keys are capabilities, engine and extensions"),
+            format!("`pinfold.{key}` is ignored: the keys are capabilities, engine, extensions and programs"),
         );
     }
     Ok(manifest)

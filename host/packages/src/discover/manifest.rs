@@ -1,9 +1,12 @@
 //! `package.json`, with Pi's `pi` key and our `pinfold` key.
 
+use std::collections::BTreeMap;
+
 use pinfold_policy::Capability;
 use serde::Deserialize;
 
 use super::Kind;
+use crate::Program;
 
 /// The parts of `package.json` that say what a package holds and asks for.
 #[derive(Debug, Default, Deserialize)]
@@ -31,6 +34,8 @@ pub(super) struct PinfoldKey {
     /// Replaces `pi.extensions`, so one package can serve both hosts.
     pub extensions: Option<Vec<String>>,
     pub capabilities: Option<Vec<Capability>>,
+    /// By the component's path in the package.
+    pub programs: BTreeMap<String, Program>,
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,
 }

@@ -41,7 +41,7 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    fn spend(&self, files: u64, bytes: u64) -> Result<(), ArchiveError> {
+    pub(super) fn spend(&self, files: u64, bytes: u64) -> Result<(), ArchiveError> {
         if bytes > MAX_BYTES || self.bytes.fetch_add(bytes, Ordering::Relaxed) + bytes > MAX_BYTES {
             return Err(ArchiveError::TooLarge);
         }
@@ -88,6 +88,19 @@ pub(crate) fn unpack(
     wrapped: bool,
     budget: &Budget,
 ) -> Result<(), ArchiveError> {
+    unpack_with(tarball, root, wrapped, budget, |link| {
+        Err(ArchiveError::Escapes(link))
+    })
+}
+
+/// [`unpack`], where `on_outward_link` may let a link that leads out be left out.
+pub(crate) fn unpack_with(
+    tarball: impl Read,
+    root: &Path,
+    wrapped: bool,
+    budget: &Budget,
+    mut on_outward_link: impl FnMut(PathBuf) -> Result<(), ArchiveError>,
+) -> Result<(), ArchiveError> {
     fs::create_dir_all(root)?;
     let inside = |path: &Path| -> PathBuf { path.iter().skip(usize::from(wrapped)).collect() };
     let (mut links, mut link_bytes) = (Vec::new(), 0);
@@ -117,7 +130,7 @@ pub(crate) fn unpack(
                 }
                 links.push((name, target));
             }
-            EntryType::Symlink => return Err(ArchiveError::Escapes(path)),
+            EntryType::Symlink => on_outward_link(path)?,
             EntryType::Link => {
                 let original = plain(&target).ok_or(ArchiveError::Escapes(path))?;
                 let mut original = File::open(root.join(inside(&original)))?;
@@ -141,6 +154,26 @@ pub(crate) fn unpack(
         symlink(target, root.join(name))?;
     }
     Ok(())
+}
+
+/// One file at the top of an npm tarball.
+pub(crate) fn read_text(
+    tarball: impl Read,
+    name: &str,
+    limit: u64,
+) -> Result<Option<String>, ArchiveError> {
+    let mut found = None;
+    visit(tarball, &Budget::default(), |path, entry| {
+        if path.iter().skip(1).eq([name]) {
+            found = Some(
+                io::read_to_string(entry.take(limit))?
+                    .trim_start_matches('\u{feff}')
+                    .to_owned(),
+            );
+        }
+        Ok(())
+    })?;
+    Ok(found)
 }
 
 fn write_file(from: &mut impl Read, path: &Path, mode: u32, buffer: &mut [u8]) -> io::Result<()> {

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use jiff::Timestamp;
 use pinfold_base::{FileError, Hint};
 use reqwest::StatusCode;
 use rustix::io::Errno;
@@ -10,6 +11,8 @@ use rustix::io::Errno;
 use super::archive::ArchiveError;
 use super::bounded::Excess;
 use super::git::GitError;
+use super::oci::OciError;
+use crate::Digest;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum FetchError {
@@ -29,6 +32,16 @@ pub(crate) enum FetchError {
     BadMetadata { name: String, cause: String },
     #[error("no version of `{name}` matches `{wanted}`")]
     NoVersion { name: String, wanted: String },
+    #[error("every version of `{name}` that matches `{wanted}` was published after {cutoff:.0}")]
+    TooNew {
+        name: String,
+        wanted: String,
+        cutoff: Timestamp,
+    },
+    #[error("npm's setting `{key}` is `{value}`, which cannot be read")]
+    BadAge { key: &'static str, value: String },
+    #[error("{file_name} cannot be read: {cause}")]
+    BadLockfile { file_name: String, cause: String },
     #[error("{what} does not match its digest: expected {expected}, found {found}")]
     Integrity {
         what: String,
@@ -46,6 +59,8 @@ pub(crate) enum FetchError {
     #[error(transparent)]
     Git(GitError),
     #[error(transparent)]
+    Oci(#[from] OciError),
+    #[error(transparent)]
     File(#[from] FileError),
 }
 
@@ -57,6 +72,30 @@ impl FetchError {
                 FileError::writing(folder)(cause).into()
             }
             cause => Self::Archive { what, cause },
+        }
+    }
+
+    pub(super) fn check(what: &str, expected: Digest, found: Digest) -> Result<(), Self> {
+        if expected == found {
+            return Ok(());
+        }
+        Err(Self::Integrity {
+            what: what.to_owned(),
+            expected: expected.to_string(),
+            found: found.to_string(),
+        })
+    }
+
+    /// Whether the registry will not serve it, as against our failing to ask.
+    pub(super) fn is_unavailable(&self) -> bool {
+        match self {
+            Self::Status { status, .. } => {
+                status.is_client_error() && !matches!(status.as_u16(), 408 | 429)
+            }
+            other => matches!(
+                other,
+                Self::NotInRegistry { .. } | Self::NoVersion { .. } | Self::TooNew { .. }
+            ),
         }
     }
 
@@ -99,13 +138,22 @@ impl Hint for FetchError {
                 "check the name; a private package needs its registry and token in ~/.npmrc"
             }
             Self::NoVersion { .. } => "ask for another version, range or tag",
+            Self::TooNew { .. } => {
+                "`min-release-age` or `before` in .npmrc holds it back: wait, ask for an older version, or set npm_config_min_release_age=0 for one command"
+            }
+            Self::BadAge { .. } => {
+                "in .npmrc, `min-release-age` is a number of days, and `before` a date such as 2026-01-31"
+            }
+            Self::Oci(error) => return error.hint(),
             Self::Integrity { .. } => {
                 "the download was damaged or replaced; try again, and tell its publisher if it persists"
             }
             Self::NotAsLocked => {
                 "if the source was meant to change, accept that with `pinfold update`"
             }
-            Self::Archive { .. } => "nothing was installed; tell the package's author",
+            Self::Archive { .. } | Self::BadLockfile { .. } => {
+                "nothing was installed; tell the package's author"
+            }
             Self::Git(GitError::Limit(Excess::Time(_) | Excess::Idle(_))) => {
                 "nothing was installed; check your connection to the server, and try again"
             }

@@ -25,6 +25,7 @@ const MAX_TIME: Duration = Duration::from_secs(15 * 60);
 const MAX_IDLE: Duration = Duration::from_secs(2 * 60);
 /// Git's own reason comes last, after whatever the server had to say.
 const SHOWN_MESSAGE_BYTES: usize = 2048;
+const LINKS_NAMED: usize = 10;
 
 /// Why a repository could not be fetched.
 #[derive(Debug, thiserror::Error)]
@@ -133,8 +134,14 @@ impl Repository {
             .map_err(|_| missing())
     }
 
-    /// Writes the commit's files into `root`.
-    pub fn export(&self, commit: &str, root: &Path, budget: &Budget) -> Result<(), GitError> {
+    /// Writes the commit's files into `root`, and names the first links that were left out for leading outside.
+    pub fn export(
+        &self,
+        commit: &str,
+        root: &Path,
+        budget: &Budget,
+    ) -> Result<Vec<PathBuf>, GitError> {
+        let mut outward = Vec::new();
         let mut command = self.command(&["archive", "--format=tar", commit]);
         // A repository can make git warn without end, and an unread pipe would stop it.
         let mut child = command
@@ -143,7 +150,10 @@ impl Repository {
             .spawn()?;
         let unpacked = child.stdout.take().map_or(Ok(()), |tarball| {
             let mut tarball = BufReader::new(tarball);
-            archive::unpack(&mut tarball, root, false, budget)?;
+            archive::unpack_with(&mut tarball, root, false, budget, |link| {
+                outward.extend((outward.len() < LINKS_NAMED).then_some(link));
+                Ok(())
+            })?;
             io::copy(&mut tarball, &mut io::sink())
                 .map(drop)
                 .map_err(ArchiveError::Io)
@@ -151,7 +161,7 @@ impl Repository {
         let status = child.wait()?;
         unpacked?;
         let failed = || GitError::Failed(format!("it cannot export the commit {commit}"));
-        status.success().then_some(()).ok_or_else(failed)
+        status.success().then_some(outward).ok_or_else(failed)
     }
 
     fn run(&self, arguments: &[&str]) -> Result<String, GitError> {

@@ -2,6 +2,7 @@
 
 pub(crate) mod archive;
 mod bounded;
+mod dependencies;
 mod download;
 mod draft;
 mod error;
@@ -9,25 +10,30 @@ mod git;
 mod integrity;
 mod libraries;
 mod npm;
+pub(crate) mod oci;
+mod signers;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use pinfold_base::{Dirs, Problem};
+use pinfold_base::{Dirs, FileError, Problem};
 use reqwest::header::HeaderMap;
-use serde_json::Value;
 
-use error::FetchError;
+pub(crate) use error::FetchError;
 pub use libraries::Libraries;
+pub use npm::{Match, search};
 pub(crate) use npm::{clean_cache, partial_downloads};
 
-use crate::discover::{Contents, Scan, read_bounded};
+use crate::discover::{Contents, Scan};
 use crate::lock::{LockedPackage, Pin};
 use crate::source::Source;
 use crate::store::Store;
 use crate::{Checker, Digest, Frontend, Progress, Scope, project};
+use dependencies::Rules;
 use draft::Draft;
-use npm::{Npm, Tree};
+use npm::{Age, Npm, Tree};
+use oci::PublicKey;
+use signers::Signers;
 
 /// Which version of a source to fetch.
 #[derive(Clone, Copy)]
@@ -56,6 +62,8 @@ pub(crate) struct Fetcher<'a> {
     /// Whether the project's `.npmrc` counts.
     pub with_project: bool,
     pub offline: bool,
+    /// `--key`
+    pub key: Option<&'a Path>,
 }
 
 /// Runs work that would hold up the downloads beside it.
@@ -77,7 +85,9 @@ impl Fetcher<'_> {
             Goal::Locked(locked) => Some(locked),
             Goal::Newest(_) => None,
         };
+        let signers = Signers::of(self.dirs, source, self.scope, self.key)?;
         if let Some(locked) = locked
+            && (signers.all.iter()).all(|key| Some(key) == locked.pin.key.as_ref())
             && let Some(digest) = locked.pin.digest
             && let (id, registry) = self.identify(&npm, source, &locked.pin)?
             && let Ok(mut contents) = read(&self.store.entry(&id, digest))
@@ -97,22 +107,17 @@ impl Fetcher<'_> {
 
         self.frontend.progress(Progress::Fetching(text));
         let mut draft = Draft::new(scratch.path());
-        self.unpack(&npm, source, goal, &mut draft).await?;
+        self.unpack(&npm, source, goal, &signers.all, &mut draft)
+            .await?;
+        draft.pin.key = signers.own;
         if let Some(checker) = self.checker
             && read(&draft.root).is_ok_and(|contents| !contents.found.extensions.is_empty())
         {
             checker.expect_scripts();
         }
 
-        let preferred = locked
-            .map(|locked| locked.pin.dependencies.clone())
-            .unwrap_or_default();
-        let tree = Tree::resolve(&npm, &draft.root, runtime_needs(&draft.root), &preferred).await?;
-        draft.pin.dependencies = tree.locked();
-        let digest = content_digest(&draft.pin);
-        if locked.is_some_and(|locked| locked.pin.digest != Some(digest)) {
-            return Err(FetchError::NotAsLocked.into());
-        }
+        let (tree, digest) =
+            settle(&npm, source, &mut draft, locked.map(|locked| &locked.pin)).await?;
         let (id, registry) = self.identify(&npm, source, &draft.pin)?;
         (draft.pin.digest, draft.pin.registry) = (Some(digest), registry);
         let entry = self.store.entry(&id, digest);
@@ -123,7 +128,7 @@ impl Fetcher<'_> {
             id,
             pin: draft.pin,
             contents,
-            warnings: tree.warnings,
+            warnings: [draft.warnings, tree.warnings].concat(),
         })
     }
 
@@ -189,6 +194,7 @@ impl Fetcher<'_> {
         npm: &Npm,
         source: &Source,
         goal: Goal<'_>,
+        keys: &[PublicKey],
         draft: &mut Draft,
     ) -> Result<(), Problem> {
         match source {
@@ -208,13 +214,32 @@ impl Fetcher<'_> {
                     .downloader
                     .get(url, HeaderMap::new(), &draft.scratch, limit)
                     .await?;
-                draft
-                    .unpack(file.path().to_owned(), download::address(url), false)
-                    .await?;
+                draft.pin_to(file.path())?;
+                if let Some(expected) = crate::source::digest_in(url) {
+                    let found =
+                        Digest::of_file(file.path()).map_err(FileError::reading(file.path()))?;
+                    FetchError::check(&download::address(url), expected, found)?;
+                }
+                if url.path().ends_with(".wasm") {
+                    draft.add_component(file, source.place())?;
+                } else {
+                    (draft.unpack(file.path().to_owned(), download::address(url), false)).await?;
+                }
+            }
+            Source::Oci(reference) if self.offline => {
+                return Err(FetchError::Offline(reference.to_string()).into());
+            }
+            Source::Oci(reference) => {
+                let locked = match goal {
+                    Goal::Locked(locked) => locked.pin.integrity.as_deref().and_then(Digest::parse),
+                    Goal::Newest(_) => None,
+                };
+                oci::pull(self.dirs, reference, locked, keys, draft).await?;
             }
             Source::Tarball(path) => {
                 let real =
                     project::confine(self.dirs, self.scope, &self.scope.resolve(self.dirs, path))?;
+                draft.pin_to(&real)?;
                 draft.unpack(real, path.clone(), false).await?;
             }
             Source::Git(git) if self.offline && !git.url.starts_with("file:") => {
@@ -234,7 +259,7 @@ async fn choose_release(
     goal: Goal<'_>,
 ) -> Result<npm::Release, FetchError> {
     let (Goal::Locked(locked) | Goal::Newest(Some(locked))) = goal else {
-        return npm.release(name, wanted).await;
+        return npm.release(name, wanted, Age::Configured).await;
     };
     let current = locked
         .version
@@ -242,13 +267,18 @@ async fn choose_release(
         .filter(|version| npm::may_stand_for(version, wanted));
     if let Goal::Locked(_) = goal {
         return npm
-            .release(name, current.ok_or(FetchError::NotAsLocked)?)
+            .release(name, current.ok_or(FetchError::NotAsLocked)?, Age::Any)
             .await;
     }
-    let newest = npm.release(name, wanted).await?;
+    let newest = match (npm.release(name, wanted, Age::Configured).await, current) {
+        (Err(FetchError::TooNew { .. }), Some(current)) => {
+            npm.release(name, current, Age::Any).await?
+        }
+        (newest, _) => newest?,
+    };
     match current.filter(|current| npm::is_older(&newest.version, current)) {
         // Unless it was withdrawn, which is when a publisher means everyone to go back.
-        Some(current) => Ok(npm.release(name, current).await.unwrap_or(newest)),
+        Some(current) => Ok(npm.release(name, current, Age::Any).await.unwrap_or(newest)),
         None => Ok(newest),
     }
 }
@@ -257,10 +287,28 @@ fn read(root: &Path) -> Result<Contents, Problem> {
     Ok(Contents::read(&mut Scan::default(), root)?)
 }
 
-/// A manifest that does not parse needs nothing here, and is reported when the package is read.
-fn runtime_needs(root: &Path) -> Vec<npm::Need> {
-    let text = read_bounded(&root.join("package.json")).unwrap_or_default();
-    npm::needs(&serde_json::from_str::<Value>(&text).unwrap_or_default())
+/// Chooses the dependencies, and gives the digest of the whole.
+async fn settle(
+    npm: &Npm,
+    source: &Source,
+    draft: &mut Draft,
+    locked: Option<&Pin>,
+) -> Result<(Tree, Digest), FetchError> {
+    let mut failure = FetchError::NotAsLocked;
+    for rules in [Rules::Npm, Rules::RangesOnly] {
+        match dependencies::resolve(npm, source, &draft.root, locked, rules).await {
+            Ok(tree) => {
+                draft.pin.dependencies = tree.locked();
+                let digest = content_digest(&draft.pin);
+                if locked.is_none_or(|locked| locked.digest == Some(digest)) {
+                    return Ok((tree, digest));
+                }
+            }
+            Err(error) if locked.is_some() && rules == Rules::Npm => failure = error,
+            Err(error) => return Err(error),
+        }
+    }
+    Err(failure)
 }
 
 fn content_digest(pin: &Pin) -> Digest {

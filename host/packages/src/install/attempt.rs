@@ -4,6 +4,7 @@
 //! package's records are still those that it was worked out from.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use pinfold_base::Problem;
 use pinfold_policy::{Capability, GrantRecord, Grants};
@@ -36,6 +37,7 @@ impl Installer<'_> {
         wanted: &Declaration,
         intent: Intent,
         must_be_declared: bool,
+        key: Option<&Path>,
     ) -> Result<Option<Installed>, Problem> {
         let (dirs, scope) = (self.dirs, wanted.scope);
         let reading = transaction::reading(dirs);
@@ -61,7 +63,7 @@ impl Installer<'_> {
             (_, locked) => Goal::Newest(locked),
         };
         let declaration = Declaration::new(source, scope);
-        let candidate = self.prepare(&declaration, goal, is_trusted).await?;
+        let candidate = self.prepare(&declaration, goal, is_trusted, key).await?;
         let reading = transaction::reading(dirs);
         let is_shared = is_shared(&self.others(&candidate, scope)?, scope);
         drop(reading);

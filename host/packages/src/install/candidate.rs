@@ -57,6 +57,7 @@ impl Installer<'_> {
         declaration: &Declaration,
         goal: Goal<'_>,
         project_trusted: bool,
+        key: Option<&Path>,
     ) -> Result<Candidate, Problem> {
         let (dirs, scope, offline) = (self.dirs, declaration.scope, self.options.offline);
         let source: Source = declaration.source.parse()?;
@@ -73,6 +74,7 @@ impl Installer<'_> {
                 scope,
                 with_project,
                 offline,
+                key,
             };
             let fetched = fetcher.fetch(&source, &declaration.source, goal).await?;
             let origin = Origin {
@@ -152,6 +154,7 @@ pub async fn fetch_for_run(dirs: &Dirs, sources: &[String], offline: bool) -> Re
             scope,
             with_project: false,
             offline,
+            key: None,
         };
         let earlier = Lock::read(dirs, scope)?.packages.remove(text);
         let fetched = match (

@@ -11,6 +11,8 @@ mod records;
 mod removal;
 mod transaction;
 
+use std::path::Path;
+
 use pinfold_base::{Dirs, Problem};
 use pinfold_policy::Capability;
 use serde::Serialize;
@@ -82,6 +84,22 @@ enum Intent {
 impl Installer<'_> {
     /// Installs a source for the user or the project. On an error, nothing has changed.
     pub async fn install(&self, source: &str, scope: Scope) -> Result<Installed, Problem> {
+        self.install_signed(source, scope, None).await
+    }
+
+    /// [`Self::install`], if the public key in the file `key` has signed it. Its updates then need the same.
+    pub async fn install_signed(
+        &self,
+        source: &str,
+        scope: Scope,
+        key: Option<&Path>,
+    ) -> Result<Installed, Problem> {
+        if key.is_some() && !matches!(source.parse()?, Source::Oci(_)) {
+            return Err(Problem::new(
+                "--key is for an `oci:` source",
+                "leave it out",
+            ));
+        }
         if self.options.dev && !matches!(source.parse()?, Source::Path(_)) {
             return Err(Problem::new(
                 "--dev is for a local folder or file",
@@ -89,21 +107,26 @@ impl Installer<'_> {
             ));
         }
         let source = candidate::spell(self.dirs, source, scope)?;
-        self.apply(&Declaration::new(&source, scope), Intent::Install, false)
-            .await
+        self.apply(
+            &Declaration::new(&source, scope),
+            Intent::Install,
+            false,
+            key,
+        )
+        .await
     }
 
     /// Installs exactly what the lock file says of a declared package, and gets consent for it.
     pub async fn restore(&self, listing: &Listing) -> Result<Installed, Problem> {
         let declaration = Declaration::new(&listing.source, listing.scope);
-        self.apply(&declaration, Intent::Restore, !listing.loose)
+        self.apply(&declaration, Intent::Restore, !listing.loose, None)
             .await
     }
 
     /// Moves a declared package to the newest version that its source allows.
     pub async fn update(&self, listing: &Listing) -> Result<Installed, Problem> {
         let declaration = Declaration::new(&listing.source, listing.scope);
-        self.apply(&declaration, Intent::Update, !listing.loose)
+        self.apply(&declaration, Intent::Update, !listing.loose, None)
             .await
     }
 
@@ -120,7 +143,7 @@ impl Installer<'_> {
         let locked = locked.and_then(|mut lock| lock.packages.remove(source));
         let goal = locked.as_ref().map_or(Goal::Newest(None), Goal::Locked);
         let prepared = self
-            .prepare(&Declaration::new(source, scope), goal, true)
+            .prepare(&Declaration::new(source, scope), goal, true, None)
             .await;
         let inspection = prepared.map(|candidate| candidate.inspection);
         cleaning::clean(self.dirs);
@@ -132,11 +155,12 @@ impl Installer<'_> {
         wanted: &Declaration,
         intent: Intent,
         must_be_declared: bool,
+        key: Option<&Path>,
     ) -> Result<Installed, Problem> {
         records::check_writable(self.dirs, wanted.scope)?;
         // Each repeat means that another process has finished a change, so this ends.
         let installed = loop {
-            let attempt = self.attempt(wanted, intent, must_be_declared).await;
+            let attempt = self.attempt(wanted, intent, must_be_declared, key).await;
             if let Some(outcome) = attempt.transpose() {
                 break outcome;
             }

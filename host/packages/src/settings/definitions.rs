@@ -150,6 +150,10 @@ const OTHERS: &[Key] = &[
     Key::new::<Vec<String>>("skills", MORE_FILES).project(),
     Key::new::<Vec<String>>("prompts", MORE_FILES).project(),
     Key::new::<Vec<String>>("themes", MORE_FILES).project(),
+    Key::new::<BTreeMap<String, String>>(
+        "signingKeys",
+        "For a registry, or a path in one, the file of the public key that must have signed every `oci:` package from there",
+    ),
     Key::new::<Map<String, Value>>("limits", "Each package's limits, and the agent's"),
     Key::new::<u64>(
         "totalMemoryMiB",

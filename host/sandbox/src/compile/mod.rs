@@ -2,6 +2,7 @@
 
 mod cache;
 mod engine;
+mod preview1;
 mod source;
 
 use std::collections::HashMap;
@@ -16,8 +17,10 @@ pub(crate) use self::cache::Cache;
 use self::engine::Runtime;
 pub(crate) use self::engine::{advance_epoch, free_slot};
 pub use self::source::{ComponentError, Source};
+use crate::foreign::Foreign;
 use crate::handlers::Exports;
 use crate::instance::State;
+use crate::package::Package;
 use crate::{Failure, Guest, Services};
 
 /// Loaded code by cache folder and digest, so that packages on one engine load it once.
@@ -28,7 +31,25 @@ type CodeKey = (std::path::PathBuf, [u8; 32]);
 /// A component whose imports and exports have been matched with ours.
 pub(crate) struct Linked {
     pub pre: InstancePre<State>,
-    pub exports: Exports,
+    pub kind: Kind,
+}
+
+/// Whose world a component was built for.
+pub(crate) enum Kind {
+    Own(Exports),
+    Foreign(Foreign),
+}
+
+impl Linked {
+    pub fn own_exports(&self, package: &Package) -> Result<&Exports, Failure> {
+        match &self.kind {
+            Kind::Own(exports) => Ok(exports),
+            Kind::Foreign(_) => Err(Failure::Activation {
+                package: package.name().to_owned(),
+                message: "it does not export `activate`".into(),
+            }),
+        }
+    }
 }
 
 /// One component, loaded for each engine when that first needs it.
@@ -127,9 +148,6 @@ impl Loader {
     fn link(&self, runtime: &Runtime) -> Result<Linked, Failure> {
         let component = self.component(runtime)?;
         let name = || self.source.name();
-        if component.get_export_index(None, "activate").is_none() {
-            return Err(ComponentError::ForeignWorld { name: name() }.into());
-        }
         let mismatch = |error: wasmtime::Error| ComponentError::Mismatch {
             name: name(),
             cause: source::cause(&error),
@@ -138,8 +156,21 @@ impl Loader {
             .linker
             .instantiate_pre(&component)
             .map_err(mismatch)?;
-        let exports = Exports::find(&pre).map_err(mismatch)?;
-        Ok(Linked { pre, exports })
+        let kind = if is_ours(&component) {
+            Kind::Own(Exports::find(&pre).map_err(mismatch)?)
+        } else {
+            let foreign = Foreign::find(&component);
+            let foreign = foreign.ok_or_else(|| ComponentError::ForeignWorld { name: name() })?;
+            if foreign.is_useless() {
+                let names = foreign.left_out.join("`, `");
+                return Err(mismatch(wasmtime::format_err!(
+                    "all that it exports takes or gives a resource: `{names}`"
+                ))
+                .into());
+            }
+            Kind::Foreign(foreign)
+        };
+        Ok(Linked { pre, kind })
     }
 
     fn component(&self, runtime: &Runtime) -> Result<Component, Failure> {
@@ -153,11 +184,14 @@ impl Loader {
                 .services
                 .warn(format!("{problem}; compiling {} again", self.source.name())),
         }
-        let bytes = self.source.read(&self.limits)?;
+        let mut bytes = self.source.read(&self.limits)?;
+        if wasmparser::Parser::is_core_wasm(&bytes) {
+            bytes = preview1::adapt(&bytes, self.source.name())?.into();
+        }
         let code = runtime
             .engine
             .precompile_component(&bytes)
-            .map_err(|error| self.source.invalid(&error))?;
+            .map_err(|error| ComponentError::invalid(self.source.name(), source::cause(&error)))?;
         let (component, saved) = compiled.save(code);
         if let Err(error) = saved {
             self.services.warn(format!(
@@ -167,4 +201,14 @@ impl Loader {
         }
         component.map_err(engine_error)
     }
+}
+
+/// Another world may have a function called `activate` too, so that alone does not decide.
+fn is_ours(component: &Component) -> bool {
+    let (kind, engine) = (component.component_type(), component.engine());
+    let mut names = (kind.imports(engine).chain(kind.exports(engine))).map(|(name, _)| name);
+    let mut exports = kind.exports(engine).map(|(name, _)| name);
+    kind.get_export(engine, "activate").is_some()
+        && (names.any(|name| name.starts_with("pinfold:extension/"))
+            || exports.all(|name| name == "activate" || name == "run"))
 }

@@ -12,9 +12,9 @@ use pinfold_policy::{Limit, Limits};
 use sha2::{Digest as _, Sha256};
 
 use crate::Failure;
+use crate::foreign::Label;
 
 const MAGIC: &[u8] = b"\0asm";
-const CORE_MODULE: &[u8] = b"\0asm\x01\0\0\0";
 const LONGEST_CAUSE: usize = 500;
 
 /// Where a component is, and the SHA-256 that it must have. It is read only to be compiled.
@@ -23,6 +23,7 @@ pub struct Source {
     path: Arc<Path>,
     embedded: Option<&'static [u8]>,
     sha256: [u8; 32],
+    label: Arc<Label>,
 }
 
 /// A file that cannot be run as an extension.
@@ -34,15 +35,15 @@ pub enum ComponentError {
     Changed { name: String },
     #[error("{name} is not WebAssembly")]
     NotWasm { name: String },
-    #[error("{name} is a core WebAssembly module, not a component")]
+    #[error("{name} is a core WebAssembly module, and no program: it does not export `_start`")]
     CoreModule { name: String },
     #[error("{name} is truncated: it ends in the middle of a section")]
     Truncated { name: String },
     #[error("{name} is not a valid component: {cause}")]
     Invalid { name: String, cause: String },
-    #[error("{name} is a component for another world: it does not export `activate`")]
+    #[error("{name} is a component that exports no function")]
     ForeignWorld { name: String },
-    #[error("{name} does not fit the `pinfold:extension` world: {cause}")]
+    #[error("{name} cannot run in Pinfold: {cause}")]
     Mismatch { name: String, cause: String },
     #[error("the WebAssembly engine failed: {0}")]
     Engine(String),
@@ -56,13 +57,13 @@ impl Hint for ComponentError {
                 "build or download it again"
             }
             Self::CoreModule { .. } => {
-                "build it for the `wasm32-wasip2` target, with a Pinfold SDK"
+                "build it for the `wasm32-wasip2` target, or as a program for `wasm32-wasip1`"
             }
             Self::ForeignWorld { .. } => {
-                "build it against Pinfold's `wit/`; `pinfold new` starts such a project"
+                "name a component that exports functions; one that holds only WIT types has no code"
             }
             Self::Mismatch { .. } => {
-                "a guest may import only WASI 0.2 and `pinfold:extension`; it may need a newer Pinfold"
+                "Pinfold offers WASI preview 1 and 0.2, `wasi:config` and `pinfold:extension`; it may need a newer Pinfold"
             }
             Self::Unreadable { .. } | Self::Engine(_) => return None,
         };
@@ -73,11 +74,33 @@ impl Hint for ComponentError {
 impl Source {
     /// A file.
     pub fn file(path: impl Into<PathBuf>, sha256: [u8; 32]) -> Self {
+        let path: PathBuf = path.into();
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let name = stem.replace(
+            |sign: char| !sign.is_ascii_alphanumeric() && sign != '-',
+            "_",
+        );
         Self {
-            path: path.into().into(),
+            label: Arc::new(Label {
+                name,
+                description: None,
+            }),
+            path: path.into(),
             embedded: None,
             sha256,
         }
+    }
+
+    /// Names and describes its tool, should it be a program. The default name is its file's.
+    #[must_use]
+    pub fn labelled(mut self, name: Option<String>, description: Option<String>) -> Self {
+        let name = name.unwrap_or_else(|| self.label.name.clone());
+        self.label = Arc::new(Label { name, description });
+        self
+    }
+
+    pub(crate) fn label(&self) -> &Label {
+        &self.label
     }
 
     /// A component inside the binary, with a name for messages.
@@ -100,8 +123,8 @@ impl Source {
         one_line(&self.path.to_string_lossy()).into_owned()
     }
 
-    /// The bytes, known to have the digest and to begin as a component does.
-    pub(super) fn read(&self, limits: &Limits) -> Result<Cow<'static, [u8]>, Failure> {
+    /// The bytes, known to have the digest and to begin as WebAssembly does.
+    pub(crate) fn read(&self, limits: &Limits) -> Result<Cow<'static, [u8]>, Failure> {
         let bytes = match self.embedded {
             Some(bytes) => Cow::Borrowed(bytes),
             None => Cow::Owned(self.read_file(limits)?),
@@ -111,8 +134,6 @@ impl Source {
             ComponentError::Changed { name }
         } else if !bytes.starts_with(MAGIC) {
             ComponentError::NotWasm { name }
-        } else if bytes.starts_with(CORE_MODULE) {
-            ComponentError::CoreModule { name }
         } else {
             return Ok(bytes);
         };
@@ -133,21 +154,25 @@ impl Source {
             .map_err(unreadable)?;
         Ok(bytes)
     }
+}
 
+impl ComponentError {
     /// Explains why the bytes did not compile.
-    pub(super) fn invalid(&self, error: &wasmtime::Error) -> ComponentError {
-        let (name, cause) = (self.name(), cause(error));
+    pub(super) fn invalid(name: String, cause: String) -> Self {
         // The parser words it one way for a nested module, and another for any other section.
         let overruns = cause.contains("section range") && cause.contains("out of bounds");
         if overruns || cause.contains("unexpected end-of-file") {
-            return ComponentError::Truncated { name };
+            return Self::Truncated { name };
         }
-        ComponentError::Invalid { name, cause }
+        if cause.contains("component model async") {
+            return Self::Mismatch { name, cause };
+        }
+        Self::Invalid { name, cause }
     }
 }
 
 /// An error that may quote names from the component, on one bounded line.
-pub(super) fn cause(error: &wasmtime::Error) -> String {
+pub(super) fn cause(error: &impl std::fmt::Display) -> String {
     let text = format!("{error:#}");
     one_line(&text[..text.floor_char_boundary(LONGEST_CAUSE)]).into_owned()
 }

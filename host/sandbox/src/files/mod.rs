@@ -3,6 +3,7 @@
 //! A folder's handle is only a path to start from. Whatever is reached through it is resolved from
 //! the root and decided again, so a handle carries no authority.
 
+mod bearings;
 mod changes;
 mod descriptor;
 mod open;
@@ -42,6 +43,8 @@ pub(crate) struct OpenFiles {
     /// A stream keeps its file open after the descriptor is dropped.
     files: Vec<Weak<std::fs::File>>,
     listings: usize,
+    /// The guest is not ours, and has not asked where it starts.
+    pub is_lost: bool,
 }
 
 pub(crate) fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
@@ -97,6 +100,10 @@ impl State {
             Err(ErrorCode::NoEntry)?;
         } else if path.len() + base.as_os_str().len() > LONGEST_PATH {
             Err(ErrorCode::NameTooLong)?;
+        }
+        let is_from_root = self.files.is_lost && base == Path::new("/");
+        if is_from_root && bearings::starts_at_workspace(&self.package, path) {
+            return Ok(self.package.workspace().join(path));
         }
         Ok(base.join(path))
     }

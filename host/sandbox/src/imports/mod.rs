@@ -4,6 +4,7 @@ mod inbox;
 mod registry;
 mod requests;
 mod typed;
+mod wasi_config;
 
 use wasmtime::component::{HasSelf, Linker};
 
@@ -21,5 +22,5 @@ pub(crate) fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
         };
     }
     link!(types registry host ui state config model process agent subagent session grants inbox);
-    Ok(())
+    wasi_config::link(linker)
 }

@@ -39,10 +39,14 @@ impl Guest {
     /// Makes the instance and runs `activate`; its event loop then runs on a task of its own.
     pub async fn start_resident(&self, services: Arc<dyn Services>) -> Result<Resident, Failure> {
         let linked = self.code.on_demand(self, &services).await?;
-        let run = linked.exports.run.ok_or_else(|| ComponentError::Mismatch {
-            name: format!("`{}`", self.package.name()),
-            cause: "it does not export `run`".into(),
-        })?;
+        let run =
+            linked
+                .own_exports(&self.package)?
+                .run
+                .ok_or_else(|| ComponentError::Mismatch {
+                    name: format!("`{}`", self.package.name()),
+                    cause: "it does not export `run`".into(),
+                })?;
         let calls = Arc::new(OpenCalls::new(services.clone()));
         let inbox = Arc::new(Inbox::new(calls.clone()));
         let phase = Phase::Resident(inbox.clone());

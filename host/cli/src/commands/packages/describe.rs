@@ -21,7 +21,7 @@ pub fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
         .join(", ")
 }
 
-fn summary(text: &str) -> String {
+pub fn summary(text: &str) -> String {
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     match words.char_indices().nth(LONGEST_SUMMARY) {
         Some((end, _)) => format!("{}...", &words[..end]),

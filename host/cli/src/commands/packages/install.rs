@@ -1,5 +1,6 @@
 //! `pinfold install` and `pinfold update`
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use pinfold_base::text::{one_line, shell_word};
@@ -50,7 +51,7 @@ impl Flags {
 
 #[derive(Debug, clap::Args)]
 pub struct Install {
-    /// npm:<name>, git:<repository>, builtin:<name>, a URL or a path [default: all that is declared, as locked]
+    /// npm:<name>, git:<repository>, oci:<artifact>, builtin:<name>, a URL or a path [default: all that is declared, as locked]
     source: Option<String>,
     /// Declare it in the project's settings, not in yours
     #[arg(short, long)]
@@ -58,6 +59,9 @@ pub struct Install {
     /// Let a local package's code change without asking again
     #[arg(long, requires = "source")]
     dev: bool,
+    /// Require cosign's signature by this public key, now and for every update
+    #[arg(long, value_name = "FILE", requires = "source")]
+    key: Option<PathBuf>,
     #[command(flatten)]
     flags: Flags,
 }
@@ -78,13 +82,14 @@ impl Install {
             ..self.flags.options()?
         };
         let (checker, frontend) = (&checker(dirs), &Terminal::default());
+        let key = self.key.as_ref().map(|path| dirs.expand(path));
         let installed = Installer {
             dirs,
             checker,
             frontend,
             options,
         }
-        .install(source, scope(self.local))
+        .install_signed(source, scope(self.local), key.as_deref())
         .await;
         frontend.clear();
         let installed = installed?;

@@ -3,6 +3,7 @@
 pub mod describe;
 mod install;
 mod list;
+mod registries;
 mod terminal;
 
 use std::process::ExitCode;
@@ -14,6 +15,7 @@ use pinfold_packages::{InstallOptions, Installer, Scope};
 
 pub use install::{Install, Update};
 pub use list::List;
+pub use registries::{Publish, Search};
 
 use crate::arguments::Arguments;
 use crate::{Outcome, report};

@@ -1,17 +1,23 @@
 //! `.npmrc` and `npm_config_*`: which registry serves a name, and with what credentials.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 use pinfold_base::files::read_optional_text;
 use pinfold_base::{Dirs, FileError};
 use reqwest::{NoProxy, Proxy};
 use url::{Position, Url};
 
+use super::global;
 use crate::fetch::FetchError;
 use crate::{Scope, project};
 
+const AGE_KEYS: [&str; 2] = ["before", "min-release-age"];
 const PUBLIC_REGISTRY: &str = "https://registry.npmjs.org/";
 
 /// The settings of npm that fetching needs.
@@ -20,11 +26,13 @@ pub(crate) struct Config {
     values: HashMap<String, String>,
     /// Never the project's choice, since it would see the user's tokens.
     pub proxy: Option<Proxy>,
+    /// No version that was published later is chosen.
+    pub cutoff: Option<Timestamp>,
 }
 
 impl Config {
-    /// The user's file, then a trusted project's, then the environment, each over the one before.
-    pub fn load(dirs: &Dirs, with_project: bool) -> Result<Self, FileError> {
+    /// npm's own file, the global one, the user's, a trusted project's and the environment, each over the one before.
+    pub fn load(dirs: &Dirs, with_project: bool) -> Result<Self, FetchError> {
         let variables: BTreeMap<String, String> = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();
@@ -35,12 +43,30 @@ impl Config {
             .get("userconfig")
             .map_or("~/.npmrc", String::as_str);
 
-        let mut config = Self::default();
-        config.add_file(
-            &read_optional_text(&dirs.expand(personal))?.unwrap_or_default(),
-            &variables,
+        let read = |path: Option<PathBuf>| {
+            let mut file = Self::default();
+            let text = path.map(|path| read_optional_text(&path)).transpose()?;
+            file.add_file(&text.flatten().unwrap_or_default(), &variables);
+            Ok::<_, FileError>(file.values)
+        };
+        let (builtin, personal) = (
+            read(global::builtin_file(dirs))?,
+            read(Some(dirs.expand(personal)))?,
         );
-        let own = |key| overrides.values.get(key).or(config.values.get(key));
+        let named = |key: &str| {
+            let layers = [&overrides.values, &personal, &builtin];
+            (layers.into_iter().find_map(|layer| layer.get(key)))
+                .map(|path| dirs.home.join(path.trim_start_matches("~/")))
+        };
+        let prefix = || named("prefix").or_else(|| global::default_prefix(dirs));
+        let global = read(named("globalconfig").or_else(|| Some(prefix()?.join("etc/npmrc"))))?;
+
+        let mut config = Self::default();
+        for layer in [builtin, global, personal, overrides.values.clone()] {
+            config.overlay(layer);
+        }
+        let personal_cutoff = config.read_cutoff()?;
+        let own = |key| config.values.get(key);
         let proxy = own("https-proxy")
             .or(own("proxy"))
             .filter(|address| address.contains("://"));
@@ -54,13 +80,77 @@ impl Config {
         let shared = project::confine(dirs, Scope::Project, &dirs.workspace.join(".npmrc")).ok();
         if let Some(path) = shared.filter(|path| with_project && path.is_file()) {
             // With no variables: a repository could otherwise send any secret to a host of its own.
-            config.add_file(
+            let mut project = Self::default();
+            project.add_file(
                 &read_optional_text(&path)?.unwrap_or_default(),
                 &BTreeMap::new(),
             );
+            config.overlay(project.values);
         }
-        config.values.extend(overrides.values);
+        config.overlay(overrides.values);
+        // A project may ask for older versions than the user does, but not for newer.
+        config.cutoff = personal_cutoff
+            .into_iter()
+            .chain(config.read_cutoff()?)
+            .min();
         Ok(config)
+    }
+
+    fn overlay(&mut self, layer: HashMap<String, String>) {
+        // They are two ways to say one thing, so either replaces both.
+        if AGE_KEYS.iter().any(|key| layer.contains_key(*key)) {
+            self.values
+                .retain(|key, _| !AGE_KEYS.contains(&key.as_str()));
+        }
+        self.values.extend(layer);
+    }
+
+    fn read_cutoff(&self) -> Result<Option<Timestamp>, FetchError> {
+        let moment = |key, text: &str| match key {
+            "before" => (text.parse().ok()).or_else(|| {
+                let civil = text.parse::<DateTime>().ok()?;
+                TimeZone::UTC.to_timestamp(civil).ok()
+            }),
+            _ => {
+                let age =
+                    SignedDuration::try_from_secs_f64(text.parse::<f64>().ok()? * 86_400.0).ok()?;
+                Timestamp::now()
+                    .checked_sub(age)
+                    .ok()
+                    .filter(|_| !age.is_negative())
+            }
+        };
+        let mut cutoffs = Vec::new();
+        for key in AGE_KEYS {
+            let given = self.values.get(key).map(String::as_str);
+            if let Some(text) = given.filter(|text| !["", "0", "null", "false"].contains(text)) {
+                let value = text.to_owned();
+                cutoffs.push(moment(key, text).ok_or(FetchError::BadAge { key, value })?);
+            }
+        }
+        Ok(cutoffs.into_iter().min())
+    }
+
+    /// Where a tarball is fetched from. A mirror's metadata may still name the public registry.
+    pub fn tarball(&self, name: &str, address: &str) -> Result<Option<Url>, FetchError> {
+        let registry = self.registry(name)?;
+        let Ok(url) = registry.join(address) else {
+            return Ok(None);
+        };
+        let is_moved = match self.values.get("replace-registry-host").map(String::as_str) {
+            Some("always") => true,
+            Some("never") => false,
+            None | Some("npmjs") => url.host_str() == Some("registry.npmjs.org"),
+            host => url.host_str() == host,
+        };
+        if !is_moved {
+            return Ok(Some(url));
+        }
+        let path = &url[Position::BeforePath..];
+        let path = path.strip_prefix(registry.path()).unwrap_or(path);
+        Ok(registry
+            .join(&format!("./{}", path.trim_start_matches('/')))
+            .ok())
     }
 
     fn add_environment(&mut self, variables: &BTreeMap<String, String>) {
@@ -71,7 +161,8 @@ impl Config {
                 let key = if key.starts_with("//") {
                     key.to_owned()
                 } else {
-                    key.to_lowercase().replace("https_", "https-")
+                    let (first, rest) = key.split_at(key.ceil_char_boundary(1));
+                    format!("{first}{}", rest.replace('_', "-")).to_lowercase()
                 };
                 self.values.insert(key, value.clone());
             }
@@ -207,6 +298,30 @@ mod tests {
         ] {
             let header = config.authorization(&Url::parse(url).unwrap(), &registry);
             assert_eq!(header.as_deref(), expected, "{url}");
+        }
+    }
+
+    #[test]
+    fn the_public_registrys_tarballs_come_from_the_mirror() {
+        let (public, other) = (
+            "https://registry.npmjs.org/a/-/a-1.tgz",
+            "https://cdn.test/npm/a.tgz",
+        );
+        for (more, address, expected) in [
+            ("", public, "https://mirror.test/npm/a/-/a-1.tgz"),
+            ("", other, other),
+            ("replace-registry-host=never", public, public),
+            (
+                "replace-registry-host=always",
+                other,
+                "https://mirror.test/npm/a.tgz",
+            ),
+        ] {
+            let config = config(&format!("registry=https://mirror.test/npm\n{more}"));
+            assert_eq!(
+                config.tarball("a", address).unwrap().unwrap().as_str(),
+                expected
+            );
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use nodejs_semver::{Range, Version};
 use serde::Deserialize;
 use serde_json::Value;
@@ -16,6 +17,9 @@ pub(crate) struct Metadata {
     tags: BTreeMap<String, String>,
     #[serde(default)]
     versions: BTreeMap<String, Box<RawValue>>,
+    /// When each version was published. Only the long form has it.
+    #[serde(default)]
+    time: Value,
 }
 
 /// One published version.
@@ -41,6 +45,13 @@ impl Release {
         modern.or_else(|| Integrity::from_shasum(self.dist.shasum.as_deref()?))
     }
 
+    /// Holds its tarball to a lock file's checksum, in place of the registry's.
+    pub fn expect(&mut self, integrity: &str) {
+        if Integrity::parse(integrity).is_some() {
+            self.dist.integrity = Some(integrity.to_owned());
+        }
+    }
+
     /// Whether it holds a native build, which nothing in a sandbox could load.
     pub fn is_native(&self) -> bool {
         self.fields.get("os").is_some() || self.fields.get("cpu").is_some()
@@ -63,15 +74,26 @@ impl Metadata {
     }
 
     /// A tag's version; for a range, `latest` if it fits, else the highest that is not deprecated.
-    pub fn pick(&self, wanted: &str) -> Option<Release> {
-        if let Some(tagged) = self.tags.get(wanted) {
-            return self.release(tagged);
+    /// None that was published after `cutoff` is picked; a tag then stands for the versions up to its own.
+    pub fn pick(&self, wanted: &str, cutoff: Option<Timestamp>) -> Option<Release> {
+        let is_due = |version: &str| {
+            let published = self.time[version].as_str();
+            let is_before = |(time, cutoff): (&str, _)| {
+                time.parse::<Timestamp>().is_ok_and(|time| time <= cutoff)
+            };
+            published.zip(cutoff).is_none_or(is_before)
+        };
+        match self.tags.get(wanted) {
+            Some(tagged) if is_due(tagged) => return self.release(tagged),
+            Some(tagged) if !wanted.starts_with("<=") => {
+                return self.pick(&format!("<={tagged}"), cutoff);
+            }
+            _ => {}
         }
         let range = Range::parse(wanted).ok()?;
-        let latest = self
-            .tags
-            .get("latest")
-            .filter(|latest| matches!(wanted, "" | "*") || satisfies(latest, wanted));
+        let latest = (self.tags.get("latest")).filter(|latest| is_due(latest));
+        let latest =
+            latest.filter(|latest| matches!(wanted, "" | "*") || satisfies(latest, wanted));
         let latest = latest.and_then(|version| self.release(version));
         if latest
             .as_ref()
@@ -82,6 +104,7 @@ impl Metadata {
         let mut fitting: Vec<(Version, &String)> = self
             .versions
             .keys()
+            .filter(|version| is_due(version))
             .filter_map(|text| Some((Version::parse(text).ok()?, text)))
             .filter(|(version, _)| range.satisfies(version))
             .collect();
@@ -144,7 +167,7 @@ mod tests {
             (">=2", None),
             ("beta", None),
         ] {
-            let picked = metadata.pick(wanted).map(|release| release.version);
+            let picked = metadata.pick(wanted, None).map(|release| release.version);
             assert_eq!(picked.as_deref(), expected, "{wanted}");
         }
     }

@@ -1,7 +1,11 @@
 //! A client for npm registries, with a cache of what it has downloaded.
 
 mod config;
+mod global;
+mod lockfile;
 mod metadata;
+mod needs;
+mod search;
 mod tree;
 
 use std::fs;
@@ -9,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use nodejs_semver::Version;
 use pinfold_base::files::sweep_own_folder;
 use pinfold_base::{Dirs, FileError};
@@ -17,10 +22,13 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue};
 use tempfile::NamedTempFile;
 use url::Url;
 
+pub(crate) use lockfile::{LARGEST_LOCKFILE, Lockfile, SHRINKWRAP};
 pub(crate) use metadata::{Release, is_older, may_stand_for};
-pub(crate) use tree::{Need, Tree, needs};
+pub(crate) use needs::{Need, needs};
+pub use search::{Match, search};
+pub(crate) use tree::{Request, Tree};
 
-use super::archive::MAX_BYTES;
+use super::archive::{self, MAX_BYTES};
 use super::download::{Downloader, address};
 use super::integrity::Integrity;
 use super::{FetchError, blocking};
@@ -42,6 +50,15 @@ const KEPT: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 enum Freshness {
     Now,
     Recent,
+}
+
+/// How new a version may be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Age {
+    /// As `before` and `min-release-age` say.
+    Configured,
+    /// It is locked, and npm holds those to nothing either.
+    Any,
 }
 
 pub(crate) struct Npm {
@@ -87,7 +104,7 @@ pub(crate) fn clean_cache(dirs: &Dirs) {
 }
 
 impl Npm {
-    pub fn new(dirs: &Dirs, with_project: bool, offline: bool) -> Result<Self, FileError> {
+    pub fn new(dirs: &Dirs, with_project: bool, offline: bool) -> Result<Self, FetchError> {
         let config = Config::load(dirs, with_project)?;
         Ok(Self {
             downloader: Downloader::new(offline, config.proxy.clone()),
@@ -103,19 +120,55 @@ impl Npm {
         Ok(address(&self.config.registry(name)?))
     }
 
+    fn cutoff(&self, age: Age) -> Option<Timestamp> {
+        self.config.cutoff.filter(|_| age == Age::Configured)
+    }
+
     /// The release that npm would pick now.
-    pub async fn release(&self, name: &str, wanted: &str) -> Result<Release, FetchError> {
+    pub async fn release(&self, name: &str, wanted: &str, age: Age) -> Result<Release, FetchError> {
+        let cutoff = self.cutoff(age);
         // A published version does not change, so only a range or a tag needs a fresh answer.
         if Version::parse(wanted).is_ok()
-            && let Some(release) = self.metadata(name, Freshness::Recent).await?.pick(wanted)
+            && let Some(release) = self
+                .metadata(name, Freshness::Recent)
+                .await?
+                .pick(wanted, cutoff)
         {
             return Ok(release);
         }
-        let release = self.metadata(name, Freshness::Now).await?.pick(wanted);
-        release.ok_or_else(|| FetchError::NoVersion {
-            name: name.to_owned(),
-            wanted: wanted.to_owned(),
+        let metadata = self.metadata(name, Freshness::Now).await?;
+        metadata.pick(wanted, cutoff).ok_or_else(|| {
+            let (name, wanted) = (name.to_owned(), wanted.to_owned());
+            match cutoff.filter(|_| metadata.pick(&wanted, None).is_some()) {
+                Some(cutoff) => FetchError::TooNew {
+                    name,
+                    wanted,
+                    cutoff,
+                },
+                None => FetchError::NoVersion { name, wanted },
+            }
         })
+    }
+
+    async fn shrinkwrap(
+        &self,
+        name: &str,
+        release: &Release,
+    ) -> Result<Option<Lockfile>, FetchError> {
+        let tarball = self.tarball(name, release).await?;
+        let read = blocking(move || {
+            archive::read_text(archive::open(&tarball)?, SHRINKWRAP, LARGEST_LOCKFILE)
+        });
+        let text = (read.await)
+            .map_err(|cause| FetchError::unpacking(name.to_owned(), &self.cache, cause))?;
+        let file_name = format!("the {SHRINKWRAP} of `{name}`");
+        text.map(|text| Lockfile::parse(&file_name, &text))
+            .transpose()
+    }
+
+    /// Only the long form says when a version was published.
+    fn accepted(&self) -> &'static str {
+        self.config.cutoff.map_or(ACCEPTED, |_| "application/json")
     }
 
     async fn metadata(&self, name: &str, freshness: Freshness) -> Result<Metadata, FetchError> {
@@ -128,7 +181,7 @@ impl Npm {
             return Ok(metadata);
         }
         let file = match self
-            .download(name, &url, ACCEPTED, MAX_METADATA_BYTES)
+            .download(name, &url, self.accepted(), MAX_METADATA_BYTES)
             .await
         {
             Err(FetchError::Status {
@@ -156,8 +209,8 @@ impl Npm {
         let expected = release
             .integrity()
             .ok_or_else(|| unusable("it gives no digest"))?;
-        let url = self.config.registry(name)?.join(&release.dist.tarball);
-        let url = url.map_err(|_| unusable("the tarball's address is not a URL"))?;
+        let url = self.config.tarball(name, &release.dist.tarball)?;
+        let url = url.ok_or_else(|| unusable("the tarball's address is not a URL"))?;
         let cached = self
             .cache
             .join(Digest::of_parts([url.to_string(), expected.to_string()]).hex());
@@ -206,7 +259,8 @@ impl Npm {
         let registry = self.config.registry(name)?;
         let url = registry.join(&format!("./{}", name.replace('/', "%2f")));
         let url = url.map_err(|_| FetchError::NotARegistry(address(&registry)))?;
-        let cached = self.cache.join(Digest::of(url.as_str()).hex());
+        let form = self.config.cutoff.map_or("", |_| " long");
+        let cached = self.cache.join(Digest::of(format!("{url}{form}")).hex());
         Ok((url, cached))
     }
 

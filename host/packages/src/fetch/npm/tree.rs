@@ -7,14 +7,13 @@ use std::{fs, io};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use pinfold_base::FileError;
-use serde_json::Value;
 
 use super::metadata::{self, Metadata, Release};
-use super::{Freshness, Npm};
+use super::{Age, Freshness, Lockfile, Need, Npm, needs};
 use crate::fetch::archive::{self, Budget};
 use crate::fetch::{FetchError, blocking};
 use crate::lock::LockedDependency;
-use crate::source::{is_npm_name, split_npm_request};
+use crate::source::is_npm_name;
 
 const PARALLEL_REQUESTS: usize = 16;
 const MAX_DEPENDENCIES: usize = 5_000;
@@ -24,14 +23,50 @@ const MAX_NESTING: usize = 24;
 /// Dependencies by their folder, such as `node_modules/a/node_modules/b`.
 pub(crate) type Locked = BTreeMap<String, LockedDependency>;
 
-/// One entry of a manifest's `dependencies`.
-#[derive(Debug, Clone)]
-pub(crate) struct Need {
-    /// The folder's name, which an alias makes differ from `name`.
-    pub alias: String,
-    pub name: String,
-    pub wanted: String,
-    pub optional: bool,
+/// A need, and how the resolution came to it.
+struct Step {
+    /// The folder of the package that has the need.
+    owner: String,
+    need: Need,
+    /// The view from the needed package, if a lock file names it.
+    lockfile: Option<Lockfile>,
+    /// The nearest optional dependency on the way here, which goes if this cannot be had.
+    optional: Option<Edge>,
+}
+
+/// A dependency by its owner's folder and its alias.
+type Edge = (String, String);
+type Dropped = BTreeMap<Edge, String>;
+
+fn steps(
+    owner: &str,
+    needs: Vec<Need>,
+    lockfile: Option<&Lockfile>,
+    above: Option<&Edge>,
+) -> Vec<Step> {
+    let step = |mut need: Need| Step {
+        owner: owner.to_owned(),
+        lockfile: lockfile
+            .filter(|_| is_from_registry(&need))
+            .and_then(|lockfile| lockfile.narrow(&mut need)),
+        optional: (need
+            .optional
+            .then(|| (owner.to_owned(), need.alias.clone())))
+        .or_else(|| above.cloned()),
+        need,
+    };
+    needs.into_iter().map(step).collect()
+}
+
+/// What a tree is resolved from.
+pub(crate) struct Request<'a> {
+    pub root: &'a Path,
+    pub needs: Vec<Need>,
+    pub lockfile: Option<Lockfile>,
+    /// Whether the shrinkwraps of dependencies count.
+    pub with_shrinkwraps: bool,
+    /// Our own lock's choices, if they are to be repeated.
+    pub locked: Option<&'a Locked>,
 }
 
 /// The chosen releases by folder, and what was left out.
@@ -41,96 +76,97 @@ pub(crate) struct Tree {
     pub warnings: Vec<String>,
 }
 
-/// Pi's own modules are supplied by the host, and a second copy would not share their classes.
-fn is_supplied(name: &str) -> bool {
-    let unscoped = name
-        .strip_prefix("@earendil-works/")
-        .or(name.strip_prefix("@mariozechner/"));
-    unscoped
-        .is_some_and(|name| ["pi-ai", "pi-agent-core", "pi-coding-agent", "pi-tui"].contains(&name))
-}
-
-/// What a manifest needs fetched. Peers are never fetched, as in Pi.
-pub(crate) fn needs(manifest: &Value) -> Vec<Need> {
-    let bundled = manifest
-        .get("bundleDependencies")
-        .or(manifest.get("bundledDependencies"));
-    let is_bundled = |alias: &str| match bundled {
-        Some(Value::Array(names)) => names.iter().any(|name| name == alias),
-        other => other == Some(&Value::Bool(true)),
-    };
-    let mut needs = BTreeMap::new();
-    for (key, optional) in [("dependencies", false), ("optionalDependencies", true)] {
-        for (alias, wanted) in manifest[key].as_object().into_iter().flatten() {
-            let wanted = wanted.as_str().unwrap_or_default().trim();
-            let (name, wanted) = match wanted.strip_prefix("npm:").map(split_npm_request) {
-                Some((name, wanted)) => (name, wanted.unwrap_or("*")),
-                None => (alias.as_str(), wanted),
-            };
-            if !is_bundled(alias) && !is_supplied(name) {
-                let (name, wanted) = (name.to_owned(), wanted.to_owned());
-                needs.insert(
-                    alias,
-                    Need {
-                        alias: alias.clone(),
-                        name,
-                        wanted,
-                        optional,
-                    },
-                );
+impl Tree {
+    /// Resolves breadth first and in order of name, so one lock always gives one layout.
+    pub async fn resolve(npm: &Npm, request: &Request<'_>) -> Result<Self, FetchError> {
+        let (mut known, mut dropped) = (HashMap::new(), BTreeMap::new());
+        loop {
+            match Self::resolve_without(npm, request, &dropped, &mut known).await? {
+                Ok(mut tree) => {
+                    tree.warnings.extend(dropped.into_values());
+                    return Ok(tree);
+                }
+                Err(failed) => dropped.extend(failed),
             }
         }
     }
-    needs.into_values().collect()
-}
 
-impl Tree {
-    /// Resolves breadth first and in order of name, so one lock always gives one layout.
-    pub async fn resolve(
+    /// The inner error is the optional dependencies that turned out to be unusable, with what to say of each.
+    async fn resolve_without(
         npm: &Npm,
-        root: &Path,
-        needs_of_root: Vec<Need>,
-        locked: &Locked,
-    ) -> Result<Self, FetchError> {
-        let mut tree = Self::default();
-        let mut known: HashMap<String, Option<Metadata>> = HashMap::new();
-        let mut level: Vec<(String, Need)> = needs_of_root
-            .into_iter()
-            .map(|need| (String::new(), need))
-            .collect();
+        request: &Request<'_>,
+        dropped: &Dropped,
+        known: &mut HashMap<String, Option<Metadata>>,
+    ) -> Result<Result<Self, Dropped>, FetchError> {
+        let (mut tree, mut failed) = (Self::default(), Dropped::new());
+        let mut level = steps("", request.needs.clone(), request.lockfile.as_ref(), None);
         while !level.is_empty() {
-            level.retain(|(_, need)| tree.is_fetchable(need));
-            fetch_metadata(npm, &level, &mut known).await?;
+            let is_dropped = |step: &Step| {
+                step.optional
+                    .as_ref()
+                    .is_some_and(|edge| dropped.contains_key(edge))
+            };
+            level.retain(|step| !is_dropped(step) && tree.is_fetchable(&step.need));
+            fetch_metadata(npm, &level, known).await?;
             let mut next = Vec::new();
-            for (owner, need) in level {
-                let Some(folder) = tree.place(root, &owner, &need) else {
+            for step in level {
+                let Some(folder) = tree.place(request.root, &step.owner, &step.need) else {
                     continue;
                 };
-                let lock = locked.get(&folder).filter(|lock| lock.name == need.name);
-                let Some(release) = choose(npm, &need, lock, &known).await? else {
+                let lock = request.locked.and_then(|locked| locked.get(&folder));
+                let lock = lock.filter(|lock| lock.name == step.need.name);
+                // Whoever made the lock went without it.
+                if step.need.optional && request.locked.is_some() && lock.is_none() {
                     continue;
+                }
+                let release = match (choose(npm, &step, lock, known).await, &step.optional) {
+                    (Ok(Some(release)), _) => release,
+                    (Ok(None), _) => continue,
+                    (Err(error), Some(edge)) if error.is_unavailable() => {
+                        let warning =
+                            format!("the optional dependency `{}` was left out: {error}", edge.1);
+                        failed.insert(edge.clone(), warning);
+                        continue;
+                    }
+                    (Err(error), _) => return Err(error),
                 };
                 if tree.releases.len() >= MAX_DEPENDENCIES
                     || folder.matches("node_modules/").count() > MAX_NESTING
                 {
                     return Err(FetchError::TooManyDependencies);
                 }
-                next.extend(
-                    needs(&release.fields)
-                        .into_iter()
-                        .map(|need| (folder.clone(), need)),
-                );
-                tree.releases.insert(folder, (need.name, release));
+                let mut lockfile = step.lockfile;
+                if request.with_shrinkwraps && release.fields["_hasShrinkwrap"] == true {
+                    lockfile = npm
+                        .shrinkwrap(&step.need.name, &release)
+                        .await?
+                        .or(lockfile);
+                }
+                let needs = needs(&release.fields);
+                next.extend(steps(
+                    &folder,
+                    needs,
+                    lockfile.as_ref(),
+                    step.optional.as_ref(),
+                ));
+                tree.releases.insert(folder, (step.need.name, release));
             }
             level = next;
         }
-        Ok(tree)
+        Ok(if failed.is_empty() {
+            Ok(tree)
+        } else {
+            Err(failed)
+        })
     }
 
     /// Exactly these versions, side by side, with none of their own dependencies.
     pub async fn flat(npm: &Npm, pins: &[(&str, &str)]) -> Result<Self, FetchError> {
         let jobs = pins.iter().map(|(name, version)| async move {
-            let chosen = ((*name).to_owned(), npm.release(name, version).await?);
+            let chosen = (
+                (*name).to_owned(),
+                npm.release(name, version, Age::Any).await?,
+            );
             Ok::<_, FetchError>((format!("node_modules/{name}"), chosen))
         });
         let jobs: Vec<_> = jobs.collect();
@@ -145,9 +181,7 @@ impl Tree {
     }
 
     fn is_fetchable(&mut self, need: &Need) -> bool {
-        let from_registry = is_npm_name(&need.alias)
-            && is_npm_name(&need.name)
-            && !need.wanted.contains([':', '/']);
+        let from_registry = is_from_registry(need);
         if !from_registry {
             self.warnings.push(format!(
                 "the dependency `{}` was left out: `{}` is not a package in a registry",
@@ -160,10 +194,7 @@ impl Tree {
     /// The folder for a need: at the top if the name is free there, or else inside its owner.
     /// `None` when Node's search from the owner already ends at a copy that fits.
     fn place(&self, root: &Path, owner: &str, need: &Need) -> Option<String> {
-        let inside = |owner: &str| match owner {
-            "" => format!("node_modules/{}", need.alias),
-            _ => format!("{owner}/node_modules/{}", need.alias),
-        };
+        let inside = |owner: &str| inside(owner, &need.alias);
         let mut searched = owner;
         loop {
             let folder = inside(searched);
@@ -181,9 +212,7 @@ impl Tree {
                     Some(folder)
                 };
             }
-            searched = searched
-                .rsplit_once("/node_modules/")
-                .map_or("", |(parent, _)| parent);
+            searched = owner_of(searched);
         }
     }
 
@@ -244,6 +273,21 @@ impl Tree {
     }
 }
 
+pub(super) fn inside(owner: &str, alias: &str) -> String {
+    match owner {
+        "" => format!("node_modules/{alias}"),
+        _ => format!("{owner}/node_modules/{alias}"),
+    }
+}
+
+pub(super) fn owner_of(folder: &str) -> &str {
+    (folder.rsplit_once("/node_modules/")).map_or("", |(owner, _)| owner)
+}
+
+fn is_from_registry(need: &Need) -> bool {
+    is_npm_name(&need.alias) && is_npm_name(&need.name) && !need.wanted.contains([':', '/'])
+}
+
 fn move_in(apart: &Path, root: &Path, destination: &Path) -> io::Result<()> {
     if destination
         .ancestors()
@@ -259,20 +303,21 @@ fn move_in(apart: &Path, root: &Path, destination: &Path) -> io::Result<()> {
     fs::rename(apart, destination)
 }
 
-/// Asks about a whole level at once. A package that the registry lacks is noted as `None`.
+/// Asks about a whole level at once. One that is unavailable is noted as `None`, and is asked about
+/// again where its error matters.
 async fn fetch_metadata(
     npm: &Npm,
-    level: &[(String, Need)],
+    level: &[Step],
     known: &mut HashMap<String, Option<Metadata>>,
 ) -> Result<(), FetchError> {
-    let names = level.iter().map(|(_, need)| &need.name);
+    let names = level.iter().map(|step| &step.need.name);
     let names: BTreeSet<&String> = names.filter(|name| !known.contains_key(*name)).collect();
     if known.len() + names.len() > MAX_DEPENDENCIES {
         return Err(FetchError::TooManyDependencies);
     }
     let jobs = names.into_iter().map(|name| async move {
         match npm.metadata(name, Freshness::Recent).await {
-            Err(FetchError::NotInRegistry { .. }) => Ok((name.clone(), None)),
+            Err(error) if error.is_unavailable() => Ok((name.clone(), None)),
             found => Ok::<_, FetchError>((name.clone(), Some(found?))),
         }
     });
@@ -285,21 +330,35 @@ async fn fetch_metadata(
     Ok(())
 }
 
-/// The release for a need, or `None` for an optional one that cannot be had or used.
+/// The release for a step, or `None` for an optional one that nothing in a sandbox could load.
 async fn choose(
     npm: &Npm,
-    need: &Need,
+    Step { need, optional, .. }: &Step,
     lock: Option<&LockedDependency>,
     known: &HashMap<String, Option<Metadata>>,
 ) -> Result<Option<Release>, FetchError> {
     let lock = lock.filter(|lock| metadata::may_stand_for(&lock.version, &need.wanted));
     let wanted = lock.map_or(&need.wanted, |lock| &lock.version);
-    let recent = known.get(&need.name).and_then(Option::as_ref);
-    let release = match recent.and_then(|metadata| metadata.pick(wanted)) {
-        Some(release) => release,
-        None if need.optional => return Ok(None),
-        // It may have been published since the registry was last asked.
-        None => npm.release(&need.name, wanted).await?,
+    let age = if lock.is_some() || need.is_locked {
+        Age::Any
+    } else {
+        Age::Configured
     };
-    Ok(Some(release).filter(|release| !(need.optional && release.is_native())))
+    let recent = known.get(&need.name).and_then(Option::as_ref);
+    let mut release = match recent.and_then(|metadata| metadata.pick(wanted, npm.cutoff(age))) {
+        Some(release) => release,
+        // It may have been published since the registry was last asked.
+        None => npm.release(&need.name, wanted, age).await?,
+    };
+    if need.optional && release.is_native() {
+        return Ok(None);
+    }
+    if let Some(expected) = &need.integrity {
+        release.expect(expected);
+    }
+    if optional.is_some() {
+        // Later is too late to do without it.
+        npm.tarball(&need.name, &release).await?;
+    }
+    Ok(Some(release))
 }
