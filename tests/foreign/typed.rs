@@ -115,7 +115,7 @@ fn files_need_the_usual_grants_and_a_relative_path_starts_at_the_workspace() {
     home.run(["grant", "typed", "write:."]).success();
     save().success();
     assert_eq!(home.read("made.txt"), "made");
-    home.run(["audit"]).success().says("made.txt");
+    home.run(["audit"]).success().says("allowed      1  write:.");
 }
 
 #[test]
