@@ -62,6 +62,8 @@ fn fetch_in_rust() {
 fn eval_in_python() {
     let home = Home::with_shared_cache();
     install(&home, "eval");
+    let package = home.run(["inspect", "eval", "--json"]).success().json();
+    assert_eq!(package["tools"].as_array().unwrap().len(), 2);
     assert_eq!(
         answer(
             &home,

@@ -12,7 +12,7 @@ fn installed() -> Home {
     home.run(["install", guest("typed").to_str().unwrap()])
         .success()
         .says("It asks for no capabilities")
-        .says("cannot take or give a resource or a stream: `[constructor]canvas`, `paint`");
+        .says("or being too large for a tool: `[constructor]canvas`, `paint`");
     home
 }
 
@@ -106,6 +106,7 @@ fn files_need_the_usual_grants_and_a_relative_path_starts_at_the_workspace() {
     }
     fs::create_dir_all(home.path(top)).unwrap();
     let outside = outside.canonicalize().unwrap();
+    (load(outside.to_str().unwrap()).failure()).says("was taken from the workspace");
     home.run(["grant", "typed", &format!("read:{}", outside.display())])
         .success();
     load(outside.to_str().unwrap()).success().says("outside");
@@ -115,7 +116,9 @@ fn files_need_the_usual_grants_and_a_relative_path_starts_at_the_workspace() {
     home.run(["grant", "typed", "write:."]).success();
     save().success();
     assert_eq!(home.read("made.txt"), "made");
-    home.run(["audit"]).success().says("allowed      1  write:.");
+    home.run(["audit"])
+        .success()
+        .says("allowed      1  write:.");
 }
 
 #[test]
@@ -198,4 +201,24 @@ fn an_import_that_pinfold_lacks_is_named() {
             .says(named)
             .says("Pinfold offers");
     }
+}
+
+#[test]
+fn a_type_that_unfolds_without_end_is_left_out() {
+    let doubled = (1..=17).map(|n| format!("(type $t{n} (tuple $t{0} $t{0}))", n - 1));
+    let text = format!(
+        r#"(component (type $e (enum "{}")) (export $t0 "e" (type $e)) {}
+            (core module $m (memory (export "memory") 1) (func (export "f") (param i32))
+                (func (export "realloc") (param i32 i32 i32 i32) (result i32) i32.const 0))
+            (core instance $i (instantiate $m))
+            (func (export "huge") (param "it" $t17)
+                (canon lift (core func $i "f") (memory (core memory $i "memory")) (realloc (core func $i "realloc"))))
+            (func (export "small") (param "it" u8) (canon lift (core func $i "f"))))"#,
+        "a".repeat(90_000),
+        String::from_iter(doubled)
+    );
+    let home = Home::new();
+    home.write("odd.wasm", wat::parse_str(text).unwrap());
+    (home.run(["install", "./odd.wasm"]).success()).says("too large for a tool: `huge`");
+    assert_eq!(answer(&home, "small", json!({"it": 1})), "Done.");
 }

@@ -80,7 +80,7 @@ impl Checker for ComponentChecker {
                 .filter(|names| !names.is_empty())
             {
                 checked.warnings.push(format!(
-                    "left out, since a tool cannot take or give a resource or a stream: `{}`",
+                    "left out, for using a resource or a stream, or being too large for a tool: `{}`",
                     line(&names.join("`, `"))
                 ));
             }

@@ -73,6 +73,16 @@ pub async fn publish(
 fn choose_files(contents: &Contents) -> Result<Vec<PathBuf>, Problem> {
     let (root, found) = (&contents.root, &contents.found);
     let manifest: Value = json::read(&root.join("package.json"))?.unwrap_or_default();
+    let is_some = |key: &&str| manifest[*key] == true || !manifest[*key][0].is_null();
+    if let Some(key) = ["bundleDependencies", "bundledDependencies"]
+        .into_iter()
+        .find(is_some)
+    {
+        return Err(Problem::new(
+            format!("it has `{key}`, and node_modules is not published"),
+            "remove that key, so that they are fetched at install",
+        ));
+    }
     let mut listed = GitignoreBuilder::new(root);
     let entries = manifest["files"].as_array();
     for entry in entries.into_iter().flatten().filter_map(Value::as_str) {
@@ -91,10 +101,14 @@ fn choose_files(contents: &Contents) -> Result<Vec<PathBuf>, Problem> {
     let listed = listed.build().map_err(Problem::plain)?;
     let mut walk = WalkBuilder::new(root);
     walk.standard_filters(entries.is_none())
-        .hidden(true)
+        .git_ignore(entries.is_none() && !root.join(".npmignore").exists())
         .require_git(false);
     walk.add_custom_ignore_filename(".npmignore");
-    walk.filter_entry(|entry| entry.file_name() != "node_modules");
+    // Not left to the walker, for which a `!` in an ignore file outranks being hidden.
+    walk.filter_entry(|entry| {
+        let name = entry.file_name().as_encoded_bytes();
+        entry.depth() == 0 || !name.starts_with(b".") && name != b"node_modules"
+    });
 
     let components = contents.components.iter().map(|one| &one.path);
     let mut files: BTreeSet<PathBuf> = (components.chain(&found.extensions))

@@ -179,7 +179,7 @@ fn parse(text: &str) -> Result<Source, &'static str> {
             }
             Ok(url) if url.scheme().starts_with("http") && is_download(&url) => {
                 let names_a_digest = url.fragment().is_some_and(|text| text.starts_with("sha"));
-                if names_a_digest && digest_in(&url).is_none() {
+                if names_a_digest && !is_tarball(url.path()) && digest_in(&url).is_none() {
                     return Err(Digest::SHAPE);
                 }
                 Ok(Source::Url(url))

@@ -10,6 +10,7 @@ use pinfold_base::{Dirs, FileError, Problem, json};
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
+use crate::fetch::oci::PublicKey;
 
 const VERSION: u32 = 1;
 
@@ -42,6 +43,12 @@ impl Store {
     pub fn entry(&self, id: &str, content: Digest) -> PathBuf {
         let name = Digest::of_parts([id, &content.hex()]).hex();
         self.root.join("packages").join(&name[..32])
+    }
+
+    /// An empty file, which says that a key's signature on an entry has been verified.
+    pub fn signature_mark(&self, id: &str, content: Digest, key: &PublicKey) -> PathBuf {
+        let name = Digest::of_parts([id, &content.hex(), key.text()]).hex();
+        self.root.join("signed-v1").join(name)
     }
 
     pub fn libraries(&self, pins: Digest) -> PathBuf {

@@ -210,7 +210,7 @@ fn a_whole_package_goes_up_and_comes_down_without_its_secrets() {
     );
     for (name, text) in [
         (".env", "KEY=1"),
-        (".gitignore", "extensions\nscratch"),
+        (".gitignore", "extensions\nscratch\n!.env"),
         ("scratch/a", ""),
         ("notes.md", ""),
     ] {

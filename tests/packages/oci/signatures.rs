@@ -111,3 +111,41 @@ fn a_key_for_a_source_that_has_no_signatures_is_refused() {
     .says("--key is for an `oci:` source");
     assert!(listed(&home).is_empty());
 }
+
+#[test]
+#[ignore = "needs cosign and a registry"]
+fn neither_an_edited_tag_nor_a_projects_lock_gets_round_the_key() {
+    let home = Home::with_shared_cache();
+    let registry = Distribution::start(&home, false);
+    let [signed, unsigned] = ["speaker:1", "speaker:2"].map(|name| registry.source(name));
+    sign(
+        &registry,
+        "right",
+        &registry.push("speaker:1", "typed"),
+        true,
+    );
+    registry.push("speaker:2", "echo");
+    home.run(["install", "-l", "-a", &unsigned]).success();
+    assert!(echoes(&home, &["-a"]));
+    home.run(["install", "builtin:todo", "--yes", "-na"])
+        .success();
+    home.run(["install", &signed, "--key", "right.pub", "-na"])
+        .success();
+
+    let key = home.read("right.pub");
+    let key: String = key.lines().filter(|line| !line.starts_with('-')).collect();
+    let mut claimed: Value =
+        serde_json::from_str(&home.read(".pinfold/packages-lock.json")).unwrap();
+    claimed["packages"][&unsigned]["key"] = key.into();
+    home.write(".pinfold/packages-lock.json", claimed.to_string());
+    (home.run(["list", "-a"]).success()).says("not known to have the signature");
+    home.run(["install", "-l", "-a"])
+        .failure()
+        .says("is not signed");
+
+    home.set("packages", json!(["builtin:todo", unsigned]));
+    home.run(["install", "-na", "--yes"])
+        .failure()
+        .says("is not signed");
+    assert!(!echoes(&home, &[]));
+}

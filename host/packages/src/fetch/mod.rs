@@ -33,7 +33,7 @@ use dependencies::Rules;
 use draft::Draft;
 use npm::{Age, Npm, Tree};
 use oci::PublicKey;
-use signers::Signers;
+pub(crate) use signers::Signers;
 
 /// Which version of a source to fetch.
 #[derive(Clone, Copy)]
@@ -87,9 +87,9 @@ impl Fetcher<'_> {
         };
         let signers = Signers::of(self.dirs, source, self.scope, self.key)?;
         if let Some(locked) = locked
-            && (signers.all.iter()).all(|key| Some(key) == locked.pin.key.as_ref())
             && let Some(digest) = locked.pin.digest
             && let (id, registry) = self.identify(&npm, source, &locked.pin)?
+            && signers.have_signed(self.store, &id, digest)
             && let Ok(mut contents) = read(&self.store.entry(&id, digest))
             && contents.code == locked.code
         {
@@ -98,6 +98,7 @@ impl Fetcher<'_> {
                 id,
                 pin: Pin {
                     registry,
+                    key: signers.own,
                     ..locked.pin.clone()
                 },
                 contents,
@@ -109,7 +110,7 @@ impl Fetcher<'_> {
         let mut draft = Draft::new(scratch.path());
         self.unpack(&npm, source, goal, &signers.all, &mut draft)
             .await?;
-        draft.pin.key = signers.own;
+        draft.pin.key.clone_from(&signers.own);
         if let Some(checker) = self.checker
             && read(&draft.root).is_ok_and(|contents| !contents.found.extensions.is_empty())
         {
@@ -122,6 +123,7 @@ impl Fetcher<'_> {
         (draft.pin.digest, draft.pin.registry) = (Some(digest), registry);
         let entry = self.store.entry(&id, digest);
         self.complete(&npm, &tree, &draft, &entry).await?;
+        signers.note_signed(self.store, &id, digest)?;
         let mut contents = read(&entry)?;
         contents.version = draft.version.or(contents.version);
         Ok(Fetched {

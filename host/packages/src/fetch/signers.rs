@@ -3,19 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pinfold_base::{Dirs, Problem};
+use pinfold_base::files::write_atomic;
+use pinfold_base::{Dirs, FileError, Problem};
 use serde_json::Value;
 
 use super::oci::{PublicKey, Reference};
 use crate::lock::Lock;
 use crate::source::Source;
-use crate::{Scope, Settings};
+use crate::store::Store;
+use crate::{Digest, Scope, Settings};
 
 const SETTING: &str = "signingKeys";
 
 /// Each of these must have signed.
 #[derive(Default)]
-pub(super) struct Signers {
+pub(crate) struct Signers {
     /// The one that this scope's lock keeps.
     pub own: Option<PublicKey>,
     pub all: Vec<PublicKey>,
@@ -39,11 +41,24 @@ impl Signers {
         }
         let own = match given {
             Some(path) => Some(PublicKey::read(path)?),
-            None if scope == Scope::Run => None,
+            None if scope == Scope::Run => {
+                all.extend(locked(dirs, Scope::Project, reference)?);
+                None
+            }
             None => locked(dirs, scope, reference)?,
         };
         all.extend(own.clone());
         Ok(Self { own, all })
+    }
+
+    /// Whether this machine has seen their signatures on a stored package. A lock's word is not enough.
+    pub fn have_signed(&self, store: &Store, id: &str, content: Digest) -> bool {
+        (self.all.iter()).all(|key| store.signature_mark(id, content, key).exists())
+    }
+
+    pub fn note_signed(&self, store: &Store, id: &str, content: Digest) -> Result<(), FileError> {
+        (self.all.iter())
+            .try_for_each(|key| write_atomic(&store.signature_mark(id, content, key), b""))
     }
 }
 

@@ -79,7 +79,17 @@ impl Edit {
             lock.packages.insert(source.clone(), (**locked).clone());
         }
         let sources = sources(entries(&mut settings, dirs, scope)?, scope);
-        lock.packages.retain(|source, _| sources.contains(source));
+        let (Self::Declare { source: edited, .. } | Self::Undeclare { source: edited }) = self;
+        let key = |source: &String| key(source, dirs, scope);
+        // A tag that was edited by hand must still find the signing key when its own turn comes.
+        let awaits = |source: &String| {
+            key(source) != key(edited) && sources.iter().any(|one| key(one) == key(source))
+        };
+        let kept = |(source, locked): (&String, &LockedPackage)| {
+            (sources.contains(source) || locked.pin.key.is_some() && awaits(source))
+                .then(|| (source.clone(), locked.clone()))
+        };
+        lock.packages = lock.packages.iter().filter_map(kept).collect();
 
         let mut files = Vec::new();
         if lock != before {

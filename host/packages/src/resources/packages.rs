@@ -10,6 +10,7 @@ use pinfold_policy::Grants;
 
 use crate::builtin::Builtin;
 use crate::discover::{Cache, Contents, Found, Kind, Patterns};
+use crate::fetch::Signers;
 use crate::lock::{Lock, Pointer};
 use crate::settings::Declaration;
 use crate::source::{Source, path_id};
@@ -175,6 +176,15 @@ impl<'a> Opener<'a> {
         let locked = self.locked(declaration)?.ok_or_else(missing)?;
         let id = source.id(dirs, scope, locked.registry.as_deref());
         let (digest, code) = (locked.digest.ok_or_else(missing)?, locked.code);
+        // The store may hold a version from before a key was required, and any lock can name it.
+        if scope != Scope::User
+            && !Signers::of(dirs, source, scope, None)?.have_signed(&self.store, &id, digest)
+        {
+            return Err(Problem::new(
+                "this version is not known to have the signature that it needs",
+                hint(),
+            ));
+        }
         let root = self.store.entry(&id, digest);
         match self.contents(&root, None) {
             Err(_) if !root.exists() => Err(missing()),

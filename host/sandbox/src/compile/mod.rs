@@ -164,7 +164,7 @@ impl Loader {
             if foreign.is_useless() {
                 let names = foreign.left_out.join("`, `");
                 return Err(mismatch(wasmtime::format_err!(
-                    "all that it exports takes or gives a resource: `{names}`"
+                    "all that it exports uses a resource, or is too large for a tool: `{names}`"
                 ))
                 .into());
             }

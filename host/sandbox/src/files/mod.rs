@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, Weak};
 
 use pinfold_base::files::create_private_folder;
+use pinfold_base::text::one_line;
 use pinfold_policy::{Act, Denial};
 use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::filesystem::{Descriptor, Dir};
@@ -25,6 +26,7 @@ use wasmtime_wasi::p2::bindings::filesystem::{preopens, types};
 use wasmtime_wasi::p2::{FsError, FsResult};
 use wasmtime_wasi::{FsPerms, OpenMode};
 
+use self::bearings::Start;
 pub(crate) use self::quota::Quota;
 use self::resolve::{Place, resolve};
 use crate::Refusal;
@@ -45,6 +47,7 @@ pub(crate) struct OpenFiles {
     listings: usize,
     /// The guest is not ours, and has not asked where it starts.
     pub is_lost: bool,
+    has_guessed: OnceLock<()>,
 }
 
 pub(crate) fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
@@ -101,11 +104,20 @@ impl State {
         } else if path.len() + base.as_os_str().len() > LONGEST_PATH {
             Err(ErrorCode::NameTooLong)?;
         }
-        let is_from_root = self.files.is_lost && base == Path::new("/");
-        if is_from_root && bearings::starts_at_workspace(&self.package, path) {
-            return Ok(self.package.workspace().join(path));
+        if !self.files.is_lost || base != Path::new("/") {
+            return Ok(base.join(path));
         }
-        Ok(base.join(path))
+        match bearings::start_of(&self.package, path) {
+            Start::Root => return Ok(base.join(path)),
+            Start::Workspace => {}
+            Start::Either => *self.files.has_guessed.get_or_init(|| {
+                self.services.warn(format!(
+                    "`{0}` was taken from the workspace; the component does not say whether it means /{0}",
+                    one_line(path)
+                ));
+            }),
+        }
+        Ok(self.package.workspace().join(path))
     }
 
     /// Finds what a guest means. Nothing has been allowed yet.

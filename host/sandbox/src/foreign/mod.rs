@@ -20,6 +20,8 @@ use crate::wit::{Content, ToolCall, ToolDefinition, ToolOutput};
 use crate::{Failure, Guest, Registration};
 
 const RUN_INTERFACE: &str = "wasi:cli/run@0.2.";
+const LONGEST_NAME: usize = 64;
+const ROOM_FOR_SCHEMAS: usize = 16 << 20;
 
 /// What such a component exports.
 #[derive(Default)]
@@ -28,6 +30,7 @@ pub(crate) struct Foreign {
     run: Option<ComponentExportIndex>,
     /// The functions that JSON cannot call.
     pub left_out: Vec<String>,
+    room: usize,
 }
 
 struct Function {
@@ -42,7 +45,11 @@ struct Function {
 impl Foreign {
     /// None if it exports no function at all.
     pub fn find(component: &Component) -> Option<Self> {
-        let (mut found, engine) = (Self::default(), component.engine());
+        let mut found = Self {
+            room: ROOM_FOR_SCHEMAS,
+            ..Self::default()
+        };
+        let engine = component.engine();
         for (name, export) in component.component_type().exports(engine) {
             let index = component.get_export_index(None, name)?;
             let instance = match export.ty {
@@ -78,10 +85,22 @@ impl Foreign {
         export: ComponentExportIndex,
         signature: ComponentFunc,
     ) {
-        let parameters = signature.params().map(|(_, kind)| kind);
-        if (parameters.chain(signature.results())).any(|kind| schema::of(&kind).is_none()) {
-            return self.left_out.push(name.to_owned());
+        // componentize-py leaves this in what it builds, having called it once itself.
+        if (interface, name) == ("exports", "init") {
+            return;
         }
+        let parameters = signature.params().map(|(_, kind)| kind);
+        let mut kinds = parameters.chain(signature.results());
+        // What has brackets belongs to a resource, even if it takes none.
+        if name.starts_with('[')
+            || name.len() > LONGEST_NAME
+            || !kinds.all(|kind| schema::fits(&kind, &mut self.room) && schema::of(&kind).is_some())
+        {
+            return self
+                .left_out
+                .push(name[..name.len().min(LONGEST_NAME)].to_owned());
+        }
+        drop(kinds);
         self.functions.push(Function {
             tool: name.to_owned(),
             interface: interface.to_owned(),
@@ -99,6 +118,7 @@ impl Foreign {
         for function in &mut self.functions {
             if uses[&function.name] > 1 && !function.interface.is_empty() {
                 function.tool = format!("{}_{}", function.interface, function.name);
+                function.tool.truncate(LONGEST_NAME);
             }
         }
     }

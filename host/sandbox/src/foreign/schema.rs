@@ -3,6 +3,8 @@
 use serde_json::{Map, Value, json};
 use wasmtime::component::Type;
 
+const BYTES_PER_PART: usize = 256;
+
 /// The least and the greatest value of an integer type.
 pub(super) fn range(kind: &Type) -> Option<(i64, u64)> {
     Some(match kind {
@@ -15,6 +17,29 @@ pub(super) fn range(kind: &Type) -> Option<(i64, u64)> {
         Type::S32 => (i32::MIN.into(), i32::MAX as u64),
         Type::S64 => (i64::MIN, i64::MAX as u64),
         _ => return None,
+    })
+}
+
+/// Whether the schema of a type fits in `room`, which it then takes up. Types can nest each other
+/// so that a few bytes of a component stand for gigabytes.
+pub(super) fn fits(kind: &Type, room: &mut usize) -> bool {
+    let parts: Vec<(&str, Option<Type>)> = match kind {
+        Type::List(list) => vec![("", Some(list.ty()))],
+        Type::Option(option) => vec![("", Some(option.ty()))],
+        Type::Result(result) => vec![("", result.ok()), ("", result.err())],
+        Type::Tuple(tuple) => tuple.types().map(|item| ("", Some(item))).collect(),
+        Type::Record(record) => record
+            .fields()
+            .map(|one| (one.name, Some(one.ty)))
+            .collect(),
+        Type::Variant(variant) => variant.cases().map(|one| (one.name, one.ty)).collect(),
+        Type::Enum(cases) => cases.names().map(|name| (name, None)).collect(),
+        Type::Flags(flags) => flags.names().map(|name| (name, None)).collect(),
+        _ => Vec::new(),
+    };
+    parts.into_iter().all(|(name, kind)| {
+        *room = room.saturating_sub(BYTES_PER_PART + name.len());
+        *room > 0 && kind.is_none_or(|kind| fits(&kind, room))
     })
 }
 

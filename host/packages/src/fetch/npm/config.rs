@@ -28,6 +28,8 @@ pub(crate) struct Config {
     pub proxy: Option<Proxy>,
     /// No version that was published later is chosen.
     pub cutoff: Option<Timestamp>,
+    /// A setting for that which cannot be read, with its value. It stops only what it would apply to.
+    pub bad_age: Option<(&'static str, String)>,
 }
 
 impl Config {
@@ -65,7 +67,7 @@ impl Config {
         for layer in [builtin, global, personal, overrides.values.clone()] {
             config.overlay(layer);
         }
-        let personal_cutoff = config.read_cutoff()?;
+        let personal_cutoff = config.read_cutoff();
         let own = |key| config.values.get(key);
         let proxy = own("https-proxy")
             .or(own("proxy"))
@@ -91,7 +93,7 @@ impl Config {
         // A project may ask for older versions than the user does, but not for newer.
         config.cutoff = personal_cutoff
             .into_iter()
-            .chain(config.read_cutoff()?)
+            .chain(config.read_cutoff())
             .min();
         Ok(config)
     }
@@ -105,7 +107,7 @@ impl Config {
         self.values.extend(layer);
     }
 
-    fn read_cutoff(&self) -> Result<Option<Timestamp>, FetchError> {
+    fn read_cutoff(&mut self) -> Option<Timestamp> {
         let moment = |key, text: &str| match key {
             "before" => (text.parse().ok()).or_else(|| {
                 let civil = text.parse::<DateTime>().ok()?;
@@ -124,11 +126,13 @@ impl Config {
         for key in AGE_KEYS {
             let given = self.values.get(key).map(String::as_str);
             if let Some(text) = given.filter(|text| !["", "0", "null", "false"].contains(text)) {
-                let value = text.to_owned();
-                cutoffs.push(moment(key, text).ok_or(FetchError::BadAge { key, value })?);
+                match moment(key, text) {
+                    Some(cutoff) => cutoffs.push(cutoff),
+                    None => self.bad_age = Some((key, text.to_owned())),
+                }
             }
         }
-        Ok(cutoffs.into_iter().min())
+        cutoffs.into_iter().min()
     }
 
     /// Where a tarball is fetched from. A mirror's metadata may still name the public registry.

@@ -8,9 +8,12 @@ use serde_json::Value;
 use super::Need;
 use super::metadata::may_stand_for;
 use crate::fetch::FetchError;
+use crate::source::is_npm_name;
 
 pub(crate) const SHRINKWRAP: &str = "npm-shrinkwrap.json";
 pub(crate) const LARGEST_LOCKFILE: u64 = 64 << 20;
+const LONGEST_FOLDER: usize = 1024;
+const MOST_ENTRIES: usize = 50_000;
 
 /// Its `resolved` addresses are not read: a name comes from the user's registry for it.
 struct Entry {
@@ -86,6 +89,10 @@ fn entry(fields: &Value) -> Option<Entry> {
 /// The first format nests each package's own copies inside it.
 fn add_nested(owner: &Value, folder: &str, entries: &mut HashMap<String, Entry>) {
     for (name, fields) in owner["dependencies"].as_object().into_iter().flatten() {
+        // Each key repeats the names above it, so long ones could fill the memory.
+        if !is_npm_name(name) || folder.len() > LONGEST_FOLDER || entries.len() > MOST_ENTRIES {
+            continue;
+        }
         let folder = super::tree::inside(folder, name);
         add_nested(fields, &folder, entries);
         entries.extend(entry(fields).map(|entry| (folder, entry)));

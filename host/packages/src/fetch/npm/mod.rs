@@ -120,13 +120,17 @@ impl Npm {
         Ok(address(&self.config.registry(name)?))
     }
 
-    fn cutoff(&self, age: Age) -> Option<Timestamp> {
-        self.config.cutoff.filter(|_| age == Age::Configured)
+    fn cutoff(&self, age: Age) -> Result<Option<Timestamp>, FetchError> {
+        match (age, self.config.bad_age.clone()) {
+            (Age::Any, _) => Ok(None),
+            (Age::Configured, None) => Ok(self.config.cutoff),
+            (Age::Configured, Some((key, value))) => Err(FetchError::BadAge { key, value }),
+        }
     }
 
     /// The release that npm would pick now.
     pub async fn release(&self, name: &str, wanted: &str, age: Age) -> Result<Release, FetchError> {
-        let cutoff = self.cutoff(age);
+        let cutoff = self.cutoff(age)?;
         // A published version does not change, so only a range or a tag needs a fresh answer.
         if Version::parse(wanted).is_ok()
             && let Some(release) = self

@@ -344,8 +344,9 @@ async fn choose(
     } else {
         Age::Configured
     };
+    let cutoff = npm.cutoff(age)?;
     let recent = known.get(&need.name).and_then(Option::as_ref);
-    let mut release = match recent.and_then(|metadata| metadata.pick(wanted, npm.cutoff(age))) {
+    let mut release = match recent.and_then(|metadata| metadata.pick(wanted, cutoff)) {
         Some(release) => release,
         // It may have been published since the registry was last asked.
         None => npm.release(&need.name, wanted, age).await?,

@@ -4,6 +4,7 @@
 //! gets a token.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use bytes::Bytes;
 use pinfold_base::{Dirs, FileError, http};
@@ -23,6 +24,7 @@ use crate::Digest;
 use crate::fetch::FetchError;
 use crate::fetch::download::{IDLE_TIMEOUT, address, failed, retrying, save};
 
+const LONGEST_UPLOAD: Duration = Duration::from_secs(60 * 60);
 const MOST_REDIRECTS: usize = 10;
 /// For a manifest, a signature or a token.
 const LARGEST_DOCUMENT: u64 = 4 << 20;
@@ -50,7 +52,13 @@ impl Repository {
         let base = format!("https://{}/v2/{}/", reference.host(), reference.repository);
         let mut base = Url::parse(&base).map_err(|_| FetchError::NotARegistry(base))?;
         let builder = http::client_builder().redirect(Policy::none());
-        let http = (builder.read_timeout(IDLE_TIMEOUT).build()).map_err(failed(&base))?;
+        // The wait for an answer includes the time that it takes to send the request.
+        let patience = if actions == "pull" {
+            IDLE_TIMEOUT
+        } else {
+            LONGEST_UPLOAD
+        };
+        let http = (builder.read_timeout(patience).build()).map_err(failed(&base))?;
         // As with Docker, only a registry on this machine may do without TLS.
         if is_loopback(&base)
             && let Err(error) = http.head(base.clone()).send().await

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::Digest;
+use crate::discover::Kind;
 
 pub(super) const IMAGE_MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 pub(super) const MANIFEST_TYPES: [&str; 4] = [
@@ -55,6 +56,13 @@ impl Descriptor {
         self.media_type == WASM_LAYER
             || self.media_type.ends_with("+wasm")
             || self.title().is_some_and(|title| title.ends_with(".wasm"))
+    }
+
+    /// Its manifest, one of the usual folders, or a file in one.
+    pub fn is_part_of_package(&self) -> bool {
+        let title = self.title().unwrap_or_default().trim_start_matches("./");
+        let first = title.split('/').next().unwrap_or_default();
+        first == "package.json" || Kind::ALL.iter().any(|kind| kind.key() == first)
     }
 
     pub fn is_tarball(&self) -> bool {

@@ -137,7 +137,7 @@ async fn lay_out(
     if layers.len() > MOST_LAYERS {
         return Err(OciError::Unusable(format!("it has more than {MOST_LAYERS} layers")).into());
     }
-    let has_manifest = layers.iter().any(|one| one.title() == Some("package.json"));
+    let is_package = layers.iter().any(Descriptor::is_part_of_package);
     let components: Vec<_> = layers.iter().filter(|one| one.is_component()).collect();
     let fetch = |layer: &Descriptor| repository.blob(layer.digest, layer.size);
     match (layers, &components[..]) {
@@ -147,10 +147,10 @@ async fn lay_out(
                 .unpack(file.path().to_owned(), reference.to_string(), false)
                 .await
         }
-        (_, [sole]) if !has_manifest => {
+        (_, [sole]) if !is_package => {
             draft.add_component(fetch(sole).await?, &reference.repository)
         }
-        (_, []) if !has_manifest => Err(OciError::NotAPackage(reference.clone()).into()),
+        (_, []) if !is_package => Err(OciError::NotAPackage(reference.clone()).into()),
         _ => {
             for layer in layers {
                 let Some(title) = layer.title() else { continue };

@@ -28,10 +28,18 @@ impl Reference {
         };
         let (registry, rest) = name.split_once('/').ok_or(SHAPE)?;
         let (repository, tag) = rest.split_once(':').unwrap_or((rest, "latest"));
-        let registry = registry.to_ascii_lowercase();
-        let is_host = is_made_of(&registry, "-.:[]")
-            && (registry.contains(['.', ':']) || registry == "localhost")
-            && Url::parse(&format!("https://{registry}")).is_ok();
+        let is_host = is_made_of(registry, "-.:[]")
+            && (registry.contains(['.', ':']) || registry == "localhost");
+        // One server has one name, however its port or its last dot is written.
+        let url = Url::parse(&format!("https://{registry}")).map_err(|_| SHAPE)?;
+        let port = url
+            .port()
+            .map(|port| format!(":{port}"))
+            .unwrap_or_default();
+        let registry = format!(
+            "{}{port}",
+            url.host_str().ok_or(SHAPE)?.trim_end_matches('.')
+        );
         let is_word = |word: &str| is_made_of(word, "-._") && !word.starts_with(['-', '.']);
         if !is_host
             || !repository.split('/').all(is_word)
@@ -41,7 +49,7 @@ impl Reference {
         {
             return Err(SHAPE);
         }
-        let registry = match registry.trim_end_matches(":443") {
+        let registry = match &*registry {
             "index.docker.io" | "registry-1.docker.io" => DOCKER_HUB,
             other => other,
         };
@@ -76,9 +84,10 @@ impl Reference {
         // Parsed like any reference, so that every spelling of a registry is the same one.
         let parsed = Self::parse(&format!("{}/any/name", prefix.to_lowercase())).ok()?;
         let folder = parsed.repository.strip_suffix("any/name")?;
-        Some(
-            parsed.registry == self.registry && format!("{}/", self.repository).starts_with(folder),
-        )
+        let path = format!("{}/", self.repository);
+        let short = (path.strip_prefix("library/")).filter(|_| self.registry == DOCKER_HUB);
+        let holds = |path: &str| path.starts_with(folder);
+        Some(parsed.registry == self.registry && (holds(&path) || short.is_some_and(holds)))
     }
 }
 
@@ -111,6 +120,8 @@ mod tests {
         let digest = format!("sha256:{}", "a".repeat(64));
         for text in [
             "docker.io/kit",
+            "docker.io.:0443/kit",
+            "docker.io:/kit",
             "Index.Docker.io:443/library/kit:1.0",
             &format!("docker.io/kit:1@{digest}"),
         ] {
@@ -136,6 +147,8 @@ mod tests {
 
     #[test]
     fn a_prefix_ends_at_a_slash() {
+        let official = Reference::parse("docker.io/kit").unwrap();
+        assert_eq!(official.is_under("docker.io/kit"), Some(true));
         let reference = Reference::parse("r.test/acme/kit").unwrap();
         for prefix in [
             "r.test",

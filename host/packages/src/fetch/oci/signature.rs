@@ -54,7 +54,11 @@ impl PublicKey {
         }
     }
 
-    pub fn fingerprint(&self) -> String {
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    fn fingerprint(&self) -> String {
         Digest::of(BASE64_STANDARD.decode(&self.0).unwrap_or_default()).hex()[..16].to_owned()
     }
 
