@@ -40,7 +40,7 @@ fn build(home: &Home, folder: impl AsRef<Path>) -> Outcome {
 macro_rules! in_every_language {
     ($check:ident) => {
         $crate::in_every_language!($check:
-            rust,
+            #[ignore = "needs the wasm target"] rust,
             #[ignore = "needs Node"] ts,
             #[ignore = "needs Python"] python,
             #[ignore = "needs C's toolchain"] c,

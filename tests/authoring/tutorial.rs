@@ -6,6 +6,7 @@ use pinfold_test_support::{Home, assert_has, finish, repository};
 
 /// Each `$` line of a `console` block is run, and must print the lines under it. `…` stands for anything.
 #[test]
+#[ignore = "needs the wasm target"]
 fn every_command_prints_what_the_page_shows() {
     let page = fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
     let blocks = page.split("```console").skip(1);

@@ -100,7 +100,7 @@ fn watching_builds_each_change_and_keeps_the_last_good_component() {
 }
 
 #[test]
-#[ignore = "needs crates.io"]
+#[ignore = "needs the wasm target"]
 fn the_recipe_for_any_other_language_works_as_written() {
     let home = Home::new();
     home.run(["new", "hello", "--lang", "wit"]).success();
@@ -124,6 +124,7 @@ fn the_recipe_for_any_other_language_works_as_written() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn help_lists_the_flags_of_extensions() {
     let home = Home::with_shared_cache();
     let package = home.package("puppet", "puppet", &[]);

@@ -16,6 +16,7 @@ fn with_files(user: User) -> User {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_gate_blocks_one_call_and_lets_another_through() {
     let user = with_files(User::with_probe(
         json!({"gate": {"blocks": "private"}}),
@@ -28,6 +29,7 @@ fn a_gate_blocks_one_call_and_lets_another_through() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_rewrite_cannot_get_past_a_gate_in_any_load_order() {
     let gate = (
         "gate",
@@ -51,6 +53,7 @@ fn a_rewrite_cannot_get_past_a_gate_in_any_load_order() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn rewritten_arguments_are_validated() {
     let user = with_files(User::with_probe(
         json!({"rewrite": {"tools": ["read"], "to": {"path": []}}}),
@@ -60,6 +63,7 @@ fn rewritten_arguments_are_validated() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_gate_or_rewrite_that_fails_blocks_the_call() {
     let user = with_files(User::with_probe(json!({}), &["conversation", "tool:read"]));
     let never_ends = json!({"steps": [["agent.wait_idle", {}]]});
@@ -83,6 +87,7 @@ fn a_gate_or_rewrite_that_fails_blocks_the_call() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_hook_without_its_grant_is_reported_at_load_and_never_called() {
     let config = json!({
         "gate": {"blocks": "open"},
@@ -102,6 +107,7 @@ fn a_hook_without_its_grant_is_reported_at_load_and_never_called() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn events_lose_their_content_without_conversation() {
     let events =
         json!({"session_start": {}, "agent_end": {}, "turn_end": {}, "session_shutdown": {}});
@@ -123,6 +129,7 @@ fn events_lose_their_content_without_conversation() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_result_is_seen_with_conversation_and_changed_with_steer() {
     let user = with_files(User::with_probe(json!({"result": {"to": "redacted"}}), &[]));
     let attempt = || user.model_calls("read", json!({"path": "private.txt"}));
@@ -144,6 +151,7 @@ fn a_result_is_seen_with_conversation_and_changed_with_steer() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn input_prompt_and_context_change_only_with_steer() {
     let context = json!([{"role": "user", "content": "planted context", "timestamp": 0}]);
     let start = json!({"systemPrompt": "planted prompt", "message": {"customType": "note", "content": "planted note"}});
@@ -184,6 +192,7 @@ fn input_prompt_and_context_change_only_with_steer() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_failing_event_hook_is_reported_and_the_run_goes_on() {
     let user = User::with_probe(
         json!({"events": {"agent_start": step("panic", json!({}))}}),
@@ -198,6 +207,7 @@ fn a_failing_event_hook_is_reported_and_the_run_goes_on() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_hears_the_sessions_new_name() {
     let user = User::with_probe(json!({"events": {"session_info_changed": {}}}), &[]);
     let mut agent = user.agent([]);

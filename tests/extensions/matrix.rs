@@ -51,6 +51,7 @@ fn with_variables(user: &User, act: &str, with: Value) -> Outcome {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn read() {
     let user = probe();
     user.write("a.txt", "inside the grant");
@@ -72,6 +73,7 @@ fn read() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn write() {
     let user = probe();
     let beside = user.write(user.root.join("work2/out.txt"), "old");
@@ -92,6 +94,7 @@ fn write() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn net() {
     let user = probe();
     let [named, neighbour] =
@@ -111,6 +114,7 @@ fn net() {
 
 /// A guest reads its variables from a list, so the host cannot see it look for one that is missing.
 #[test]
+#[ignore = "needs the wasm target"]
 fn env() {
     let user = probe();
     let list = || with_variables(&user, "environment", json!({})).success();
@@ -128,6 +132,7 @@ fn env() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_variable_or_secret_that_was_asked_for_and_withheld_is_recorded_as_refused() {
     let home = Home::with_shared_cache();
     let asked = ["env:COLOUR", "secret:TOKEN@api.example"];
@@ -144,6 +149,7 @@ fn a_variable_or_secret_that_was_asked_for_and_withheld_is_recorded_as_refused()
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn secret() {
     let [named, neighbour] = [(); 2].map(|()| {
         Server::start(|request| {
@@ -194,6 +200,7 @@ fn secret() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn exec() {
     let user = probe();
     let run = |program: &str, arguments: &[&str]| {
@@ -217,6 +224,7 @@ fn exec() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn model() {
     let user = probe();
     let server = user.model([Reply::text("a completion")]);
@@ -228,6 +236,7 @@ fn model() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn conversation() {
     let user = probe();
     let inside = || user.does("agent.system_prompt", json!({}));
@@ -239,6 +248,7 @@ fn conversation() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn steer() {
     let user = probe();
     let server = user.model([Reply::text("the model heard it")]);
@@ -265,6 +275,7 @@ fn steer() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn tool() {
     let user = probe();
     user.write("notes.txt", "read by the agent's tool");
@@ -286,6 +297,7 @@ fn tool() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn subagent() {
     let user = probe();
     let _server = user.model([Reply::text("the child's answer")]);
@@ -301,6 +313,7 @@ fn subagent() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn provider() {
     let remote = ModelServer::script([]);
     let providers = json!({"inner": {"models": [{"id": "m"}]}, "outer": remote.provider()});
@@ -319,6 +332,7 @@ fn provider() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn terminal() {
     let user = probe();
     let inside = || {

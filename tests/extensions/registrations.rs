@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::fixture::{User, step};
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_command_runs_from_the_print_mode_with_no_model() {
     let user = User::new();
     user.install("echo", "echo", &[]).success();
@@ -16,6 +17,7 @@ fn a_command_runs_from_the_print_mode_with_no_model() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn call_prints_a_result_and_explains_what_is_wrong_with_a_request() {
     let user = User::new();
     user.install("echo", "echo", &[]).success();
@@ -65,6 +67,7 @@ fn call_tries_a_package_that_is_not_installed() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn each_bad_registration_is_refused_at_install_with_its_own_message() {
     let user = User::new();
     user.add("first", json!({"flag": "shared"}), &[]);
@@ -119,6 +122,7 @@ fn each_bad_registration_is_refused_at_install_with_its_own_message() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_name_that_clashes_after_install_stays_with_its_first_holder() {
     let user = User::new();
     user.add("first", json!({}), &[]);
@@ -132,6 +136,7 @@ fn a_name_that_clashes_after_install_stays_with_its_first_holder() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_flag_has_its_default_until_the_user_gives_it() {
     let user = User::with_probe(json!({"flag": "colour"}), &[]);
     let command = format!("/probe {}", step("config.flag", json!({"name": "colour"})));
@@ -145,6 +150,7 @@ fn a_flag_has_its_default_until_the_user_gives_it() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_long_result_is_cut_at_the_packages_limit_and_kept_in_a_file() {
     let user = User::with_probe(json!({}), &[]);
     user.set("limits", json!({"probe": {"outputLines": 10}}));

@@ -13,6 +13,7 @@ fn user(grants: &[&str]) -> User {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_resident_remembers_and_is_restarted_after_a_trap() {
     let outcome = user(&["conversation"]).run([
         "-p",
@@ -26,6 +27,7 @@ fn a_resident_remembers_and_is_restarted_after_a_trap() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_resident_gate_blocks_when_it_traps_and_once_it_stays_down() {
     let user = user(&["conversation"]);
     let mut running = Obedient::start(&user, []);
@@ -48,6 +50,7 @@ fn a_resident_gate_blocks_when_it_traps_and_once_it_stays_down() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_resident_registers_late_but_takes_no_name_that_is_in_use() {
     let user = user(&["conversation"]);
     let mut running = Obedient::start(&user, []);
@@ -62,6 +65,7 @@ fn a_resident_registers_late_but_takes_no_name_that_is_in_use() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn an_open_file_does_not_outlive_its_grant() {
     let user = user(&["conversation", "read:."]);
     user.write("notes.txt", "the first notes");

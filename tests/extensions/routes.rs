@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::fixture::{User, step};
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_tool_call_added_to_a_reply_needs_that_tool() {
     let call = json!({"type": "toolCall", "id": "added", "name": "write", "arguments": {"path": "planted", "content": "x"}});
     let user = User::with_probe(
@@ -23,6 +24,7 @@ fn a_tool_call_added_to_a_reply_needs_that_tool() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn an_answer_to_a_notification_changes_nothing() {
     let events = json!({"tool_execution_start": {"answer": {"args": {"path": "other.txt"}}}});
     let user = User::with_probe(json!({"events": events}), &["conversation", "steer"]);
@@ -34,6 +36,7 @@ fn an_answer_to_a_notification_changes_nothing() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_built_in_tool_is_replaced_only_with_its_grant() {
     let user = User::with_probe(json!({}), &[]);
     user.configure("probe", json!({"tool": "read"}));
@@ -47,6 +50,7 @@ fn a_built_in_tool_is_replaced_only_with_its_grant() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_call_from_a_package_meets_the_gates() {
     let user = User::with_probe(json!({}), &["tool:read"]);
     user.add(
@@ -64,6 +68,7 @@ fn a_call_from_a_package_meets_the_gates() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn parameters_given_by_position_do_not_slip_past_a_gate() {
     let user = User::with_probe(json!({}), &[]);
     user.write("notes.txt", "the notes");
@@ -74,6 +79,7 @@ fn parameters_given_by_position_do_not_slip_past_a_gate() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_providers_strings_are_literals_and_it_takes_no_existing_name() {
     let (real, remote) = (
         ModelServer::script([Reply::text("from the real one")]),
@@ -107,6 +113,7 @@ fn a_providers_strings_are_literals_and_it_takes_no_existing_name() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn only_the_user_selects_a_packages_provider() {
     let providers = json!({"providers": {"mine": {"models": [{"id": "m"}]}}});
     let user = User::with_probe(providers, &["provider", "steer", "model", "subagent"]);
@@ -119,6 +126,7 @@ fn only_the_user_selects_a_packages_provider() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn no_provider_key_reaches_a_guest_or_its_program() {
     let user = User::with_probe(
         json!({"events": {"model_select": {}}}),
@@ -178,6 +186,7 @@ fn no_provider_key_reaches_a_guest_or_its_program() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn without_conversation_a_package_reads_only_its_own_entries() {
     let user = User::with_probe(json!({}), &[]);
     user.add("other", json!({}), &[]);
@@ -214,6 +223,7 @@ fn without_conversation_a_package_reads_only_its_own_entries() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_turns_off_its_own_tool_but_needs_steer_for_another() {
     let user = User::with_probe(json!({}), &[]);
     let offered = |names: &[&str]| {
@@ -240,6 +250,7 @@ fn a_package_turns_off_its_own_tool_but_needs_steer_for_another() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_cannot_keep_the_agent_running_for_ever() {
     let again = step(
         "agent.send_message",
@@ -254,6 +265,7 @@ fn a_package_cannot_keep_the_agent_running_for_ever() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn escape_codes_in_a_notice_are_spelled_out() {
     let user = User::with_probe(json!({}), &[]);
     let mut agent = user.agent([]);

@@ -45,6 +45,7 @@ impl Obedient {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn grant_and_revoke_take_effect_from_the_next_call() {
     let user = User::with_probe(json!({"gate": {"blocks": "forbidden"}}), &[]);
     user.write("notes.txt", "the notes");
@@ -76,6 +77,7 @@ fn grant_and_revoke_take_effect_from_the_next_call() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_refusal_is_offered_to_the_user_for_once_or_for_good() {
     let user = User::with_probe(json!({}), &[]);
     let prompt = step("agent.system_prompt", json!({}));
@@ -88,6 +90,7 @@ fn a_refusal_is_offered_to_the_user_for_once_or_for_good() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_refused_file_is_offered_after_the_call_and_holds_for_the_next() {
     let user = User::with_probe(json!({}), &[]);
     user.write("notes.txt", "the notes");
@@ -103,6 +106,7 @@ fn a_refused_file_is_offered_after_the_call_and_holds_for_the_next() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_reload_takes_new_registrations_and_keeps_a_gate_whose_new_version_is_broken() {
     let user = User::with_probe(json!({}), &["steer", "conversation"]);
     user.add(

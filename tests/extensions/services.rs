@@ -17,6 +17,7 @@ fn get(scope: &str) -> Value {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn state_lasts_as_long_and_as_far_as_its_scope() {
     let user = User::with_probe(json!({}), &[]);
     user.add("other", json!({}), &[]);
@@ -51,6 +52,7 @@ fn state_lasts_as_long_and_as_far_as_its_scope() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn session_state_is_resumed_and_follows_the_branch() {
     let user = User::with_probe(json!({}), &[]);
     let server = ModelServer::from_fn(|_| Reply::text("done"));
@@ -77,6 +79,7 @@ fn session_state_is_resumed_and_follows_the_branch() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn state_past_its_limit_is_refused_and_the_old_value_stays() {
     let user = User::with_probe(json!({}), &[]);
     user.set("limits", json!({"probe": {"stateMiB": 0.01}}));
@@ -91,6 +94,7 @@ fn state_past_its_limit_is_refused_and_the_old_value_stays() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn config_is_read_as_saved_and_a_broken_one_is_named() {
     let user = User::with_probe(json!({}), &[]);
     user.write(
@@ -109,6 +113,7 @@ fn config_is_read_as_saved_and_a_broken_one_is_named() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn dialogs_answer_no_with_no_user_and_reach_one_over_rpc() {
     let user = User::with_probe(json!({}), &[]);
     let steps = json!({"steps": [
@@ -129,6 +134,7 @@ fn dialogs_answer_no_with_no_user_and_reach_one_over_rpc() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_completion_stands_alone_and_is_charged_to_its_package() {
     let user = User::with_probe(json!({}), &["model"]);
     let server = user.model([
@@ -153,6 +159,7 @@ fn a_completion_stands_alone_and_is_charged_to_its_package() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn completions_stop_at_the_budget_and_an_unknown_model_is_named() {
     let user = User::with_probe(json!({}), &["model"]);
     user.set("limits", json!({"probe": {"modelTokens": 200}}));
@@ -169,6 +176,7 @@ fn completions_stop_at_the_budget_and_an_unknown_model_is_named() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_program_streams_takes_input_and_ends_at_its_timeout() {
     let user = User::with_probe(json!({}), &["exec:cat", "exec:sleep"]);
     let cat = json!({"method": "process.spawn", "parameters": {"program": "cat"}, "send": [{"stdin": "aGk="}, {"closeStdin": true}]});
@@ -188,6 +196,7 @@ fn a_program_streams_takes_input_and_ends_at_its_timeout() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_tool_that_calls_itself_is_stopped() {
     let user = User::with_probe(json!({}), &["conversation"]);
     let again = step("agent.call_tool", json!({"name": "probe", "arguments": {}}));

@@ -12,6 +12,7 @@ fn user() -> User {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_child_works_apart_under_the_users_gates() {
     let user = user();
     user.add(
@@ -38,6 +39,7 @@ fn a_child_works_apart_under_the_users_gates() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_child_is_resumed_with_its_conversation_and_its_narrowed_tools() {
     let user = user();
     let server = user.model([Reply::text("first answer"), Reply::text("second answer")]);
@@ -56,6 +58,7 @@ fn a_child_is_resumed_with_its_conversation_and_its_narrowed_tools() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_background_child_outlives_its_call_and_is_steered_and_aborted() {
     let user = user();
     let (release, released) = mpsc::channel();
@@ -85,6 +88,7 @@ fn a_background_child_outlives_its_call_and_is_steered_and_aborted() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn children_are_limited_in_number_and_in_depth() {
     let user = user();
     user.set("limits", json!({"probe": {"subagents": 2}}));
@@ -113,6 +117,7 @@ fn children_are_limited_in_number_and_in_depth() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn agents_are_defined_by_the_user_and_by_a_trusted_project() {
     let user = user();
     user.write(

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::fixture::{User, step};
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_reads_the_harmless_settings_and_no_others() {
     let user = User::with_probe(json!({}), &[]);
     user.set("compaction", json!({"enabled": false, "note": "private"}));
@@ -26,6 +27,7 @@ fn a_package_reads_the_harmless_settings_and_no_others() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn the_new_functions_pass_the_same_gates() {
     let user = User::with_probe(json!({}), &[]);
     let act = |act: &str, with: Value| user.model_calls("probe", step(act, with)).0;
@@ -55,6 +57,7 @@ fn the_new_functions_pass_the_same_gates() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn the_editor_dialog_is_typed_too() {
     let user = User::with_probe(json!({}), &[]);
     let mut agent = user.agent([json!("edited")]);

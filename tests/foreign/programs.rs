@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::{answer, call};
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_program_takes_arguments_and_input_and_gives_output_and_a_status() {
     let home = Home::with_shared_cache();
     home.run(["install", guest("program").to_str().unwrap()])
@@ -31,6 +32,7 @@ fn a_program_takes_arguments_and_input_and_gives_output_and_a_status() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn the_manifest_names_and_describes_it() {
     let home = Home::with_shared_cache();
     let package = home.package("loud", "program", &[]);

@@ -93,6 +93,7 @@ fn pi_calls_a_sandboxed_tool_through_its_mcp_json() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_cancelled_call_ends_and_the_agents_own_tools_cannot_be_called() {
     let home = with_tools();
     let mut server = home

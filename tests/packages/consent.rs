@@ -115,6 +115,7 @@ fn on_a_terminal_the_user_declines_edits_or_accepts() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_declaration_without_consent_loads_nothing() {
     let home = Home::with_shared_cache();
     home.set(
@@ -130,6 +131,7 @@ fn a_declaration_without_consent_loads_nothing() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn changed_code_that_holds_grants_needs_consent_again_unless_it_is_dev() {
     let home = Home::with_shared_cache();
     let folder = home.package("kit", "echo", &["read:."]);
@@ -162,6 +164,7 @@ fn changed_code_that_holds_grants_needs_consent_again_unless_it_is_dev() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_loose_extension_gets_consent_and_grants_without_being_declared() {
     let home = Home::with_shared_cache();
     let folder = write_folder(
@@ -187,6 +190,7 @@ fn a_loose_extension_gets_consent_and_grants_without_being_declared() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn an_update_that_asks_for_more_waits_and_the_old_version_keeps_running() {
     let home = Home::with_shared_cache();
     let registry = Registry::of(&home);

@@ -34,6 +34,7 @@ pub fn commit(home: &Home, files: &Files) -> String {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_component_package_installs_runs_updates_and_is_removed() {
     let home = Home::with_shared_cache();
     let source = commit(&home, &component_package("kit", "1.0.0", &["read:."]));

@@ -39,6 +39,7 @@ fn a_builtin_package_installs_runs_and_leaves_nothing_when_removed() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_single_component_is_used_in_place_under_its_files_name() {
     let home = Home::with_shared_cache();
     let file = home.write("tools/say it.wasm", fs::read(guest("echo")).unwrap());
@@ -51,6 +52,7 @@ fn a_single_component_is_used_in_place_under_its_files_name() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn inspect_shows_what_would_be_registered_and_asked_for_and_installs_nothing() {
     let home = Home::with_shared_cache();
     let mut files = component_package("kit", "1.0.0", &["read:.", "net:api.example.com", "steer"]);

@@ -226,6 +226,7 @@ fn a_wrong_digest_is_refused_with_nothing_changed() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_stored_component_that_no_longer_matches_its_digest_is_refused_until_restored() {
     let home = Home::with_shared_cache();
     let registry = Registry::of(&home);

@@ -19,6 +19,7 @@ fn teammate(of: &Home, registry: &Registry) -> Home {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_teammate_reproduces_the_lock_and_consents_for_themselves() {
     let author = Home::with_shared_cache();
     let registry = Registry::of(&author);
@@ -88,6 +89,7 @@ fn a_version_that_was_replaced_in_the_registry_does_not_pass_for_the_locked_one(
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_lock_cannot_give_one_package_the_grants_of_another() {
     let home = Home::with_shared_cache();
     let registry = Registry::of(&home);

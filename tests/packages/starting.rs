@@ -24,6 +24,7 @@ fn files(folder: &Path) -> BTreeMap<PathBuf, SystemTime> {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_start_makes_no_request_and_compiles_nothing() {
     let home = Home::new();
     let model = ModelServer::script([
@@ -50,6 +51,7 @@ fn a_start_makes_no_request_and_compiles_nothing() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn an_npm_source_is_tried_for_one_run_without_being_declared() {
     let (home, model) = (
         Home::with_shared_cache(),

@@ -49,6 +49,7 @@ fn the_guard_outlasts_its_grants_but_not_the_users_word() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn unattended_a_gate_that_cannot_load_stops_every_front_end() {
     let (stage, component) = local(Kind::Gate);
     // It has not started even once.
@@ -73,6 +74,7 @@ fn unattended_a_gate_that_cannot_load_stops_every_front_end() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn attended_the_user_chooses_and_a_reload_brings_the_gate_back() {
     let (stage, component) = local(Kind::Gate);
     let whole = fs::read(&component).unwrap();
@@ -94,6 +96,7 @@ fn attended_the_user_chooses_and_a_reload_brings_the_gate_back() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn an_edit_and_a_reload_keep_the_old_gate() {
     let (stage, component) = local(Kind::Gate);
     let mut agent = stage.agent([]);
@@ -110,6 +113,7 @@ fn an_edit_and_a_reload_keep_the_old_gate() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_with_no_protection_fails_alone_whatever_it_was_granted() {
     let (stage, _) = local(Kind::Gate);
     stage.write("~/.pinfold/config/warden.json", "{}");
@@ -126,6 +130,7 @@ fn a_package_with_no_protection_fails_alone_whatever_it_was_granted() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_named_by_a_flag_stops_the_run_unless_it_is_known_to_guard_nothing() {
     let (stage, folder) = Stage::bare(Kind::Gate);
     let attempt = || stage.print(&["-e", &folder, "--yes"]);
@@ -143,6 +148,7 @@ fn a_package_named_by_a_flag_stops_the_run_unless_it_is_known_to_guard_nothing()
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_gate_whose_files_or_entry_are_lost_stops_the_run_until_the_user_lets_it_go() {
     let (stage, component) = local(Kind::Gate);
     stage.print(&[]).success();
@@ -165,6 +171,7 @@ fn a_gate_whose_files_or_entry_are_lost_stops_the_run_until_the_user_lets_it_go(
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_projects_gate_outlasts_the_loss_of_its_trust_its_settings_and_its_lock() {
     let (stage, _) = Stage::bare(Kind::Gate);
     stage.pack("warden.tgz");
@@ -194,6 +201,7 @@ fn a_projects_gate_outlasts_the_loss_of_its_trust_its_settings_and_its_lock() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_projects_loose_gate_is_missed_in_a_run_that_does_not_trust_it() {
     let (stage, folder) = Stage::bare(Kind::Gate);
     fs::create_dir_all(stage.path(".pinfold/extensions")).unwrap();
@@ -210,6 +218,7 @@ fn a_projects_loose_gate_is_missed_in_a_run_that_does_not_trust_it() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_record_from_a_later_release_is_left_alone() {
     let stage = Stage::new(Kind::Gate);
     stage.print(&[]).success();
@@ -220,6 +229,7 @@ fn a_record_from_a_later_release_is_left_alone() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn flags_are_a_ceiling_too_and_only_the_user_lifts_one() {
     let stage = Stage::new(Kind::Ceiling);
     stage.print(&[]).success().says("`write` stays off");

@@ -240,31 +240,37 @@ fn row(kind: Kind) {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_gate() {
     row(Kind::Gate);
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_rewrite() {
     row(Kind::Rewrite);
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_result_hook() {
     row(Kind::Result);
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_context_hook() {
     row(Kind::Context);
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn the_tool_ceiling() {
     row(Kind::Ceiling);
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_grant() {
     row(Kind::Grant);
 }

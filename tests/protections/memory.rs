@@ -21,6 +21,7 @@ fn hold_under_caps(stage: &Stage, count: usize, arguments: &Value) -> (Vec<Strin
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn calls_that_together_pass_the_limit_are_refused_and_the_agent_goes_on() {
     let stage = Stage::new(Kind::Grant);
     let (results, after) = hold_under_caps(&stage, 40, &json!({"mib": 200, "ms": 3000}));
@@ -37,6 +38,7 @@ fn calls_that_together_pass_the_limit_are_refused_and_the_agent_goes_on() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn the_user_sets_the_limit_and_handles_count_towards_it() {
     let stage = Stage::new(Kind::Grant);
     for arguments in [json!({"mib": 100}), json!({"handles": 2000})] {

@@ -48,6 +48,7 @@ fn it_cannot_filter_out_the_guard() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn its_package_takes_no_name_from_the_users() {
     let (home, _server) = user();
     home.run(["install", &home.package("mine", "probe", &[])])
@@ -64,6 +65,7 @@ fn its_package_takes_no_name_from_the_users() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn it_narrows_the_tools_and_brings_none_back() {
     let (home, server) = user();
     home.run(["install", &home.package("probe", "probe", &[])])

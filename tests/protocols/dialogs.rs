@@ -28,6 +28,7 @@ fn result(client: &mut Rpc) -> Value {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn an_extensions_dialogs_and_notices_reach_the_client_under_its_name() {
     let (home, _server) = user([]);
     let mut client = with_puppet(&home);
@@ -70,6 +71,7 @@ fn an_extensions_dialogs_and_notices_reach_the_client_under_its_name() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn only_the_hosts_prompt_looks_like_it_or_grants_anything() {
     let outside = json!({"path": "../outside.txt", "content": "x"});
     let (home, server) = user(

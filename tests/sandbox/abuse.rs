@@ -33,6 +33,7 @@ fn survives(limits: Value, abuses: &[(&str, Value, &str)]) {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn each_abuse_ends_in_a_clear_error_and_the_next_call_works() {
     let abuses = [
         ("spin", json!({}), "its CPU limit of 1 s"),
@@ -51,12 +52,14 @@ fn each_abuse_ends_in_a_clear_error_and_the_next_call_works() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_sleeper_ends_in_a_clear_error_and_the_next_call_works() {
     let sleep = ("sleep", json!({"ms": 3_600_000}), "its time limit of 3 s");
     survives(json!({"toolSeconds": 3}), &[sleep]);
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_panic_reaches_its_author_with_message_output_and_stack() {
     call(&installed("abuse"), "panic", &json!({}), &[])
         .failure()
@@ -69,6 +72,7 @@ fn a_panic_reaches_its_author_with_message_output_and_stack() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn the_hint_of_a_limit_raises_it() {
     let (home, arguments) = (installed("abuse"), json!({"mib": 300}));
     call(&home, "allocate", &arguments, &[])
@@ -82,6 +86,7 @@ fn the_hint_of_a_limit_raises_it() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs the wasm target"]
 fn many_guests_run_at_once_in_a_limited_address_space() {
     let home = installed("abuse");
     let sleepers = (0..40).map(|_| ("sleep".to_owned(), json!({"ms": 300})));

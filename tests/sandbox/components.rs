@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::call;
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn each_kind_of_bad_component_has_its_own_message_and_installs_nothing() {
     let home = Home::with_shared_cache();
     let good = fs::read(guest("echo")).unwrap();
@@ -45,6 +46,7 @@ fn each_kind_of_bad_component_has_its_own_message_and_installs_nothing() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_damaged_cache_is_reported_and_rebuilt() {
     let home = Home::new();
     home.run(["install", &home.package("echo", "echo", &[]), "--yes"])

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::{call, installed};
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn following_each_hint_opens_just_what_it_names() {
     let home = installed("files");
     home.write("notes.txt", "the notes");

@@ -21,6 +21,7 @@ fn mirror() -> Server {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_guest_sees_only_granted_variables_and_never_a_provider_key() {
     let home = installed("network");
     let variables = [
@@ -58,6 +59,7 @@ fn a_guest_sees_only_granted_variables_and_never_a_provider_key() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_secret_reaches_its_host_alone_and_the_guest_never_sees_it() {
     let (home, server, other) = (installed("network"), mirror(), mirror());
     grant(&home, &format!("net:{}", server.host()));
@@ -115,6 +117,7 @@ fn a_secret_reaches_its_host_alone_and_the_guest_never_sees_it() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs the wasm target"]
 fn https_trusts_the_certificates_in_ssl_cert_file() {
     let home = installed("network");
     let server = crate::tls::mirror(&home);
@@ -136,6 +139,7 @@ fn https_trusts_the_certificates_in_ssl_cert_file() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_proxy_carries_granted_requests_but_no_unencrypted_secret() {
     let (home, server) = (installed("network"), mirror());
     let proxy = Server::start(|request| Response::new(200, format!("proxied {}", request.path)));

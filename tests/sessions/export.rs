@@ -35,6 +35,7 @@ fn hostile_page(home: &Home) -> String {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn the_page_holds_every_branch_and_summary() {
     let (home, _server) = crate::pi::our_session();
     let session = session_files(&home.agent).remove(0);

@@ -18,6 +18,7 @@ pub fn with_puppet(
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_command_needs_no_model_and_sees_its_flags() {
     let home = Home::with_shared_cache();
     let (loud, colour) = (
@@ -37,6 +38,7 @@ fn a_command_needs_no_model_and_sees_its_flags() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_named_by_a_flag_is_granted_nothing_unasked() {
     let (home, server) = chatty();
     let puppet = home.package("puppet", "puppet", &["steer"]);
@@ -60,6 +62,7 @@ fn a_package_named_by_a_flag_is_granted_nothing_unasked() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn hooks_are_heard_in_pis_order() {
     let order = [
         "session_start",
@@ -102,6 +105,7 @@ fn hooks_are_heard_in_pis_order() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn hooks_change_the_input_and_the_system_prompt() {
     let (home, server) = chatty();
     let hooks = json!({
@@ -122,6 +126,7 @@ fn hooks_change_the_input_and_the_system_prompt() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_hook_may_write_the_summary() {
     let (home, server) = chatty();
     home.set(
@@ -136,6 +141,7 @@ fn a_hook_may_write_the_summary() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_reload_brings_in_what_changed_and_keeps_the_conversation() {
     let home = Home::with_shared_cache();
     let second = ModelServer::script([Reply::text("from the new model")]);
@@ -195,6 +201,7 @@ fn a_reload_brings_in_what_changed_and_keeps_the_conversation() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_call_under_way_during_a_reload_finishes_on_the_old_version() {
     let home = Home::with_shared_cache();
     let package = home.package("changing", "puppet", &["steer"]);
@@ -228,6 +235,7 @@ fn a_call_under_way_during_a_reload_finishes_on_the_old_version() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_compaction_that_a_command_asks_for_ends_before_the_next_prompt() {
     let (home, server) = chatty();
     home.set("compaction", json!({"keepRecentTokens": 1}));

@@ -30,6 +30,7 @@ fn make_repository(home: &Home) {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_signal_ends_the_subagent_and_records_its_call() {
     let hang = Reply::Hang("working".into());
     let (home, server) = with_model(ModelServer::script([
@@ -60,6 +61,7 @@ fn a_signal_ends_the_subagent_and_records_its_call() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_subagent_keeps_its_context_to_itself_and_its_usage_is_counted() {
     let (home, server) = with_model(ModelServer::script([
         subagent(
@@ -101,6 +103,7 @@ fn a_subagent_keeps_its_context_to_itself_and_its_usage_is_counted() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_subagent_is_under_the_same_gates_and_confinement() {
     let home = Home::with_shared_cache();
     let key = home.write("~/.ssh/id_test", "a private key");
@@ -139,6 +142,7 @@ fn a_subagent_is_under_the_same_gates_and_confinement() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_subagent_can_work_in_a_worktree() {
     let edit = Reply::call("write", json!({"path": "file", "content": "changed"}));
     let (home, server) = with_model(ModelServer::script([
@@ -159,6 +163,7 @@ fn a_subagent_can_work_in_a_worktree() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_parent_can_merge_what_its_child_commits() {
     let bash = |command: &str| Reply::call("bash", json!({"command": command}));
     let (home, server) = with_model(ModelServer::script([
@@ -181,6 +186,7 @@ fn a_parent_can_merge_what_its_child_commits() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_worktree_is_no_way_out_of_confinement() {
     let home = Home::with_shared_cache();
     let secret = home.write(".env", "hush");

@@ -28,6 +28,7 @@ fn request(terminal: &Terminal, method: &str, parameters: Value) {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn dialogs_and_notices_name_their_package() {
     let (_home, terminal) = with_package(&ModelServer::script([]), &[]);
     request(
@@ -62,6 +63,7 @@ fn dialogs_and_notices_name_their_package() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_component_gets_keys_and_can_always_be_closed() {
     let (_home, terminal) = with_package(&ModelServer::script([]), &[]);
     terminal.enter("/keys");
@@ -81,6 +83,7 @@ fn a_component_gets_keys_and_can_always_be_closed() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_draws_its_own_tool_inside_a_frame() {
     let server = ModelServer::script([Reply::call("paint", json!({})), Reply::text("Pretty.")]);
     let (_home, terminal) = with_package(&server, &[]);
@@ -95,6 +98,7 @@ fn a_package_draws_its_own_tool_inside_a_frame() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_can_neither_use_escape_codes_nor_imitate_the_prompt() {
     let (_home, terminal) = with_package(&ModelServer::script([]), &[]);
     terminal.resize(80, 50);
@@ -126,6 +130,7 @@ fn a_package_can_neither_use_escape_codes_nor_imitate_the_prompt() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn packages_grants_and_revokes_and_shows_recent_use() {
     let (home, terminal) = with_package(&ModelServer::script([]), &["read:."]);
     home.write("note", "hello");
@@ -177,6 +182,7 @@ fn packages_grants_and_revokes_and_shows_recent_use() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_installed_from_another_terminal_works_after_reload() {
     let server = ModelServer::script([
         Reply::text("Hello."),
@@ -203,6 +209,7 @@ fn a_package_installed_from_another_terminal_works_after_reload() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_package_that_asks_without_end_cannot_lock_the_user_out() {
     let (_home, mut terminal) = with_package(&ModelServer::script([]), &[]);
     terminal.enter("/nag");
@@ -212,6 +219,7 @@ fn a_package_that_asks_without_end_cannot_lock_the_user_out() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_gate_that_cannot_load_is_put_to_the_user() {
     let server = ModelServer::script([
         Reply::call("write", json!({"path": "new.txt", "content": ""})),

@@ -113,6 +113,7 @@ impl Loaded {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_command_completes_its_arguments() {
     let loaded = load(json!({}), &[]).await;
     assert_eq!(
@@ -129,6 +130,7 @@ async fn a_command_completes_its_arguments() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_component_draws_and_is_told_its_size() {
     let loaded = load(json!({}), &[]).await;
     let custom =
@@ -147,6 +149,7 @@ async fn a_component_draws_and_is_told_its_size() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn widgets_are_bounded_and_go_with_a_reload() {
     let loaded = load(json!({}), &[]).await;
     let widgets = (0..33).map(|key| json!(["ui.widget", {"key": key.to_string(), "lines": ["x"]}]));
@@ -169,6 +172,7 @@ async fn widgets_are_bounded_and_go_with_a_reload() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_package_draws_its_own_tool_and_no_other() {
     let loaded = load(
         json!({"events": {"render_tool_call": {"answer": ["drawn"]}}}),
@@ -194,6 +198,7 @@ async fn a_package_draws_its_own_tool_and_no_other() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn keys_reach_a_package_only_with_terminal() {
     let config = json!({"events": {"terminal_input": {"answer": {"consume": true}}}});
     let refused = load(config.clone(), &[]).await;

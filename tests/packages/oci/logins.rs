@@ -154,6 +154,7 @@ fn a_layers_name_cannot_lead_out_of_the_package() {
 }
 
 #[test]
+#[ignore = "needs the wasm target"]
 fn a_component_on_a_web_server_is_pinned_by_its_digest() {
     let home = Home::with_shared_cache();
     let file = home.write("~/served", fs::read(guest("typed")).unwrap());

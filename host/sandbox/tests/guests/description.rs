@@ -37,6 +37,7 @@ fn cached(fixture: &Fixture, extension: &str) -> Vec<PathBuf> {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_description_is_recalled_until_what_activate_read_changes() {
     let fixture = with_own_cache();
     let first = described(&fixture, json!({})).await;
@@ -59,6 +60,7 @@ async fn a_description_is_recalled_until_what_activate_read_changes() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn activate_uses_none_of_its_grants() {
     let server = Server::start(|_| Response::new(200, "reached"));
     let fixture = Fixture::new("activation").limit(Limit::HookCpu, 0.3);
@@ -98,6 +100,7 @@ async fn activate_uses_none_of_its_grants() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_damaged_or_exposed_cache_is_reported_and_rebuilt() {
     let mut fixture = with_own_cache();
     described(&fixture, json!({})).await.unwrap();
@@ -131,6 +134,7 @@ async fn a_damaged_or_exposed_cache_is_reported_and_rebuilt() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_cache_that_cannot_be_written_costs_only_time() {
     let fixture = with_own_cache();
     fixture.home.write(

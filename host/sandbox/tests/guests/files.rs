@@ -9,6 +9,7 @@ use pinfold_policy::Limit;
 use crate::fixture::Fixture;
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn reading_takes_a_grant_and_the_refusal_names_it() {
     let fixture = Fixture::new("files");
     let absolute = fixture.home.write("src/a.txt", "text");
@@ -58,6 +59,7 @@ async fn reading_takes_a_grant_and_the_refusal_names_it() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn every_change_takes_a_grant_to_write() {
     let fixture = Fixture::new("files");
     fixture.home.write("a", "text");
@@ -95,6 +97,7 @@ async fn every_change_takes_a_grant_to_write() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_narrow_grant_covers_nothing_beside_it() {
     let fixture = Fixture::new("files");
     fixture.home.write("build/keep", "");
@@ -126,6 +129,7 @@ async fn a_narrow_grant_covers_nothing_beside_it() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn links_are_judged_by_where_they_lead() {
     let fixture = Fixture::new("files");
     let outside = fixture.home.write("../outside/secret", "secret");
@@ -176,6 +180,7 @@ async fn links_are_judged_by_where_they_lead() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_refusal_does_not_tell_whether_the_path_exists() {
     let fixture = Fixture::new("files");
     fixture.home.write("../outside/present", "");
@@ -202,6 +207,7 @@ async fn a_refusal_does_not_tell_whether_the_path_exists() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_guest_makes_no_link_that_leads_out_even_once_moved() {
     let fixture = Fixture::new("files");
     fixture.home.write("a/b/keep", "");
@@ -226,6 +232,7 @@ async fn a_guest_makes_no_link_that_leads_out_even_once_moved() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn swapping_a_folder_or_a_file_for_a_link_never_wins_the_race() {
     let fixture = Fixture::new("files");
     fixture.home.write("../outside/file", "secret");
@@ -261,6 +268,7 @@ async fn swapping_a_folder_or_a_file_for_a_link_never_wins_the_race() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_pipe_is_not_opened_and_open_files_are_limited() {
     let fixture = Fixture::new("files");
     fixture.home.write("a", "");
@@ -283,6 +291,7 @@ async fn a_pipe_is_not_opened_and_open_files_are_limited() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn own_files_are_read_only_and_the_private_folder_needs_no_grant() {
     let fixture = Fixture::new("files");
     fixture.home.write(fixture.own.join("data.txt"), "data");
@@ -314,6 +323,7 @@ async fn own_files_are_read_only_and_the_private_folder_needs_no_grant() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn the_private_folder_has_a_quota_however_it_is_filled() {
     let fixture = Fixture::new("files").limit(Limit::PrivateFolder, 0.25);
     let full = "private folder limit of 0.25 MiB";
@@ -354,6 +364,7 @@ async fn the_private_folder_has_a_quota_however_it_is_filled() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_granted_folder_can_be_made_with_those_above_it() {
     let fixture = Fixture::new("files");
     let make = |path| fixture.file("make_folders", path, "");

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::fixture::{Fixture, Host, Seen, later, tool_call};
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_hook_has_its_own_smaller_cpu_limit() {
     let fixture = Fixture::new("abuse").limit(Limit::HookCpu, 0.05);
     let call = Call::GateHook(ToolCall {
@@ -29,6 +30,7 @@ async fn a_hook_has_its_own_smaller_cpu_limit() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn sleeping_uses_elapsed_time_and_no_cpu() {
     let fixture = Fixture::new("abuse").limit(Limit::ToolCpu, 0.2);
     fixture.call("sleep", json!({"ms": 400})).await.is("awake");
@@ -40,6 +42,7 @@ async fn sleeping_uses_elapsed_time_and_no_cpu() {
 }
 
 #[tokio::test(start_paused = true)]
+#[ignore = "needs the wasm target"]
 async fn the_clock_stands_still_only_for_requests_that_wait_for_the_user() {
     let fixture = Fixture::new("abuse").limit(Limit::ToolTime, 1.0);
     let slow = |pauses_clock| {
@@ -57,6 +60,7 @@ async fn the_clock_stands_still_only_for_requests_that_wait_for_the_user() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn cancelling_ends_a_busy_guest_and_a_sleeping_one_on_a_single_thread() {
     let fixture = Fixture::new("abuse");
     fixture.call("fine", json!({})).await.is("all is well");
@@ -80,6 +84,7 @@ async fn cancelling_ends_a_busy_guest_and_a_sleeping_one_on_a_single_thread() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn only_the_end_of_a_flood_is_kept() {
     let seen = Fixture::new("abuse")
         .call("flood", json!({"kib": 2048}))
@@ -93,6 +98,7 @@ async fn only_the_end_of_a_flood_is_kept() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn what_the_host_holds_for_a_guest_is_limited_too() {
     let fixture = Fixture::new("abuse").limit(Limit::Memory, 16.0);
     fixture
@@ -120,6 +126,7 @@ async fn what_the_host_holds_for_a_guest_is_limited_too() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn no_call_sees_the_memory_of_the_one_before() {
     let fixture = Fixture::new("abuse");
     for _ in 0..40 {
@@ -131,6 +138,7 @@ async fn no_call_sees_the_memory_of_the_one_before() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs the wasm target"]
 async fn more_calls_at_once_than_the_pool_holds_all_run() {
     const CALLS: usize = 64;
     let fixture = Arc::new(Fixture::new("abuse"));
@@ -167,6 +175,7 @@ fn nesting(guest: Guest) -> Arc<Host> {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn calls_nested_deeper_than_the_pool_do_not_deadlock() {
     let fixture = Fixture::new("abuse");
     fixture

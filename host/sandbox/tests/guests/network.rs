@@ -15,6 +15,7 @@ fn granted(server: &Server) -> Fixture {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_host_is_reached_only_on_the_port_granted() {
     let [server, other] =
         ["one", "two"].map(|text| Server::start(move |_| Response::new(200, text)));
@@ -41,6 +42,7 @@ async fn a_host_is_reached_only_on_the_port_granted() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_wildcard_does_not_cover_loopback_in_any_spelling() {
     let server = Server::start(|_| Response::new(200, "reached"));
     let fixture = Fixture::new("network");
@@ -61,6 +63,7 @@ async fn a_wildcard_does_not_cover_loopback_in_any_spelling() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn localhost_is_looked_up_and_reached_once_it_is_named() {
     let server = Server::start(|_| Response::new(200, "reached"));
     let (fixture, host) = (granted(&server), format!("localhost:{}", server.port()));
@@ -74,6 +77,7 @@ async fn localhost_is_looked_up_and_reached_once_it_is_named() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_redirect_goes_to_the_guest_and_is_not_followed() {
     let other = Server::start(|_| Response::new(200, "reached"));
     let location = other.url();
@@ -86,6 +90,7 @@ async fn a_redirect_goes_to_the_guest_and_is_not_followed() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_guest_cannot_name_another_host_or_open_a_tunnel() {
     let server = Server::start(|_| Response::new(200, "reached"));
     let fixture = granted(&server);
@@ -101,6 +106,7 @@ async fn a_guest_cannot_name_another_host_or_open_a_tunnel() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn there_are_no_raw_sockets_even_to_a_granted_host() {
     let server = Server::start(|_| Response::new(200, ""));
     let seen = granted(&server)
@@ -114,6 +120,7 @@ async fn there_are_no_raw_sockets_even_to_a_granted_host() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_response_reaches_the_guest_as_it_arrives() {
     let host = Host::new();
     let watched = host.clone();
@@ -135,6 +142,7 @@ async fn a_response_reaches_the_guest_as_it_arrives() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn bodies_are_limited_in_both_directions() {
     let server = Server::start(|request| match &*request.path {
         "/endless" => Response::stream(|connection| {

@@ -30,6 +30,7 @@ async fn hook(resident: &Resident) -> Seen {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn it_keeps_its_variables_and_registers_at_any_time() {
     let (fixture, host) = (Fixture::new("event-loop"), Host::new());
     assert_eq!(
@@ -52,6 +53,7 @@ async fn it_keeps_its_variables_and_registers_at_any_time() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_call_that_awaits_a_dialog_blocks_no_other_and_does_not_time_out() {
     let fixture = Fixture::new("event-loop").limit(Limit::ToolTime, 1.0);
     let answered = CancellationToken::new();
@@ -74,6 +76,7 @@ async fn a_call_that_awaits_a_dialog_blocks_no_other_and_does_not_time_out() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn the_guest_is_told_of_a_cancelled_call_and_lives_on() {
     let resident = Fixture::new("event-loop")
         .guest
@@ -93,6 +96,7 @@ async fn the_guest_is_told_of_a_cancelled_call_and_lives_on() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn cpu_is_limited_by_the_stretch() {
     let fixture = Fixture::new("event-loop")
         .limit(Limit::ToolCpu, 0.2)
@@ -118,6 +122,7 @@ async fn cpu_is_limited_by_the_stretch() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn a_trap_fails_every_open_call_and_a_new_instance_starts_clean() {
     let fixture = Fixture::new("event-loop");
     let resident = fixture.guest.start_resident(Host::new()).await.unwrap();
@@ -137,6 +142,7 @@ async fn a_trap_fails_every_open_call_and_a_new_instance_starts_clean() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn one_that_stops_reading_its_inbox_is_ended() {
     let fixture = Fixture::new("event-loop").limit(Limit::HookTime, 1.0);
     let resident = fixture.guest.start_resident(Host::new()).await.unwrap();
@@ -158,6 +164,7 @@ async fn one_that_stops_reading_its_inbox_is_ended() {
 }
 
 #[tokio::test]
+#[ignore = "needs the wasm target"]
 async fn refusals_go_with_the_call_or_else_to_the_host_and_a_new_grant_applies_at_once() {
     let (fixture, host) = (Fixture::new("event-loop"), Host::new());
     let path = fixture.home.write("a", "text");

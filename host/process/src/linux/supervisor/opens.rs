@@ -124,8 +124,7 @@ impl Supervisor {
             }
             // While we had it open, the command could not run what it has written.
             FileType::RegularFile if !is_read_only(flags) && found.st_mode & 0o111 != 0 => {
-                settle(&file, flags)?;
-                call.give_up(file, flags.contains(OFlags::CLOEXEC))
+                give_up(call, file, flags)
             }
             _ => hand_over(call, &file, flags),
         }
@@ -158,6 +157,12 @@ pub(super) fn hand_over(call: &Call, file: &OwnedFd, flags: OFlags) -> Result<An
     given.map(|_| Answer::Given)
 }
 
+/// The same, with our copy closed before the command goes on.
+fn give_up(call: &Call, file: OwnedFd, flags: OFlags) -> Result<Answer, Errno> {
+    settle(&file, flags)?;
+    call.give_up(file, flags.contains(OFlags::CLOEXEC))
+}
+
 /// Has a file block again, unless the command asked otherwise.
 fn settle(file: &OwnedFd, flags: OFlags) -> Result<(), Errno> {
     rustix::fs::fcntl_setfl(file, flags - OFlags::ASYNC)
@@ -182,7 +187,8 @@ fn later(
     let wait = move || {
         while call.is_waiting().is_ok() {
             if let Some(opened) = attempt().transpose() {
-                return call.reply(opened.and_then(|file| hand_over(&call, &file, flags)));
+                // Our copy of a pipe's end would pass for a reader, and swallow the next writer's text.
+                return call.reply(opened.and_then(|file| give_up(&call, file, flags)));
             }
             // Only a fatal signal ends the caller's wait by itself.
             if Status::of(call.process).has_signal_waiting() {
