@@ -110,7 +110,7 @@ impl Screen for Handle {
     }
 
     fn themes(&self, files: Vec<PathBuf>) -> Vec<String> {
-        Themes::read(files.into_iter()).0.names()
+        Themes::read(files).0.names()
     }
 }
 

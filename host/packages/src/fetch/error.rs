@@ -59,9 +59,15 @@ pub(crate) enum FetchError {
     #[error(transparent)]
     Git(GitError),
     #[error(transparent)]
-    Oci(#[from] OciError),
+    Oci(Box<OciError>),
     #[error(transparent)]
     File(#[from] FileError),
+}
+
+impl From<OciError> for FetchError {
+    fn from(error: OciError) -> Self {
+        Self::Oci(Box::new(error))
+    }
 }
 
 impl FetchError {
