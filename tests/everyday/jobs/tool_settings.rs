@@ -169,6 +169,9 @@ fn a_download_that_the_user_removed_leaves_no_link() {
 #[test]
 fn go_has_a_record_of_checksums_of_its_own() {
     let world = World::new("put go.mod 'module app'");
+    if !has_mounts() {
+        world.as_user("mkdir -p ~/go/pkg/sumdb");
+    }
     let answer = world.confined("touch ~/go/pkg/sumdb/latest");
     assert_eq!(
         world.as_user("find ~ -path ~/.pinfold -prune -o -name latest -print"),
