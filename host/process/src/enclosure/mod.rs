@@ -206,7 +206,10 @@ impl Enclosure {
         self.review(watch, occasion);
         watch.is_busy = is_busy;
         if !is_busy {
-            self.activity.lock().rest();
+            let mut activity = self.activity.lock();
+            // Our own copy of a file may have made it look unfinished, and no review follows this one.
+            (self.policy).settle_open_files(|path| activity.has_mark(path));
+            activity.rest();
         }
     }
 
