@@ -231,7 +231,7 @@ impl Protected {
         };
         let mut stores = under(&dirs.home, HOME_CREDENTIALS);
         stores.extend(under(Path::new("/"), SYSTEM_CREDENTIALS));
-        stores.push(dirs.agent.clone());
+        stores.push(dirs.agent.components().collect());
         Self {
             dirs: dirs.clone(),
             setup: Mutex::default(),
@@ -289,7 +289,14 @@ impl Protected {
         let Some(name) = step.file_name() else {
             return false;
         };
-        if self.stores.iter().any(|store| store.as_os_str() == step)
+        // Comparing paths is slow, and few stores end as this does.
+        let ends_alike = |store: &Path| {
+            (store.as_os_str().as_encoded_bytes()).ends_with(name.as_encoded_bytes())
+        };
+        if self
+            .stores
+            .iter()
+            .any(|store| ends_alike(store) && store == step)
             || is_among(name, CREDENTIAL_NAMES)
             || rules.setup().settings.filtered.contains_key(step)
             || rules.setup().settings.linked_secrets.contains(step) && !self.tracked.contains(step)

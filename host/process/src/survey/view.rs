@@ -1,6 +1,7 @@
 //! Turns a survey into what one run of a program may use, and what it sees in place of the rest.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -45,12 +46,16 @@ impl Survey<'_> {
         let system = self.system_folders(program);
         let mut personal = self.policy.protected_places();
         personal.extend([dirs.home.clone(), dirs.workspace.clone()]);
-        let mut fixed = self.fixed.clone();
-        fixed.extend(system.iter().chain(&personal).chain(unreviewed).cloned());
-        fixed.extend(self.policy.toolchain_paths().iter().cloned());
-        fixed.extend(self.judge.roots().iter().map(|root| root.path.clone()));
-        fixed.extend(setup.settings.linked_secrets.iter().cloned());
-        fixed.extend(["/".into(), "/dev".into()]);
+        let tops = ["/", "/dev"].map(PathBuf::from);
+        // By their bytes: this runs before every command, and paths are slow to compare.
+        let fixed: BTreeMap<&OsStr, &PathBuf> = (self.fixed.iter())
+            .chain(system.iter().chain(&personal).chain(unreviewed))
+            .chain(self.policy.toolchain_paths())
+            .chain(self.judge.roots().iter().map(|root| &root.path))
+            .chain(&setup.settings.linked_secrets)
+            .chain(&tops)
+            .map(|path| (path.as_os_str(), path))
+            .collect();
         // These were found by following every link, and looked at again since.
         let found = [&setup.settings, setup.programs()];
         let real = found
@@ -59,13 +64,11 @@ impl Survey<'_> {
 
         let mut decisions = BTreeMap::new();
         let mut links: BTreeSet<_> = found.iter().flat_map(|all| &all.links).collect();
-        for path in fixed
-            .iter()
-            .chain(&self.named)
-            .chain(&self.linked)
-            .chain(real)
-        {
-            let Some(metadata) = self.inspect(path, fixed.contains(path))? else {
+        let others = (self.named.iter().chain(&self.linked).chain(real))
+            .filter(|path| !fixed.contains_key(path.as_os_str()));
+        let fixed = fixed.values().map(|path| (*path, true));
+        for (path, may_be_linked) in fixed.chain(others.map(|path| (path, false))) {
+            let Some(metadata) = self.inspect(path, may_be_linked)? else {
                 continue;
             };
             let mut access = match self.linked.contains(path) {
@@ -73,7 +76,7 @@ impl Survey<'_> {
                 false => self.access(path, metadata.is_dir()),
             };
             // A workspace in `/usr/src` is no system folder, and a toolchain in the home is one.
-            if nearest(&system, path) > nearest(&personal, path) {
+            if !system.is_empty() && nearest(&system, path) > nearest(&personal, path) {
                 access = access.max(Access::Read);
             }
             if access == Access::Read
