@@ -50,7 +50,7 @@ fn the_new_functions_pass_the_same_gates() {
     assert_eq!(act("holds", json!({"capability": "steer"})), "true");
     assert_eq!(act("require", json!({"capability": "steer"})), "null");
     assert_eq!(act("offer", json!({"names": ["read"]})), r#"["read"]"#);
-    user.model([Reply::call("probe", step("abort", json!({})))]);
+    let _server = user.model([Reply::call("probe", step("abort", json!({})))]);
     let mut agent = user.agent([]);
     agent.run("go");
     assert_eq!(agent.hears("agent_settled")["aborted"], true);
