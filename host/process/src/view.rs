@@ -95,6 +95,7 @@ impl View {
     }
 
     /// Whether a path is taken out of a readable folder, and not just outside them all.
+    #[cfg(target_os = "linux")]
     pub(crate) fn hides(&self, path: &Path) -> bool {
         path.ancestors().find_map(|above| self.rules.get(above)) == Some(&Access::None)
     }

@@ -9,7 +9,7 @@ use pinfold_agent::{CallContext, ToolResult};
 use pinfold_base::Dirs;
 use pinfold_policy::{Approval, ApprovalRequest, Approver, Policy, Principal};
 use pinfold_process::{Confinement, Mechanisms, Options};
-use pinfold_test_support::{Home, assert_has, finish};
+use pinfold_test_support::{Home, finish};
 use pinfold_tools::{ToolOptions, Toolbox};
 use serde_json::{Value, json};
 
@@ -136,7 +136,7 @@ impl Agent {
     #[cfg(target_os = "linux")]
     pub async fn is_refused(&self, command: &str) -> String {
         let text = self.error("bash", json!({"command": command})).await;
-        assert_has(&text, "pinfold grant agent");
+        pinfold_test_support::assert_has(&text, "pinfold grant agent");
         text
     }
 
