@@ -8,8 +8,6 @@ mod abuse;
 mod components;
 mod files;
 mod network;
-#[cfg(target_os = "linux")]
-mod tls;
 
 use pinfold_test_support::{Home, Outcome, finish};
 use serde_json::Value;

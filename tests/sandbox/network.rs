@@ -120,10 +120,16 @@ fn a_secret_reaches_its_host_alone_and_the_guest_never_sees_it() {
 #[ignore = "needs the wasm target"]
 fn https_trusts_the_certificates_in_ssl_cert_file() {
     let home = installed("network");
-    let server = crate::tls::mirror(&home);
-    grant(&home, &format!("net:{}", server.host));
-    grant(&home, &format!("secret:SERVICE_TOKEN@{}", server.host));
-    let request = json!({"url": format!("https://{}/path", server.host), "headers": {"x-api-key": "$SERVICE_TOKEN"}});
+    let behind = Server::start(|request| {
+        let key = request.header("x-api-key").unwrap_or("nothing");
+        let head = format!("{} {}\nx-api-key: {key}", request.method, request.path);
+        Response::new(200, head)
+    });
+    let server = pinfold_test_support::tls::Front::start(&home, "127.0.0.1", &behind);
+    let certificate = server.certificate.to_str().unwrap();
+    grant(&home, &format!("net:{}", server.address));
+    grant(&home, &format!("secret:SERVICE_TOKEN@{}", server.address));
+    let request = json!({"url": format!("https://{}/path", server.address), "headers": {"x-api-key": "$SERVICE_TOKEN"}});
     call(&home, "fetch", &request, &[TOKEN])
         .failure()
         .says("certificate");
@@ -131,7 +137,7 @@ fn https_trusts_the_certificates_in_ssl_cert_file() {
         &home,
         "fetch",
         &request,
-        &[TOKEN, ("SSL_CERT_FILE", &server.certificate)],
+        &[TOKEN, ("SSL_CERT_FILE", certificate)],
     )
     .success()
     .says("200 GET /path")

@@ -85,11 +85,9 @@ impl Edit {
         let awaits = |source: &String| {
             key(source) != key(edited) && sources.iter().any(|one| key(one) == key(source))
         };
-        let kept = |(source, locked): (&String, &LockedPackage)| {
-            (sources.contains(source) || locked.pin.key.is_some() && awaits(source))
-                .then(|| (source.clone(), locked.clone()))
-        };
-        lock.packages = lock.packages.iter().filter_map(kept).collect();
+        lock.packages.retain(|source, locked| {
+            sources.contains(source) || locked.pin.key.is_some() && awaits(source)
+        });
 
         let mut files = Vec::new();
         if lock != before {

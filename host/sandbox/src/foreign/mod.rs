@@ -30,7 +30,6 @@ pub(crate) struct Foreign {
     run: Option<ComponentExportIndex>,
     /// The functions that JSON cannot call.
     pub left_out: Vec<String>,
-    room: usize,
 }
 
 struct Function {
@@ -45,16 +44,14 @@ struct Function {
 impl Foreign {
     /// None if it exports no function at all.
     pub fn find(component: &Component) -> Option<Self> {
-        let mut found = Self {
-            room: ROOM_FOR_SCHEMAS,
-            ..Self::default()
-        };
+        let mut found = Self::default();
+        let mut room = ROOM_FOR_SCHEMAS;
         let engine = component.engine();
         for (name, export) in component.component_type().exports(engine) {
             let index = component.get_export_index(None, name)?;
             let instance = match export.ty {
                 ComponentItem::ComponentFunc(signature) => {
-                    found.add("", name, index, signature);
+                    found.add("", name, index, signature, &mut room);
                     continue;
                 }
                 ComponentItem::ComponentInstance(instance) => instance,
@@ -69,13 +66,12 @@ impl Foreign {
                 if name.starts_with(RUN_INTERFACE) && function == "run" {
                     found.run = Some(index);
                 } else {
-                    found.add(short, function, index, signature);
+                    found.add(short, function, index, signature, &mut room);
                 }
             }
         }
         found.tell_namesakes_apart();
-        let is_empty = found.functions.is_empty() && found.run.is_none();
-        (!is_empty || !found.left_out.is_empty()).then_some(found)
+        (!found.is_useless() || !found.left_out.is_empty()).then_some(found)
     }
 
     fn add(
@@ -84,6 +80,7 @@ impl Foreign {
         name: &str,
         export: ComponentExportIndex,
         signature: ComponentFunc,
+        room: &mut usize,
     ) {
         // componentize-py leaves this in what it builds, having called it once itself.
         if (interface, name) == ("exports", "init") {
@@ -94,7 +91,7 @@ impl Foreign {
         // What has brackets belongs to a resource, even if it takes none.
         if name.starts_with('[')
             || name.len() > LONGEST_NAME
-            || !kinds.all(|kind| schema::fits(&kind, &mut self.room) && schema::of(&kind).is_some())
+            || !kinds.all(|kind| schema::fits(&kind, room) && schema::of(&kind).is_some())
         {
             return self
                 .left_out

@@ -34,7 +34,7 @@ pub(crate) struct Config {
 
 impl Config {
     /// npm's own file, the global one, the user's, a trusted project's and the environment, each over the one before.
-    pub fn load(dirs: &Dirs, with_project: bool) -> Result<Self, FetchError> {
+    pub fn load(dirs: &Dirs, with_project: bool) -> Result<Self, FileError> {
         let variables: BTreeMap<String, String> = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();
