@@ -6,6 +6,7 @@ mod event;
 mod history;
 mod message;
 mod model;
+mod observer;
 mod provider;
 mod registry;
 mod retry;
@@ -21,6 +22,8 @@ pub use message::{
     CustomMessage, Message, StopReason, SystemMessage, ToolResultMessage, UserMessage, now_millis,
 };
 pub use model::{Modality, Model, ThinkingLevel, UnknownThinkingLevel};
+#[doc(hidden)]
+pub use observer::{Headers, Observer};
 pub use provider::{
     CacheRetention, Context, EventStream, Options, Provider, Request, ToolSpec, complete,
 };

@@ -66,6 +66,8 @@ pub struct Options {
     pub session_id: Option<String>,
     /// How long the server may stay silent: five minutes if `None`, for ever if zero. There is no total limit.
     pub idle_timeout: Option<std::time::Duration>,
+    #[doc(hidden)]
+    pub observer: Option<Arc<dyn crate::Observer>>,
 }
 
 /// One request for a reply.

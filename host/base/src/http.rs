@@ -20,15 +20,20 @@ pub static CRYPTO: LazyLock<Arc<CryptoProvider>> =
 static SYSTEM_ROOTS: LazyLock<Result<Verifier, Error>> =
     LazyLock::new(|| Verifier::new(CRYPTO.clone()));
 
-/// A client builder that honours the proxy variables and trusts the system's roots, or those in
-/// `SSL_CERT_FILE`. It is cheap: the roots are read at the first TLS handshake.
-pub fn client_builder() -> reqwest::ClientBuilder {
-    let mut tls = ClientConfig::builder_with_provider(CRYPTO.clone())
+/// TLS that trusts what the system does.
+pub fn tls_config() -> ClientConfig {
+    ClientConfig::builder_with_provider(CRYPTO.clone())
         .with_safe_default_protocol_versions()
         .expect("ring supports the default protocol versions")
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(LazySystemVerifier))
-        .with_no_client_auth();
+        .with_no_client_auth()
+}
+
+/// A client builder that honours the proxy variables and trusts the system's roots, or those in
+/// `SSL_CERT_FILE`. It is cheap: the roots are read at the first TLS handshake.
+pub fn client_builder() -> reqwest::ClientBuilder {
+    let mut tls = tls_config();
     tls.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     reqwest::Client::builder()
         .tls_backend_preconfigured(tls)

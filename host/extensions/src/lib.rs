@@ -22,6 +22,7 @@ mod resident;
 mod runner;
 mod scripts;
 mod session;
+mod sign_in;
 mod tool;
 mod ui;
 

@@ -45,6 +45,8 @@ pub enum Capability {
     Push(HostPattern),
     /// `sign`
     Sign,
+    /// `events:<package>`
+    Events(String),
 }
 
 /// Text that is not a capability.
@@ -69,7 +71,7 @@ impl Hint for CapabilityError {
     fn hint(&self) -> Option<String> {
         let forms = "read:<path>, write:<path>, net:<host>[:port], env:<NAME>, \
             secret:<NAME>@<host>[:port], exec:<program>, tool:<name>, model, conversation, steer, \
-            subagent, provider, terminal, push:<host>[:port], sign";
+            subagent, provider, terminal, events:<package>, push:<host>[:port], sign";
         Some(format!("use one of {forms}"))
     }
 }
@@ -108,7 +110,12 @@ impl Capability {
             }
             Self::Subagent => "start child agents, with the agent's authority".into(),
             Self::Provider => "add a model provider, which you must then select".into(),
-            Self::Terminal => "see your keys and the editor's text".into(),
+            Self::Terminal => {
+                "see your keys, and change the editor and what the screen shows".into()
+            }
+            Self::Events(package) => {
+                format!("exchange events with {package}, so that each can use what the other holds")
+            }
             Self::Push(host) => format!("push to your repositories on {host}"),
             Self::Sign => "sign commits and tags with your SSH keys, without seeing them".into(),
         }
@@ -209,7 +216,7 @@ fn parse(text: &str) -> Result<Capability, &'static str> {
     }
     let (kind, scope) = text.split_once(':').unwrap_or((text, ""));
     match (kind.trim(), scope.trim()) {
-        ("read" | "write" | "net" | "env" | "secret" | "exec" | "tool" | "push", "") => {
+        ("read" | "write" | "net" | "env" | "secret" | "exec" | "tool" | "push" | "events", "") => {
             Err("it needs a colon and what it applies to")
         }
         ("read", path) => PathScope::parse(path).map(Capability::Read),
@@ -223,6 +230,7 @@ fn parse(text: &str) -> Result<Capability, &'static str> {
         ("exec", program) => program_name(program).map(Capability::Exec),
         ("tool", name) => tool_name(name).map(Capability::Tool),
         ("push", host) => push(host),
+        ("events", package) => Ok(Capability::Events(package.to_owned())),
         _ => match text {
             "model" => Ok(Capability::Model),
             "conversation" => Ok(Capability::Conversation),
@@ -262,6 +270,7 @@ impl fmt::Display for Capability {
             Self::Terminal => "terminal".into(),
             Self::Push(host) => format!("push:{host}"),
             Self::Sign => "sign".into(),
+            Self::Events(package) => format!("events:{package}"),
         })
     }
 }

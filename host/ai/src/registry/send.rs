@@ -92,6 +92,9 @@ async fn prepare(link: Arc<Link>, access: Access, request: Request) -> Result<Ou
         .body(link.encoder.encode(protocol, &request))
         .map_err(|error| Failure::caused("the request's URL is not valid", &error))?;
     *outgoing.headers_mut() = headers(&access, protocol, &request, key.as_deref()).await?;
+    if let Some(observer) = &request.options.observer {
+        crate::observer::review(&**observer, &mut outgoing).await?;
+    }
     if access.source == KeySource::Aws {
         let credentials = match (
             access.variable("AWS_ACCESS_KEY_ID"),

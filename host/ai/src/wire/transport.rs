@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::Failure;
 use super::draft::Draft;
 use crate::api::{Decoder, Flow};
-use crate::{EventStream, Request, StopReason, StreamEvent};
+use crate::{EventStream, Model, Observer, Request, StopReason, StreamEvent};
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 const LARGEST_REPLY: usize = 256 << 20;
@@ -49,6 +49,7 @@ struct Run {
     key: Option<String>,
     draft: Draft,
     idle: Duration,
+    observer: Option<(Arc<dyn Observer>, Arc<Model>)>,
     ended: bool,
 }
 
@@ -61,6 +62,7 @@ pub(crate) fn stream(
     let draft = Draft::new(&request);
     let idle = request.options.idle_timeout.unwrap_or(IDLE_TIMEOUT);
     let run = Run {
+        observer: (request.options.observer.clone()).zip(Some(request.model.clone())),
         outgoing: Some(prepare(request)),
         incoming: None,
         key: None,
@@ -95,9 +97,10 @@ pub(crate) fn stream(
 impl Run {
     async fn step(&mut self) -> Result<Flow, Failure> {
         if let Some(outgoing) = self.outgoing.take() {
-            let mut outgoing = outgoing.await?;
-            self.key = outgoing.key.take();
-            self.incoming = Some(send(outgoing, self.idle).await?);
+            let outgoing = outgoing.await?;
+            self.key.clone_from(&outgoing.key);
+            let observer = self.observer.as_ref().map(|(observer, _)| &**observer);
+            self.incoming = Some(send(outgoing, self.idle, observer).await?);
             self.draft.events.push_back(StreamEvent::Start);
             return Ok(Flow::More);
         }
@@ -106,6 +109,11 @@ impl Run {
         };
         if let Some(frame) = incoming.frames.try_next().await? {
             incoming.is_stream = true;
+            // An error may repeat the key.
+            let is_event = frame.is_object() && frame.get("error").is_none();
+            if let Some((observer, model)) = self.observer.as_ref().filter(|_| is_event) {
+                observer.event(model, &frame).await;
+            }
             if incoming.decoder.frame(&frame, &mut self.draft)? == Flow::More {
                 return Ok(Flow::More);
             }
@@ -151,7 +159,11 @@ async fn within<T>(idle: Duration, work: impl Future<Output = T>) -> Result<T, F
     tokio::time::timeout(idle, work).await.map_err(silent)
 }
 
-async fn send(outgoing: Outgoing, idle: Duration) -> Result<Incoming, Failure> {
+async fn send(
+    outgoing: Outgoing,
+    idle: Duration,
+    observer: Option<&dyn Observer>,
+) -> Result<Incoming, Failure> {
     let origin = outgoing.request.url().origin().ascii_serialization();
     let response = within(idle, outgoing.client.execute(outgoing.request)).await?;
     let response = response.map_err(|error| {
@@ -160,6 +172,10 @@ async fn send(outgoing: Outgoing, idle: Duration) -> Result<Incoming, Failure> {
             &error.without_url(),
         )
     })?;
+    if let Some(observer) = observer {
+        let headers = crate::observer::plain(response.headers(), outgoing.key.as_deref());
+        observer.response(response.status().as_u16(), headers).await;
+    }
     if !response.status().is_success() {
         return Err(refusal(response, idle).await);
     }

@@ -19,5 +19,6 @@ pub(crate) fn needs(rule: Rule, account: &Account, tool: &str) -> Option<Capabil
         }
         Rule::Tool => Capability::Tool(tool.to_owned()),
         Rule::Terminal => Capability::Terminal,
+        Rule::Provider => Capability::Provider,
     })
 }

@@ -91,6 +91,7 @@ macro_rules! events {
 }
 
 pub mod prompt;
+pub mod provider;
 pub mod run;
 pub mod session;
 pub mod terminal;
@@ -102,7 +103,13 @@ pub fn hook(name: &str) -> Option<Hook> {
         GATE_HOOK => Rule::Conversation,
         RESULT_HOOK => Rule::ToolResult,
         _ => {
-            let groups = [session::hook, prompt::hook, run::hook, terminal::hook];
+            let groups = [
+                session::hook,
+                prompt::hook,
+                provider::hook,
+                run::hook,
+                terminal::hook,
+            ];
             return groups.into_iter().find_map(|group| group(name));
         }
     };
@@ -117,6 +124,7 @@ pub fn definitions() -> Vec<(&'static str, Vec<Definition>)> {
     vec![
         ("The session", session::definitions()),
         ("From the prompt to the request", prompt::definitions()),
+        ("Providers", provider::definitions()),
         ("A run", run::definitions()),
         ("The terminal", terminal::definitions()),
     ]

@@ -17,6 +17,8 @@ pub enum Rule {
     Tool,
     /// Those granted `terminal`.
     Terminal,
+    /// Those granted `provider`, about their own providers.
+    Provider,
 }
 
 impl Rule {
@@ -35,6 +37,7 @@ impl Rule {
             Self::ToolResult => "`conversation` or `steer`, except for its own tools",
             Self::Tool => "`tool:<name>` for the tool concerned",
             Self::Terminal => "`terminal`",
+            Self::Provider => "`provider`",
         })
     }
 }

@@ -158,7 +158,10 @@ pub(super) async fn thinking(context: &Commands, argument: &str) -> Outcome {
 
 async fn provider(context: &Commands, argument: &str) -> Result<Option<String>, Problem> {
     context.session.reload_models()?;
-    let providers = context.session.registry().providers();
+    let mut providers = context.session.registry().providers();
+    providers.extend(context.session.extensions().providers_with_sign_in());
+    providers.sort();
+    providers.dedup();
     match given_or_chosen(context, argument, "Provider", &providers, None).await {
         Some(name) if !providers.contains(&name) => Err(Problem::new(
             format!("there is no provider `{name}`"),
@@ -176,6 +179,9 @@ pub(super) async fn login(context: &Commands, argument: &str) -> Outcome {
     let Some(provider) = provider(context, argument).await? else {
         return Ok(());
     };
+    if let Some(outcome) = context.session.extensions().sign_in(&provider).await {
+        return outcome;
+    }
     let key = context
         .screen
         .read(Field::secret(format!("API key for {provider}")))
@@ -198,6 +204,9 @@ pub(super) async fn logout(context: &Commands, argument: &str) -> Outcome {
     let Some(provider) = provider(context, argument).await? else {
         return Ok(());
     };
+    if let Some(outcome) = context.session.extensions().sign_out(&provider).await {
+        return outcome;
+    }
     context
         .screen
         .say(match context.session.registry().logout(&provider)? {
