@@ -11,6 +11,7 @@ mod home;
 mod model;
 mod mounts;
 pub mod node;
+pub mod oidc;
 mod rpc;
 mod server;
 pub mod tls;
