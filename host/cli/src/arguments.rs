@@ -11,7 +11,7 @@ use crate::commands::Command;
 
 /// Subcommands that a release took for the first word of a prompt. They take over only where their
 /// arguments parse.
-const ALSO_PROSE: [&str; 3] = ["publish", "restore", "search"];
+const ALSO_PROSE: [&str; 4] = ["publish", "restore", "search", "web"];
 
 /// A coding agent whose extensions are WebAssembly components that can do only what you granted.
 #[derive(Debug, Parser)]
@@ -52,6 +52,9 @@ impl Arguments {
             _ => words.get(1),
         };
         let is_prose = first.is_some_and(|word| ALSO_PROSE.iter().any(|one| word == one))
+            && !words
+                .iter()
+                .any(|word| word == "--port" || word == "--no-open")
             && (command.try_get_matches_from_mut(&words)).is_err_and(|error| error.use_stderr());
         let is_agent = is_prose
             || !first.is_some_and(|word| word == "help" || command.find_subcommand(word).is_some());

@@ -9,6 +9,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use pinfold_base::files::create_private_folder;
@@ -57,6 +59,19 @@ pub struct Record {
     pub capability: Option<String>,
     /// What was tried.
     pub act: String,
+}
+
+/// Hears of each decision that goes into the log, as it is made.
+pub trait Watcher: Send + Sync + std::fmt::Debug {
+    /// `capability` allowed the act, or would have.
+    fn decided(
+        self: Arc<Self>,
+        principal: &Principal,
+        act: &str,
+        outcome: Outcome,
+        capability: Option<&Capability>,
+        started: Instant,
+    );
 }
 
 fn folder(dirs: &Dirs) -> PathBuf {

@@ -56,6 +56,11 @@ impl Policy {
                 host,
                 port,
                 address,
+            } if self.leads_to_door(host, port, address) => Err(Refusal::outright(Reason::Sealed)),
+            Act::Connect {
+                host,
+                port,
+                address,
             } => connect(&granted(), host, port, address),
             Act::Env(name) | Act::Secret { name, .. } if self.is_provider_key(name) => {
                 Err(Refusal::outright(Reason::Sealed))

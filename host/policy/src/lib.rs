@@ -10,6 +10,7 @@ pub mod audit;
 mod capability;
 mod decide;
 mod denial;
+mod doors;
 mod files;
 #[doc(hidden)]
 pub mod git_config;
@@ -35,6 +36,8 @@ pub use approval::{Approval, ApprovalRequest, Approver, NoUser, Permit};
 pub use capability::{Capability, CapabilityError};
 #[doc(hidden)]
 pub use denial::{Denial, Reason};
+#[doc(hidden)]
+pub use doors::Door;
 #[doc(hidden)]
 pub use files::Root;
 #[doc(hidden)]

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use parking_lot::{Mutex, RwLock};
 use pinfold_base::files::{self, Stamp};
 use pinfold_base::text::one_line;
 use pinfold_base::{Diagnostic, Dirs, FileError};
 
-use crate::audit::{self, Outcome};
+use crate::audit::{self, Outcome, Watcher};
 use crate::denial::Refusal;
 use crate::protected::Protected;
 use crate::survey::LinkedFiles;
@@ -26,6 +27,7 @@ pub struct Policy {
     protected: OnceLock<Protected>,
     pub(crate) linked: Mutex<LinkedFiles>,
     log: audit::Log,
+    watcher: OnceLock<Arc<dyn Watcher>>,
     warnings: Mutex<Warnings>,
 }
 
@@ -63,6 +65,7 @@ impl Policy {
             protected: OnceLock::new(),
             linked: Mutex::default(),
             log: audit::Log::new(dirs),
+            watcher: OnceLock::new(),
             warnings: Mutex::default(),
         }))
     }
@@ -74,22 +77,38 @@ impl Policy {
 
     /// Decides, and records the outcome in the audit log.
     pub fn check(&self, principal: &Principal, act: Act<'_>) -> Result<(), Denial> {
+        let started = Instant::now();
         let decision = self.decide(principal, act);
         let (outcome, capability) = match &decision {
             Ok(capability) => (Outcome::Allowed, capability),
             Err(refusal) => (Outcome::Refused, &refusal.capability),
         };
         // What needs no capability, such as a package reading its own files, is not worth a record.
-        if (outcome == Outcome::Refused || capability.is_some())
-            && let Err(error) = self
+        if outcome == Outcome::Refused || capability.is_some() {
+            let words = words(act);
+            if let Some(watcher) = self.watcher() {
+                watcher.decided(principal, &words, outcome, capability.as_ref(), started);
+            }
+            if let Err(error) = self
                 .log
-                .record(principal, outcome, capability.clone(), words(act))
-        {
-            self.warn(error);
+                .record(principal, outcome, capability.clone(), words)
+            {
+                self.warn(error);
+            }
         }
         decision
             .map(drop)
             .map_err(|refusal| denial(principal, act, refusal))
+    }
+
+    /// Has `watcher` hear of every decision from now on. Only the first counts.
+    pub fn watch(&self, watcher: Arc<dyn Watcher>) {
+        self.watcher.get_or_init(|| watcher);
+    }
+
+    /// Whoever hears of its decisions.
+    pub fn watcher(&self) -> Option<Arc<dyn Watcher>> {
+        self.watcher.get().cloned()
     }
 
     /// The same decision with no record, for looking ahead and for filtering a listing.

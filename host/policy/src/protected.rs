@@ -136,7 +136,7 @@ const HARMLESS_DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/random", "/d
 
 /// In the agent directory, what no grant opens at all, and what none opens for writing.
 const SEALED: &[&str] = &["grants.json", "auth.json", "models.json", "cache"];
-const SEALED_FOR_WRITING: &[&str] = &["trust.json", "audit", "store", "git-history"];
+const SEALED_FOR_WRITING: &[&str] = &["trust.json", "audit", "store", "git-history", "doors"];
 
 /// Case is ignored, since file systems that ignore it are common.
 fn is_among(name: &OsStr, names: &[&str]) -> bool {

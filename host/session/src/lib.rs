@@ -15,6 +15,8 @@ mod selection;
 mod session;
 mod start;
 mod system_prompt;
+#[doc(hidden)]
+pub mod timeline;
 pub mod tree;
 mod worktree;
 

@@ -10,6 +10,7 @@ use pinfold_packages::ResourceOptions;
 use pinfold_policy::Capability;
 
 use crate::ToolSelection;
+use crate::timeline::Timeline;
 
 /// The choices that the command line offers. Start from [`SessionOptions::new`].
 #[derive(Clone)]
@@ -45,6 +46,9 @@ pub struct SessionOptions {
     pub reserved_commands: Vec<String>,
     /// Its flags, likewise.
     pub reserved_flags: Vec<String>,
+    /// Where to note each request, hook, tool call and decision, those of subagents too.
+    #[doc(hidden)]
+    pub timeline: Option<Arc<Timeline>>,
 }
 
 impl SessionOptions {
@@ -67,6 +71,7 @@ impl SessionOptions {
             allow: Vec::new(),
             reserved_commands: Vec::new(),
             reserved_flags: Vec::new(),
+            timeline: None,
         }
     }
 }

@@ -40,6 +40,9 @@ impl Runtime {
     ) -> Result<Self, SessionError> {
         let mut resources = read_resources(&dirs, &choices)?;
         let policy = Policy::load(&dirs).map_err(SessionError::setup)?;
+        if let Some(timeline) = &options.timeline {
+            policy.watch(timeline.clone());
+        }
         let named = resources
             .packages
             .iter()
@@ -127,6 +130,9 @@ impl Runtime {
     /// The same resources and rules, with the agent's own tools at work in another folder.
     pub fn moved_to(&self, dirs: Dirs, key_variables: Vec<String>) -> Result<Self, SessionError> {
         let policy = Policy::load(&dirs).map_err(SessionError::setup)?;
+        if let Some(watcher) = self.policy().watcher() {
+            policy.watch(watcher);
+        }
         policy.set_resource_roots(self.resources.readable_paths());
         policy.add_provider_keys(key_variables);
         // Secrets are hidden from commands only in granted folders, so those left behind stay granted.

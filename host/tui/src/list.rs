@@ -1,52 +1,13 @@
 //! A list to choose from, narrowed by fuzzy matching. Pickers and completion share it.
 
 pub use pinfold_session::commands::Item;
+pub use pinfold_session::commands::completion::rank;
 use ratatui::style::Style;
 
 use crate::keys::Action;
 use crate::look::Look;
 use crate::text::{self, Row, gap, label, span};
 use crate::theme::Role;
-
-/// How well `text` matches `query`, which is in lower case; lower is better. Each word of the
-/// query must occur in order, though not necessarily in one piece.
-pub fn score(query: &str, text: &str) -> Option<usize> {
-    if query.is_empty() {
-        return Some(0);
-    }
-    let text = text.to_lowercase();
-    let name = text
-        .trim_end_matches('/')
-        .rfind('/')
-        .map_or(0, |slash| slash + 1);
-    let word_score = |word: &str| {
-        if text.starts_with(word) || text[name..].starts_with(word) {
-            return Some(text.len());
-        }
-        if text.contains(word) {
-            return Some(1_000 + text.len());
-        }
-        let mut rest = text.char_indices();
-        let mut places = word
-            .chars()
-            .map(|wanted| rest.find(|(_, found)| *found == wanted));
-        let first = places.next()??.0;
-        let last = places.try_fold(first, |_, place| Some(place?.0))?;
-        Some(10_000 + 10 * (last - first) + text.len())
-    };
-    query.split_whitespace().map(word_score).sum()
-}
-
-/// The indices of the `texts` that match `query`, best first.
-pub fn rank<'a>(query: &str, texts: impl Iterator<Item = &'a str>) -> Vec<usize> {
-    let query = query.to_lowercase();
-    let scored = texts
-        .enumerate()
-        .filter_map(|(index, text)| Some((score(&query, text)?, index)));
-    let mut scored: Vec<_> = scored.collect();
-    scored.sort_unstable();
-    scored.into_iter().map(|(_, index)| index).collect()
-}
 
 /// Items, those of them that match, and the one selected.
 #[derive(Default)]
@@ -143,14 +104,5 @@ impl List {
             rows.push(vec![span(format!("  {}/{count}", self.position + 1), dim)]);
         }
         rows
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn prefers_a_prefix_then_a_piece_then_scattered_letters() {
-        let texts = ["my/a/init", "src/domain.rs", "src/Main.rs", "nothing"];
-        assert_eq!(super::rank("main", texts.into_iter()), [2, 1, 0]);
     }
 }

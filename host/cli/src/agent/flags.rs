@@ -1,16 +1,18 @@
 //! The agent's flags, under Pi's names.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use pinfold_ai::ThinkingLevel;
 use pinfold_base::{Dirs, Problem};
 use pinfold_packages::{ResourceOptions, typed_capabilities};
 use pinfold_policy::Expanded;
+use pinfold_session::timeline::Timeline;
 use pinfold_session::{ModelOptions, SessionOptions, Start, ToolSelection};
 
 /// What `pinfold` takes when it is given no subcommand.
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct AgentArgs {
     /// Prompts, sent one after another; @FILE adds a text file or an image to the first
     #[arg(value_name = "MESSAGE")]
@@ -35,7 +37,7 @@ pub struct AgentArgs {
     pub no_confine: bool,
     /// Grant the agent this capability, for this run (repeatable)
     #[arg(long = "grant", value_name = "CAPABILITY")]
-    grants: Vec<String>,
+    pub grants: Vec<String>,
     /// Fetch no packages
     #[arg(long)]
     pub offline: bool,
@@ -45,6 +47,9 @@ pub struct AgentArgs {
     /// `--help` was given, and clap's part of it has been printed.
     #[arg(skip)]
     pub is_help: bool,
+    /// Set by `pinfold web`, which shows it.
+    #[arg(skip)]
+    pub timeline: Option<Arc<Timeline>>,
     #[command(flatten, next_help_heading = "Model")]
     pub model: ModelArgs,
     #[command(flatten, next_help_heading = "Session")]
@@ -63,7 +68,7 @@ pub enum Mode {
     Rpc,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct ModelArgs {
     /// provider/id, an id or part of a name, with an optional :LEVEL
     #[arg(long, value_name = "PATTERN")]
@@ -82,7 +87,7 @@ pub struct ModelArgs {
     models: Option<String>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct SessionArgs {
     /// Continue this folder's latest session
     #[arg(short = 'c', long = "continue", group = "start")]
@@ -115,7 +120,7 @@ pub struct SessionArgs {
     pub name: Option<String>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct ToolArgs {
     /// Offer only these tools (names or * patterns), or change the usual ones with +name,-name
     #[arg(short, long, value_name = "LIST")]
@@ -131,7 +136,7 @@ pub struct ToolArgs {
     no_tools: bool,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct ResourceArgs {
     /// Load a package, component or script for this run
     #[arg(short, long = "extension", value_name = "SOURCE")]

@@ -10,6 +10,7 @@ mod list_models;
 mod print;
 mod records;
 mod rpc;
+pub mod web;
 mod words;
 
 use std::io::{self, IsTerminal};
@@ -116,6 +117,7 @@ pub async fn launch(
     }
     let mut options = arguments.options(dirs.clone())?;
     options.offline = arguments.offline;
+    options.timeline.clone_from(&arguments.timeline);
     options.reserved_commands = commands.iter().map(|name| (*name).to_owned()).collect();
     options.reserved_flags = Arguments::long_flags();
     pinfold_packages::fetch_for_run(&dirs, &options.resources.extensions, arguments.offline)

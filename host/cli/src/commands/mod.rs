@@ -49,7 +49,9 @@ pub enum Command {
     /// Print the script that completes these commands in a shell
     Completions(completions::Completions),
     /// Watch a real component be allowed one read and refused another, with no key and no network
-    Demo,
+    Demo(demo::Demo),
+    /// Work in a browser, with a timeline of what the agent and its packages do
+    Web(Box<crate::agent::web::Web>),
     /// Run one tool, with no model
     Call(call::Call),
     /// Show what packages and the agent were allowed and refused
@@ -81,7 +83,8 @@ impl Command {
             Self::Build(command) => command.run(&dirs).await,
             Self::Mcp(command) => command.run(dirs).await,
             Self::Completions(command) => command.run(),
-            Self::Demo => demo::run().await,
+            Self::Demo(command) => command.run(&dirs).await,
+            Self::Web(command) => command.run(dirs).await,
             Self::Call(command) => command.run(dirs).await,
             Self::Audit(command) => command.run(&dirs),
             Self::Restore(command) => command.run(&dirs),

@@ -180,7 +180,10 @@ impl Cell {
 
     fn reach(&self) -> Reach {
         let mut reach = match &self.owner {
-            Some((policy, principal)) => Reach::granted(principal, &policy.capabilities(principal)),
+            Some((policy, principal)) => Reach {
+                closed: policy.doors().into_iter().collect(),
+                ..Reach::granted(principal, &policy.capabilities(principal))
+            },
             None => Reach::default(),
         };
         reach.ports.extend(&*self.ports.lock());

@@ -100,6 +100,11 @@ impl<'a> Profile<'a> {
                 "(allow network-outbound (remote tcp \"localhost:{port}\"))"
             ));
         }
+        for port in &reach.closed {
+            self.rules.push(format!(
+                "(deny network-outbound (remote tcp \"localhost:{port}\"))"
+            ));
+        }
         for port in &reach.served {
             self.rules.push(format!(
                 "(allow network-bind network-inbound (local tcp \"localhost:{port}\"))"
@@ -193,6 +198,7 @@ mod tests {
             ports: [3000, 8080].into(),
             served: [3000].into(),
             has_every_port: true,
+            closed: [4100].into(),
             has_trust_service: true,
         };
         assert_eq!(
@@ -201,6 +207,7 @@ mod tests {
                 r#"(allow network-outbound (remote tcp "localhost:3000"))"#,
                 r#"(allow network-outbound (remote tcp "localhost:8080"))"#,
                 r#"(allow network-outbound (remote tcp "localhost:*"))"#,
+                r#"(deny network-outbound (remote tcp "localhost:4100"))"#,
                 r#"(allow network-bind network-inbound (local tcp "localhost:3000"))"#,
                 r#"(allow mach-lookup (global-name "com.apple.trustd.agent"))"#,
                 r#"(allow mach-lookup (global-name "com.apple.TrustEvaluationAgent"))"#,

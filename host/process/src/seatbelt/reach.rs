@@ -15,6 +15,8 @@ pub(super) struct Reach {
     /// Those that it may listen on.
     pub(super) served: BTreeSet<u16>,
     pub(super) has_every_port: bool,
+    /// Those that no grant opens.
+    pub(super) closed: BTreeSet<u16>,
     /// Whether it may have the system check certificates, as Go, pip and libcurl do. That service
     /// fetches any address that a certificate names, so a little can leave by it.
     pub(super) has_trust_service: bool,

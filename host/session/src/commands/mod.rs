@@ -1,5 +1,7 @@
 //! Slash commands. Each is a short conversation between the user and the session, whatever the front end.
 
+#[doc(hidden)]
+pub mod completion;
 mod models;
 mod packages;
 mod screen;
@@ -18,7 +20,7 @@ use pinfold_base::Problem;
 use pinfold_interface::events::prompt::Input;
 use pinfold_packages::{Trust, split_command};
 
-use crate::{AgentSession, CommandSource, Direction, Prompt};
+use crate::{AgentSession, CommandSource, Direction, Move, Prompt, SessionError};
 pub use screen::{Choice, Field, Item, Output, Screen};
 
 type Outcome = Result<(), Problem>;
@@ -159,6 +161,14 @@ impl Commands {
     /// Makes the model and thinking level in use the ones that new sessions start with.
     pub fn save_model(&self) -> Outcome {
         models::save_model(self)
+    }
+
+    /// Awaits a move to another session or branch, and puts what was waiting or gone back to in the editor.
+    pub async fn arrive(
+        &self,
+        moving: impl Future<Output = Result<Move, SessionError>>,
+    ) -> Outcome {
+        sessions::arrive(self, moving).await
     }
 
     /// Takes the waiting messages back, as a draft.

@@ -66,9 +66,7 @@ pub(super) async fn manage(context: &Commands) -> Outcome {
     let Commands { session, screen } = context;
     let (mut selected, mut changed) = (0, false);
     loop {
-        let (resources, policy) = (session.resources(), session.policy());
-        let packages = resources.packages.iter().map(|package| package.principal());
-        let principals: Vec<_> = packages.chain([Principal::Agent]).collect();
+        let (principals, policy) = (context.principals(), session.policy());
         let item = |principal: &Principal| {
             let granted: Vec<_> = policy
                 .capabilities(principal)
@@ -149,7 +147,7 @@ async fn change_one_grant(context: &Commands, principal: &Principal) -> Result<b
     };
     let capabilities = match listed.into_iter().nth(chosen) {
         Some(capability) if granted.contains(&capability) => {
-            return revoke(context, principal, &capability).map(|()| true);
+            return context.revoke(principal, &capability).map(|()| true);
         }
         Some(capability) => vec![capability],
         None => match screen
@@ -178,49 +176,58 @@ async fn grant(context: &Commands, principal: &Principal, capability: Capability
     let Some(place @ 1..) = context.screen.choose(question).await else {
         return Ok(());
     };
-    let resources = context.session.resources();
-    let package = resources
-        .packages
-        .iter()
-        .find(|package| package.id == principal.id());
-    if package.is_none() && *principal != Principal::Agent {
-        return Err(Problem::new(
-            format!("`{name}` is no longer loaded"),
-            "open /packages again",
-        ));
-    }
-    let (policy, package) = (context.session.policy(), package.map(|package| &**package));
-    pinfold_packages::grant(
-        &policy,
-        package,
-        std::slice::from_ref(&capability),
-        place == 1,
-    )?;
-    context
-        .screen
-        .say(format!("Granted {capability} to {name}"));
-    Ok(())
+    context.grant(principal, &capability, place == 1)
 }
 
-fn revoke(context: &Commands, principal: &Principal, capability: &Capability) -> Outcome {
-    let name = principal.name();
-    Grants::update(&context.session.dirs(), |grants| {
-        grants.entry(principal.id(), name).revoke(capability)
-    })?;
-    if context
-        .session
-        .policy()
-        .capabilities(principal)
-        .contains(capability)
-    {
-        let message =
-            format!("{name} holds {capability} for this run, from the command line or a prompt");
-        return Err(Problem::new(message, "start Pinfold again without it"));
+#[doc(hidden)]
+impl Commands {
+    /// Whoever can be granted something under this name.
+    pub fn principal(&self, name: &str) -> Result<Principal, Problem> {
+        let found = self.principals().into_iter().find(|one| one.name() == name);
+        found.ok_or_else(|| no_longer_loaded(name))
     }
-    context
-        .screen
-        .say(format!("Revoked {capability} from {name}"));
-    Ok(())
+
+    fn principals(&self) -> Vec<Principal> {
+        let resources = self.session.resources();
+        let packages = resources.packages.iter().map(|package| package.principal());
+        packages.chain([Principal::Agent]).collect()
+    }
+
+    /// Stores a grant, for this workspace or for all.
+    pub fn grant(&self, principal: &Principal, capability: &Capability, is_local: bool) -> Outcome {
+        let (name, resources) = (principal.name(), self.session.resources());
+        let package = (resources.packages.iter()).find(|package| package.id == principal.id());
+        if package.is_none() && *principal != Principal::Agent {
+            return Err(no_longer_loaded(name));
+        }
+        let (policy, package) = (self.session.policy(), package.map(|package| &**package));
+        pinfold_packages::grant(&policy, package, std::slice::from_ref(capability), is_local)?;
+        self.screen.say(format!("Granted {capability} to {name}"));
+        Ok(())
+    }
+
+    /// Takes a stored grant back, in every workspace.
+    pub fn revoke(&self, principal: &Principal, capability: &Capability) -> Outcome {
+        let name = principal.name();
+        Grants::update(&self.session.dirs(), |grants| {
+            grants.entry(principal.id(), name).revoke(capability)
+        })?;
+        if (self.session.policy().capabilities(principal)).contains(capability) {
+            let message = format!(
+                "{name} holds {capability} for this run, from the command line or a prompt"
+            );
+            return Err(Problem::new(message, "start Pinfold again without it"));
+        }
+        self.screen.say(format!("Revoked {capability} from {name}"));
+        Ok(())
+    }
+}
+
+fn no_longer_loaded(name: &str) -> Problem {
+    Problem::new(
+        format!("`{name}` is no longer loaded"),
+        "open /packages again",
+    )
 }
 
 fn uses(records: &[Record]) -> String {

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use pinfold_base::{Diagnostic, Problem};
 use pinfold_extensions::Level;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The front end that a command talks to. Its texts are not yet made safe for a terminal or a page.
@@ -24,7 +25,7 @@ pub trait Screen: Send + Sync {
 }
 
 /// What a command has a front end show or do.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Output {
@@ -63,7 +64,7 @@ pub enum Output {
 }
 
 /// One line of a list.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Item {
     pub label: String,
     /// Some words about it, which may be none.
@@ -80,7 +81,7 @@ impl Item {
 }
 
 /// A list to choose from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Choice {
     pub title: String,
@@ -119,7 +120,7 @@ impl Choice {
 }
 
 /// A field to type in.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Field {

@@ -2,13 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pinfold_ai::Message;
 use pinfold_packages::settings::values::TreeFilter;
 
 use super::sessions::arrive;
-use super::wording::{as_typed, excerpt};
+use super::wording::describe;
 use super::{Choice, Commands, Field, Item, Outcome};
-use crate::tree::{Entry, Kind};
+use crate::tree::Kind;
 use crate::{Navigation, SessionTree};
 
 /// Lets the user go to any point, with or without a summary of what is left behind.
@@ -83,14 +82,15 @@ fn outline(tree: &SessionTree, filter: TreeFilter) -> Outline {
     let mut children: HashMap<Option<&str>, Vec<(&str, String)>> = HashMap::new();
     for entry in tree.entries() {
         let parent = entry.parent_id().and_then(|parent| *nearest.get(parent)?);
+        let line = || describe(entry).map(|(speaker, words)| format!("{speaker}: {words}"));
         let words = match filter {
             TreeFilter::NoTools if entry.kind() == Kind::ToolResult => None,
             TreeFilter::UserOnly if entry.kind() != Kind::User => None,
             TreeFilter::LabeledOnly if tree.label(entry.id()).is_none() => None,
             TreeFilter::All | TreeFilter::LabeledOnly => {
-                describe(entry).or_else(|| Some(format!("({})", entry.to_json()["type"].as_str()?)))
+                line().or_else(|| Some(format!("({})", entry.to_json()["type"].as_str()?)))
             }
-            _ => describe(entry),
+            _ => line(),
         };
         nearest.insert(
             entry.id(),
@@ -140,28 +140,4 @@ fn outline(tree: &SessionTree, filter: TreeFilter) -> Outline {
         outline.ids.push(id.into());
         (parent, indent) = (Some(id), later);
     }
-}
-
-/// A few words for an entry that is worth going to.
-fn describe(entry: &Entry) -> Option<String> {
-    let (speaker, words) = match &*(entry.kind() != Kind::System).then(|| entry.message())?? {
-        Message::User(user) => ("you", as_typed(user.content.text())),
-        Message::Assistant(reply) => (
-            "model",
-            Some(reply.text()).filter(|text| !text.trim().is_empty())?,
-        ),
-        Message::ToolResult(result) => {
-            return Some(excerpt(&format!(
-                "{}: {}",
-                result.tool_name,
-                pinfold_ai::text_of(&result.content)
-            )));
-        }
-        Message::BashExecution(run) => ("shell", run.command.clone()),
-        Message::Custom(custom) if custom.display => ("package", custom.content.text()),
-        Message::BranchSummary(branch) => ("branch summary", branch.summary.clone()),
-        Message::CompactionSummary(compaction) => ("compaction", compaction.summary.clone()),
-        _ => return None,
-    };
-    Some(format!("{speaker}: {}", excerpt(&words)))
 }

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use pinfold_ai::{Message, text_of};
 use pinfold_base::Dirs;
 
 use crate::Queued;
+use crate::tree::{Entry, Kind};
 
 /// Folds the body of a skill back into the command that brought it in.
 pub fn as_typed(text: String) -> String {
@@ -55,7 +57,7 @@ pub fn tokens(count: u64) -> String {
 }
 
 /// The start of `text` on one line, for a list.
-pub(super) fn excerpt(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     text[..text.floor_char_boundary(300)]
         .split_whitespace()
         .collect::<Vec<_>>()
@@ -66,4 +68,23 @@ pub(super) fn excerpt(text: &str) -> String {
 pub fn as_draft(queued: Queued) -> Option<String> {
     let texts = queued.steering.into_iter().chain(queued.follow_up);
     Some(Vec::from_iter(texts.map(as_typed)).join("\n\n")).filter(|text| !text.is_empty())
+}
+
+/// Who speaks in an entry that is worth going to, and their first words.
+pub fn describe(entry: &Entry) -> Option<(String, String)> {
+    let message = (entry.kind() != Kind::System).then(|| entry.message())??;
+    let (speaker, words) = match &*message {
+        Message::User(user) => ("you", as_typed(user.content.text())),
+        Message::Assistant(reply) => (
+            "model",
+            Some(reply.text()).filter(|text| !text.trim().is_empty())?,
+        ),
+        Message::ToolResult(result) => (&*result.tool_name, text_of(&result.content)),
+        Message::BashExecution(run) => ("shell", run.command.clone()),
+        Message::Custom(custom) if custom.display => ("package", custom.content.text()),
+        Message::BranchSummary(branch) => ("branch summary", branch.summary.clone()),
+        Message::CompactionSummary(compaction) => ("compaction", compaction.summary.clone()),
+        _ => return None,
+    };
+    Some((excerpt(speaker), excerpt(&words)))
 }

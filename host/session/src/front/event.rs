@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use pinfold_ai::Message;
 use pinfold_extensions::{Level, Placement};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Question;
@@ -46,7 +47,7 @@ pub enum FrontEvent {
 }
 
 /// Something that stays on the screen. Without its text or lines, it is cleared.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Decoration {

@@ -1,12 +1,13 @@
 //! What a front end is asked, and what it can answer.
 
 use pinfold_extensions::{Permission, PermissionRequest};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::commands::{Choice, Field};
 
 /// Something that the user must answer.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Question {
     /// What to answer it by.
@@ -16,12 +17,12 @@ pub struct Question {
 }
 
 /// The kinds of [`Question`], each with the [`Answer`] that it takes.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Subject {
     /// Pinfold's own question, which must look unlike any package's: [`Answer::Permission`].
-    Permission(PermissionRequest),
+    Permission(#[schemars(with = "TempRequest")] PermissionRequest),
     /// [`Answer::Text`], with one of the options.
     Select {
         package: String,
@@ -53,7 +54,8 @@ pub enum Subject {
 }
 
 /// The user's answer. One that does not fit its question counts as [`Self::No`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Answer {
     /// They declined.
@@ -62,7 +64,11 @@ pub enum Answer {
     Yes,
     Text(String),
     Index(usize),
-    Permission(Permission),
+    Permission(
+        #[serde(deserialize_with = "temp")]
+        #[schemars(with = "TempPermission")]
+        Permission,
+    ),
 }
 
 impl Answer {
@@ -89,4 +95,33 @@ impl Answer {
             _ => None,
         }
     }
+}
+
+// TEMP
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename = "Permission", rename_all = "lowercase")]
+enum TempPermission {
+    Once,
+    Session,
+    Always,
+    Unconfined,
+    No,
+}
+#[derive(JsonSchema)]
+#[allow(dead_code, reason = "temp")]
+struct TempRequest {
+    principal: String,
+    capabilities: Vec<String>,
+    command: Option<String>,
+    message: String,
+    answers: Vec<TempPermission>,
+}
+fn temp<'de, D: serde::Deserializer<'de>>(d: D) -> Result<Permission, D::Error> {
+    Ok([
+        Permission::Once,
+        Permission::Session,
+        Permission::Always,
+        Permission::Unconfined,
+        Permission::No,
+    ][TempPermission::deserialize(d)? as usize])
 }

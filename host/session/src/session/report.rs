@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 
 use pinfold_agent::QueueMode;
 use pinfold_ai::{Model, ThinkingLevel, Usage};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Core;
@@ -39,7 +40,7 @@ pub struct State {
 }
 
 /// What a session holds and has cost, on every branch.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Stats {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,11 +58,12 @@ pub struct Stats {
     pub context_usage: Option<ContextUsage>,
     /// The part that each package spent, on completions and subagents.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(with = "BTreeMap<String, pinfold_interface::shapes::Usage>")]
     pub packages: BTreeMap<String, Usage>,
 }
 
 /// Tokens by kind.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tokens {
     pub input: u64,
@@ -72,7 +74,7 @@ pub struct Tokens {
 }
 
 /// How full the model's window is. That is unknown from a compaction until the next reply.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ContextUsage {
     pub tokens: Option<u64>,

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use crossterm::event::KeyEvent;
+use pinfold_session::commands::completion as files;
 use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
 
 use super::App;
-use crate::completion::{Menu, Query, Subject, files};
+use crate::completion::{Menu, Query, Subject};
 use crate::keys::{self, Action};
 use crate::list::{Item, List, rank};
 

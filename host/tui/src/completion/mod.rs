@@ -1,7 +1,5 @@
 //! Works out what is being completed, and how a choice is put into the text.
 
-pub mod files;
-
 use crate::list::List;
 
 /// What the text before the cursor asks for.

@@ -259,8 +259,11 @@ impl Models {
     }
 
     pub(crate) fn provider_for(&self, model: &Model) -> Arc<dyn Provider> {
-        self.custom_provider(model)
-            .unwrap_or_else(|| self.registry.clone())
+        let provider = (self.custom_provider(model)).unwrap_or_else(|| self.registry.clone());
+        match &self.options.timeline {
+            Some(timeline) => timeline.timed(provider, pinfold_policy::Principal::AGENT),
+            None => provider,
+        }
     }
 
     pub(crate) fn request_options(&self) -> Options {

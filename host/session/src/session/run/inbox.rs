@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use pinfold_agent::{AgentEvent, Queues};
 use pinfold_ai::Message;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::SessionEvent;
@@ -22,7 +23,7 @@ pub enum Queue {
 }
 
 /// The text of the user's waiting messages.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Queued {
     pub steering: Vec<String>,

@@ -1,12 +1,50 @@
-//! Finds paths for completion. These calls block, so they run off the drawing thread.
+//! Fuzzy matching, and finding paths for completion. The calls that read folders block.
 
 use std::path::Path;
-
-use crate::list::rank;
 
 /// A workspace with more entries than this is searched only in part.
 const MOST_INDEXED: usize = 200_000;
 const MOST_OFFERED: usize = 100;
+
+/// How well `text` matches `query`, which is in lower case; lower is better. Each word of the
+/// query must occur in order, though not necessarily in one piece.
+fn score(query: &str, text: &str) -> Option<usize> {
+    if query.is_empty() {
+        return Some(0);
+    }
+    let text = text.to_lowercase();
+    let name = text
+        .trim_end_matches('/')
+        .rfind('/')
+        .map_or(0, |slash| slash + 1);
+    let word_score = |word: &str| {
+        if text.starts_with(word) || text[name..].starts_with(word) {
+            return Some(text.len());
+        }
+        if text.contains(word) {
+            return Some(1_000 + text.len());
+        }
+        let mut rest = text.char_indices();
+        let mut places = word
+            .chars()
+            .map(|wanted| rest.find(|(_, found)| *found == wanted));
+        let first = places.next()??.0;
+        let last = places.try_fold(first, |_, place| Some(place?.0))?;
+        Some(10_000 + 10 * (last - first) + text.len())
+    };
+    query.split_whitespace().map(word_score).sum()
+}
+
+/// The indices of the `texts` that match `query`, best first.
+pub fn rank<'a>(query: &str, texts: impl Iterator<Item = &'a str>) -> Vec<usize> {
+    let query = query.to_lowercase();
+    let scored = texts
+        .enumerate()
+        .filter_map(|(index, text)| Some((score(&query, text)?, index)));
+    let mut scored: Vec<_> = scored.collect();
+    scored.sort_unstable();
+    scored.into_iter().map(|(_, index)| index).collect()
+}
 
 /// The workspace's files and folders that git does not ignore, shallowest first.
 pub fn index(workspace: &Path) -> Vec<String> {
@@ -69,4 +107,13 @@ pub fn starting_with(typed: &str, workspace: &Path) -> Vec<String> {
 
 fn marked(path: &str, is_folder: bool) -> String {
     format!("{path}{}", if is_folder { "/" } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn prefers_a_prefix_then_a_piece_then_scattered_letters() {
+        let texts = ["my/a/init", "src/domain.rs", "src/Main.rs", "nothing"];
+        assert_eq!(super::rank("main", texts.into_iter()), [2, 1, 0]);
+    }
 }

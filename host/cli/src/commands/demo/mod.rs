@@ -1,5 +1,8 @@
 //! `pinfold demo`: the real installer, sandbox and loop, with a scripted model, in a temporary folder.
 
+mod tour;
+mod web;
+
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -15,6 +18,7 @@ use serde_json::json;
 
 use super::packages::checker;
 use crate::agent::until_signal;
+use crate::agent::web::PageArgs;
 use crate::{Outcome, report};
 
 const SOURCE: &str = "builtin:word-count";
@@ -26,24 +30,39 @@ const FILES: [(&str, &str); 2] = [
     ("../diary.txt", "Nobody was given leave to read this.\n"),
 ];
 
-pub async fn run() -> Outcome {
-    let temporary = DraftFolder::temporary()?;
-    let root = temporary.path();
-    let dirs = Dirs::new(
-        &root.join("home"),
-        &root.join("home/.pinfold"),
-        &root.join("project"),
-    );
-    for (name, text) in FILES {
-        write_atomic(&dirs.workspace.join(name), text.as_bytes())?;
+#[derive(Debug, clap::Args)]
+#[command(mut_args(|flag| if flag.get_id() == "web" { flag } else { flag.requires("web") }))]
+pub struct Demo {
+    /// Show it in a browser, with edits, prompts, sessions, the timeline and packages
+    #[arg(long)]
+    web: bool,
+    #[command(flatten)]
+    page: PageArgs,
+}
+
+impl Demo {
+    pub async fn run(self, own: &Dirs) -> Outcome {
+        let temporary = DraftFolder::temporary()?;
+        let root = temporary.path();
+        let dirs = Dirs::new(
+            &root.join("home"),
+            &root.join("home/.pinfold"),
+            &root.join("project"),
+        );
+        for (name, text) in FILES {
+            write_atomic(&dirs.workspace.join(name), text.as_bytes())?;
+        }
+        if self.web {
+            return web::run(&self.page, own, &dirs).await;
+        }
+        // A signal ends the work and not the process, so that the folder is still deleted.
+        until_signal(async {
+            install(&dirs).await?;
+            converse(&dirs).await?;
+            conclude(&dirs)
+        })
+        .await
     }
-    // A signal ends the work and not the process, so that the folder is still deleted.
-    until_signal(async {
-        install(&dirs).await?;
-        converse(&dirs).await?;
-        conclude(&dirs)
-    })
-    .await
 }
 
 async fn install(dirs: &Dirs) -> Result<(), Problem> {

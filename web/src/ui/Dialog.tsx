@@ -1,0 +1,38 @@
+import { X } from "lucide-react";
+import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+
+interface Props {
+  title: string;
+  onClose: () => void;
+  isWide?: boolean;
+  /** The buttons at its foot. */
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+/** A modal dialog. The focus starts on what has `data-first`, and never on a button that agrees. */
+export function Dialog({ title, onClose, isWide, actions, children }: Props): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const heading = useId();
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    (element?.querySelector<HTMLElement>("[data-first]") ?? element?.querySelector<HTMLElement>(".body"))?.focus();
+    return () => element?.close();
+  }, []);
+  return (
+    <dialog ref={dialog} className={isWide ? "large" : undefined} aria-labelledby={heading} onCancel={onClose}>
+      <div className="head">
+        <h2 id={heading}>{title}</h2>
+        <button type="button" className="quiet icon" aria-label="Close" onClick={onClose}>
+          <X />
+        </button>
+      </div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
+      <div className="body" tabIndex={0}>
+        {children}
+      </div>
+      {actions && <div className="actions">{actions}</div>}
+    </dialog>
+  );
+}
