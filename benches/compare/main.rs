@@ -11,6 +11,7 @@ mod agents;
 mod bare;
 mod bash;
 mod call;
+mod catalog;
 mod figures;
 mod install;
 mod loads;
@@ -19,8 +20,9 @@ mod runs;
 mod scale;
 mod supervisor;
 
-const PARTS: [(&str, fn()); 9] = [
+const PARTS: [(&str, fn()); 10] = [
     ("start", agents::start),
+    ("catalog", catalog::measure),
     ("calls", agents::calls),
     ("long", agents::long),
     ("resume", agents::resume),

@@ -106,8 +106,9 @@ fn list_models_shows_those_that_are_ready() {
     )
     .success();
     insta::assert_snapshot!(listed.stdout, @r"
-    provider   model             context  max-out  thinking  images
-    anthropic  claude-haiku-5-5  1M       128K     yes       yes
-    anthropic  claude-haiku-4-5  200K     64K      yes       yes
+    provider   model                      context  max-out  thinking  images
+    anthropic  claude-haiku-5-5           1M       128K     yes       yes
+    anthropic  claude-haiku-4-5           200K     64K      yes       yes
+    anthropic  claude-haiku-4-5-20251001  200K     64K      yes       yes
     ");
 }

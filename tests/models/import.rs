@@ -51,7 +51,7 @@ fn a_pi_user_carries_on_where_they_were_and_pis_files_stay() {
     Imported settings: defaultProvider, defaultModel, skills
     Imported files: AGENTS.md
     Imported sessions: 1
-    Skipped the account sign-in for `anthropic`: Pinfold uses API keys only
+    Skipped the account sign-in for `anthropic`: it was issued to Pi
     Skipped the setting `sessionDir`: the two programs would write the same files; `--fork <file>` copies a session from there
     Skipped `theme` in settings.json: Pinfold has its own
     Pi's packages need your consent to what they may do. Install those you want:

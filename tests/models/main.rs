@@ -2,7 +2,14 @@
 
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
 
+mod accounts;
 mod auth;
+mod beside_pi;
+mod catalog;
+mod clouds;
+mod files;
 mod import;
 mod ollama;
+mod replies;
+mod socks;
 mod vendors;

@@ -5,7 +5,7 @@ use pinfold_test_support::vendors::{AWS_KEY_ID, AWS_SECRET, KEY, Vendor};
 use pinfold_test_support::{Home, ModelServer, Reply, Response, Server, finish};
 use serde_json::{Value, json};
 
-const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+pub const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 fn home(providers: Value) -> Home {
     let home = Home::new();

@@ -4,9 +4,11 @@
     reason = "a helper that fails should fail its test"
 )]
 
+mod accounts;
 mod commands;
 mod conversation;
 mod editing;
+mod layouts;
 mod packages;
 mod permission;
 mod pty;

@@ -1,6 +1,8 @@
 //! Messages, stream events, model providers and their registry.
 
+mod account;
 mod api;
+mod catalog;
 mod content;
 mod event;
 mod history;
@@ -14,6 +16,10 @@ mod scripted;
 mod usage;
 mod wire;
 
+#[doc(hidden)]
+pub use account::SignIn;
+#[doc(hidden)]
+pub use catalog::{CATALOG_SOURCE, CatalogUpdate, update_catalog};
 pub use content::{Content, Extra, Image, Text, Thinking, ToolCall, UserContent, text_of};
 pub use event::StreamEvent;
 pub use history::History;
@@ -31,7 +37,7 @@ pub use provider::{
 pub use registry::read_commented_json;
 pub use registry::{KeySource, Registry, RegistryError, Selection};
 #[doc(hidden)]
-pub use retry::{RetryPolicy, is_context_overflow};
+pub use retry::{RetryPolicy, is_context_overflow, is_image_refusal};
 pub use scripted::{Reply, ScriptedModel};
 pub use usage::{Cost, PriceTier, Prices, Rates, Usage};
 

@@ -40,6 +40,25 @@ impl Message {
         })
     }
 
+    /// The blocks that the user, a tool or a package shows to the model. Text that is a bare string has none.
+    #[doc(hidden)]
+    pub fn shown_blocks(&self) -> &[Content] {
+        match self {
+            Self::User(UserMessage {
+                content: UserContent::Blocks(blocks),
+                ..
+            })
+            | Self::Custom(CustomMessage {
+                content: UserContent::Blocks(blocks),
+                ..
+            })
+            | Self::ToolResult(ToolResultMessage {
+                content: blocks, ..
+            }) => blocks,
+            _ => &[],
+        }
+    }
+
     /// The message, if a model wrote it.
     pub fn as_assistant(&self) -> Option<&AssistantMessage> {
         match self {

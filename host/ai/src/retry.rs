@@ -6,6 +6,8 @@ use serde::Deserialize;
 
 use crate::{AssistantMessage, Model, StopReason};
 
+/// What stands for the missing explanation of a status 400.
+pub(crate) const NO_BODY: &str = "(no body)";
 /// What servers say, in lower case, when a request does not fit.
 const OVERFLOW: &[&str] = &[
     "prompt is too long",
@@ -29,14 +31,62 @@ const OVERFLOW: &[&str] = &[
     "range of input length should be",
     "reduce the length of the messages",
     "exceeded model token limit",
+    "token limit exceeded",
+    "too many tokens",
+    "too many input tokens",
+    "decoded body exceeds",
+    "too many images",
+    "too many total text bytes",
+    "too much media",
+    "maximum number of images",
+    "image(s) may be provided in one",
+    "maximum model length",
+    "exceed_context_size",
+    "`inputs` tokens + `max_new_tokens` must be",
+    "`inputs` must have less than",
+    "context the overflows",
 ];
-/// Failures that come with no status, in the middle of a reply or before one.
-const TRANSIENT: &[&str] = &[
-    "overloaded",
+/// Servers word it in countless ways, most of which name the limit and say that it was passed.
+const LIMIT: &[&str] = &[
+    "context length",
+    "context size",
+    "context window",
+    "context limit",
+    "max_model_len",
+    "max_seq_len",
+    "sequence length",
+    "n_ctx",
+    "prompt token count",
+    "number of images",
+];
+const PASSED: &[&str] = &[
+    "exceed",
+    "too long",
+    "too large",
+    "longer than",
+    "larger than",
+    "greater than",
+    "more than",
+    "overflow",
+    "not fit",
+    "not enough",
+    ">=",
+    "but the",
+];
+/// Limits on tokens in a minute sound much like limits on a request.
+const THROTTLED: &[&str] = &[
     "rate limit",
     "rate_limit",
     "too many requests",
     "throttl",
+    "per minute",
+];
+/// Failures that come with no status, in the middle of a reply or before one.
+const TRANSIENT: &[&str] = &[
+    "overloaded",
+    "busy",
+    "high demand",
+    "at capacity",
     "unavailable",
     "server_error",
     "server error",
@@ -44,7 +94,25 @@ const TRANSIENT: &[&str] = &[
     "api_error",
     "modelstreamerror",
     "resource_exhausted",
+    "resourceexhausted",
+    "internal error",
+    "internal_error",
+    "(internal)",
+    "network error",
+    "network_error",
+    "upstream",
+    "provider returned",
     "timed out",
+    "timeout",
+    "time-out",
+    "deadline",
+    "try again",
+    "retry your request",
+    "interrupted",
+    "stream disconnected",
+    "with `error`",
+    "with `malformed_",
+    "with `insufficient_system_resource`",
     "connection",
     "ended before it was complete",
 ];
@@ -53,6 +121,10 @@ const LASTING: &[&str] = &[
     "insufficient_quota",
     "credit balance",
     "out of budget",
+    "usage_limit_exceeded",
+    "usagelimiterror",
+    "usage limit reached",
+    "sign-in has expired",
     "certificate",
     "no aws credentials",
 ];
@@ -75,8 +147,25 @@ fn mentions(error: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| error.contains(phrase))
 }
 
-fn says_overflow(error: &str) -> bool {
-    status(error) != Some(429) && (status(error) == Some(413) || mentions(error, OVERFLOW))
+fn says_overflow(error: &str, provider: &str) -> bool {
+    match status(error) {
+        Some(413) => true,
+        Some(429) => false,
+        Some(400) if provider == "cerebras" && error.ends_with(NO_BODY) => true,
+        _ if mentions(error, THROTTLED) => false,
+        _ => mentions(error, OVERFLOW) || mentions(error, LIMIT) && mentions(error, PASSED),
+    }
+}
+
+/// Whether a vendor refused the request for the sake of an image in it, as it will every later one.
+pub fn is_image_refusal(message: &AssistantMessage) -> bool {
+    error_text(message).is_some_and(|error| {
+        matches!(status(&error), None | Some(400 | 404 | 415 | 422 | 500))
+            // A model's id or a tool's schema may have the word too.
+            && !error.contains("schema")
+            && mentions(&error.replace(&message.model.to_lowercase(), ""), &["image", "multimodal", "multi-modal"])
+            && !says_overflow(&error, &message.provider)
+    })
 }
 
 /// Whether `message` shows that its request did not fit `model`: by an error, or by a server that cut the prompt in silence.
@@ -85,7 +174,7 @@ pub fn is_context_overflow(message: &AssistantMessage, model: &Model) -> bool {
     match message.stop_reason {
         StopReason::Stop => prompt > window,
         StopReason::Length => message.usage.output == 0 && prompt >= window - window / 100,
-        _ => error_text(message).is_some_and(|error| says_overflow(&error)),
+        _ => error_text(message).is_some_and(|error| says_overflow(&error, &model.provider)),
     }
 }
 
@@ -117,10 +206,14 @@ impl RetryPolicy {
     pub fn delay(&self, message: &AssistantMessage, attempt: u32) -> Option<Duration> {
         let error = error_text(message).filter(|_| self.enabled && attempt <= self.max_retries)?;
         let transient = status(&error).map_or_else(
-            || mentions(&error, TRANSIENT),
+            || {
+                mentions(&error, TRANSIENT)
+                    || mentions(&error, THROTTLED)
+                    || error.contains("the server answered 5")
+            },
             |status| matches!(status, 408 | 429 | 500 | 502..),
         );
-        if !transient || says_overflow(&error) || mentions(&error, LASTING) {
+        if !transient || says_overflow(&error, &message.provider) || mentions(&error, LASTING) {
             return None;
         }
         let longest = Duration::from_millis(self.max_agent_delay_ms);

@@ -1,5 +1,7 @@
 //! Folders, safe file updates, text and HTTP set-up that every Pinfold crate shares.
 
+#[doc(hidden)]
+pub mod browser;
 mod diagnostic;
 mod dirs;
 #[doc(hidden)]

@@ -6,17 +6,21 @@
 mod arguments;
 mod bash;
 mod edit;
+mod encoding;
 mod error;
 mod files;
 mod output;
 mod read;
 mod save;
 mod search;
+mod spelling;
 mod toolbox;
 mod truncate;
 mod write;
 
 pub use bash::BashResult;
+pub use encoding::{as_utf8, text_of_file};
 pub use read::Picture;
+pub use spelling::as_stored;
 pub use toolbox::{DEFAULT_TOOL_NAMES, TOOL_NAMES, ToolOptions, Toolbox};
 pub use truncate::{MAX_BYTES, MAX_LINES};

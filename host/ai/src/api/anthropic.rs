@@ -30,6 +30,7 @@ impl Protocol for Anthropic {
         let beta = claude::beta(request).map(|beta| ("anthropic-beta", beta.into()));
         std::iter::once(("anthropic-version", "2023-06-01".into()))
             .chain(beta)
+            .chain(request.affinity())
             .collect()
     }
 
@@ -47,8 +48,17 @@ impl Protocol for Anthropic {
         fields
     }
 
-    fn tools(&self, tools: Vec<ToolSpec>) -> (&'static str, Value) {
-        let declare = |tool: ToolSpec| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters});
+    fn tools(&self, tools: Vec<ToolSpec>, model: &Model) -> (&'static str, Value) {
+        // Otherwise an argument is held back until it is whole, which can take longer than we wait.
+        let is_eager = (model.switch("supportsEagerToolInputStreaming"))
+            .unwrap_or(claude::version_of(model).is_some());
+        let declare = |tool: ToolSpec| {
+            let mut declared = json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters});
+            if is_eager {
+                declared["eager_input_streaming"] = true.into();
+            }
+            declared
+        };
         ("tools", tools.into_iter().map(declare).collect())
     }
 
@@ -59,13 +69,18 @@ impl Protocol for Anthropic {
             .filter_map(|part| reply_block(part, &request.model))
             .collect();
         let answers = exchange.answers.iter().map(|answer| {
-            let content: Vec<_> = std::iter::once(text_block(&answer.text)).chain(answer.images.iter().map(|image| image_block(image))).collect();
+            let content: Vec<_> = std::iter::once(text_block(&answer.text)).chain(answer.own_images().iter().map(|image| image_block(image))).collect();
             json!({"type": "tool_result", "tool_use_id": answer.id, "content": content, "is_error": answer.is_error})
         });
-        let said = exchange.user.iter().flatten().map(|piece| match piece {
-            Piece::Text(text) => text_block(text),
-            Piece::Image(image) => image_block(image),
-        });
+        let displaced = exchange.images_of_errors();
+        let said =
+            displaced
+                .iter()
+                .chain(exchange.user.iter().flatten())
+                .map(|piece| match piece {
+                    Piece::Text(text) => text_block(text),
+                    Piece::Image(image) => image_block(image),
+                });
         let mut user: Vec<_> = answers.chain(said).collect();
         if last {
             claude::mark_for_cache(&mut user, request);

@@ -40,7 +40,7 @@ impl Protocol for Bedrock {
         fields
     }
 
-    fn tools(&self, tools: Vec<ToolSpec>) -> (&'static str, Value) {
+    fn tools(&self, tools: Vec<ToolSpec>, _model: &Model) -> (&'static str, Value) {
         let declare = |tool: ToolSpec| json!({"toolSpec": {"name": tool.name, "description": tool.description, "inputSchema": {"json": tool.parameters}}});
         (
             "toolConfig",
@@ -59,10 +59,15 @@ impl Protocol for Bedrock {
             .answers
             .iter()
             .flat_map(|answer| answer_blocks(answer, declared));
-        let said = exchange.user.iter().flatten().map(|piece| match piece {
-            Piece::Text(text) => json!({"text": text}),
-            Piece::Image(image) => image_block(image),
-        });
+        let displaced = exchange.images_of_errors();
+        let said =
+            displaced
+                .iter()
+                .chain(exchange.user.iter().flatten())
+                .map(|piece| match piece {
+                    Piece::Text(text) => json!({"text": text}),
+                    Piece::Image(image) => image_block(image),
+                });
         let user = answers
             .chain(said)
             .chain(cache_point(request).filter(|_| last));
@@ -127,7 +132,7 @@ fn answer_blocks(answer: &Answer, declared: bool) -> Vec<Value> {
         format!("{} answered:\n{}", answer.name, answer.text)
     };
     let content: Vec<_> = std::iter::once(json!({"text": words}))
-        .chain(answer.images.iter().map(|image| image_block(image)))
+        .chain(answer.own_images().iter().map(|image| image_block(image)))
         .collect();
     if !declared {
         return content;

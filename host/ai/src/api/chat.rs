@@ -18,7 +18,7 @@ impl Protocol for Chat {
     fn fields(&self, request: &Request, output_cap: u64) -> Value {
         let model = &request.model;
         let official = model.is_at("api.openai.com");
-        let mut fields = json!({"model": model.id, "stream": true});
+        let mut fields = json!({"model": model.wire_id(), "stream": true});
         if model.switch("supportsUsageInStreaming") != Some(false) {
             fields["stream_options"] = json!({"include_usage": true});
         }
@@ -39,12 +39,15 @@ impl Protocol for Chat {
         {
             fields["tools"] = json!([]);
         }
+        if !request.context.tools.is_empty() && model.switch("zaiToolStream") == Some(true) {
+            fields["tool_stream"] = true.into();
+        }
         fields["provider"] = model.compat.get("openRouterRouting").cloned().into();
         add_openai_fields(&mut fields, request);
         fields
     }
 
-    fn tools(&self, tools: Vec<ToolSpec>) -> (&'static str, Value) {
+    fn tools(&self, tools: Vec<ToolSpec>, _model: &Model) -> (&'static str, Value) {
         (
             "tools",
             tools
@@ -136,6 +139,8 @@ fn add_thinking(fields: &mut Value, request: &Request, output_cap: u64) {
     let format = model.choice("thinkingFormat").unwrap_or("openai");
     match format {
         "openrouter" => fields["reasoning"] = json!({"effort": effort.unwrap_or("none")}),
+        // Earlier turns' thinking is otherwise dropped, and the cache with it.
+        "zai" if on => fields["thinking"] = json!({"type": "enabled", "clear_thinking": false}),
         "deepseek" | "ant-ling" | "zai" => fields["thinking"] = kind,
         "together" => fields["reasoning"] = json!({"enabled": on}),
         "qwen" => fields["enable_thinking"] = on.into(),
@@ -168,7 +173,7 @@ fn add_thinking(fields: &mut Value, request: &Request, output_cap: u64) {
 
 fn assistant(reply: &[Part], model: &Model) -> Value {
     let mut message = json!({"role": "assistant", "content": null});
-    let (mut texts, mut calls) = (Vec::new(), Vec::new());
+    let (mut texts, mut calls, mut chunks) = (Vec::new(), Vec::new(), Vec::new());
     if model.reasoning && model.switch("requiresReasoningContentOnAssistantMessages") == Some(true)
     {
         message["reasoning_content"] = "".into();
@@ -178,6 +183,11 @@ fn assistant(reply: &[Part], model: &Model) -> Value {
             Part::Text { text, .. } => texts.push(text.to_owned()),
             Part::Thinking { text, .. } if model.switch("requiresThinkingAsText") == Some(true) => {
                 texts.push(format!("<thinking>\n{text}\n</thinking>"));
+            }
+            Part::Thinking { text, .. } if model.provider == "mistral" => {
+                chunks.push(
+                    json!({"type": "thinking", "thinking": [{"type": "text", "text": text}]}),
+                );
             }
             // The signature names the field that the thinking came in, or holds OpenRouter's details.
             Part::Thinking {
@@ -204,7 +214,14 @@ fn assistant(reply: &[Part], model: &Model) -> Value {
             }
         }
     }
-    if !texts.is_empty() || model.switch("requiresNonNullAssistantContent") == Some(true) {
+    if !chunks.is_empty() {
+        chunks.extend(
+            texts
+                .iter()
+                .map(|text| json!({"type": "text", "text": text})),
+        );
+        message["content"] = chunks.into();
+    } else if !texts.is_empty() || model.switch("requiresNonNullAssistantContent") == Some(true) {
         message["content"] = texts.join("\n\n").into();
     }
     if !calls.is_empty() {

@@ -48,8 +48,14 @@ impl Decoder for Reader {
             draft.message.usage = read_usage(usage);
         }
         self.delta(&choice["delta"], draft);
+        // OpenRouter passes a broken reply of Gemini's on as a finished one.
+        let native = text(&choice["native_finish_reason"]);
+        let is_empty = self.text.is_none() && self.calls.is_empty();
         match text(&choice["finish_reason"]) {
             "" => {}
+            _ if is_empty && native.to_lowercase().starts_with("malformed") => {
+                draft.stop(native, None)
+            }
             said @ ("length" | "max_tokens" | "model_length") => {
                 draft.stop(said, Some(StopReason::Length))
             }

@@ -31,14 +31,26 @@ fn is_adaptive(model: &Model) -> bool {
 /// after either changes, unless told to drop it. Gateways may not know the field.
 fn binds_thinking(model: &Model) -> bool {
     version_of(model) >= Some((5, 0))
-        && ["anthropic", "amazon-bedrock"].contains(&model.provider.as_str())
+        && ["anthropic", "amazon-bedrock", "github-copilot", "opencode"]
+            .contains(&model.provider.as_str())
+        && knows_display(model)
+}
+
+/// GovCloud refuses the newer fields of `thinking`.
+fn knows_display(model: &Model) -> bool {
+    model
+        .switch("supportsThinkingDisplay")
+        .unwrap_or(!model.id.contains("us-gov"))
 }
 
 /// The `thinking` and `output_config` fields, either of which may be absent.
 pub(super) fn thinking_fields(request: &Request, output_cap: u64) -> Value {
     let model = &request.model;
     if request.thinks() && is_adaptive(model) {
-        let mut thinking = json!({"type": "adaptive", "display": "summarized"});
+        let mut thinking = json!({"type": "adaptive"});
+        if knows_display(model) {
+            thinking["display"] = "summarized".into();
+        }
         if binds_thinking(model) {
             thinking["block_binding"] = json!({"prefix_mismatch_behavior": "drop_block"});
         }

@@ -1,17 +1,20 @@
-//! Google's Gemini API.
+//! Google's Gemini API, and the same on Vertex.
 
 use serde_json::{Value, json};
 
 use super::{Decoder, Flow, Protocol, count, items, path_segment, text};
 use crate::wire::Failure;
 use crate::wire::draft::Draft;
-use crate::wire::repair::{Exchange, Part, Piece, is_blank};
+use crate::wire::repair::{Exchange, Part, Piece, UNSEEN_IMAGE, is_blank};
 use crate::{Image, Model, Request, StopReason, ToolSpec, Usage};
 
 /// What Google takes in place of a signature on a call that another model made.
 const FOREIGN_CALL: &str = "skip_thought_signature_validator";
 
-pub(super) struct Gemini;
+pub(super) struct Gemini {
+    /// What comes before `/models` in a path.
+    pub prefix: &'static str,
+}
 
 /// Gemini 2 takes a budget of tokens. Later models take a level, and insist on signed calls.
 fn takes_budget(model: &Model) -> bool {
@@ -21,7 +24,8 @@ fn takes_budget(model: &Model) -> bool {
 impl Protocol for Gemini {
     fn path(&self, model: &Model) -> String {
         format!(
-            "/models/{}:streamGenerateContent?alt=sse",
+            "{}/models/{}:streamGenerateContent?alt=sse",
+            self.prefix,
             path_segment(model.id.trim_start_matches("models/"))
         )
     }
@@ -46,7 +50,7 @@ impl Protocol for Gemini {
         json!({"systemInstruction": request.system().map(|prompt| json!({"parts": [{"text": prompt}]})), "generationConfig": generation})
     }
 
-    fn tools(&self, tools: Vec<ToolSpec>) -> (&'static str, Value) {
+    fn tools(&self, tools: Vec<ToolSpec>, _model: &Model) -> (&'static str, Value) {
         // `parameters` takes only a subset of OpenAPI, without `$defs` for one.
         let declare = |tool: ToolSpec| json!({"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters});
         (
@@ -83,10 +87,20 @@ impl Protocol for Gemini {
             Piece::Text(text) => json!({"text": text}),
             Piece::Image(image) => image_part(image),
         });
+        let mut answers: Vec<_> = answers.collect();
+        // Gemini 2 pairs calls with responses by their order, and takes no ids.
+        for part in (reply.iter_mut().chain(&mut answers)).filter(|_| takes_budget(&request.model))
+        {
+            for kind in ["functionCall", "functionResponse"] {
+                part.get_mut(kind)
+                    .and_then(Value::as_object_mut)
+                    .map(|fields| fields.shift_remove("id"));
+            }
+        }
         super::turns(
             [
                 ("model", reply),
-                ("user", answers.collect()),
+                ("user", answers),
                 ("user", images.chain(said).collect()),
             ],
             "parts",
@@ -99,6 +113,10 @@ impl Protocol for Gemini {
 }
 
 fn image_part(image: &Image) -> Value {
+    // A GIF becomes a PNG as it comes in, but a session that Pi wrote may hold one.
+    if image.mime_type == "image/gif" {
+        return json!({"text": UNSEEN_IMAGE});
+    }
     json!({"inlineData": {"mimeType": image.mime_type, "data": image.data}})
 }
 
@@ -149,7 +167,9 @@ impl Decoder for Reader {
         {
             None | Some("" | "FINISH_REASON_UNSPECIFIED") => {}
             Some(said @ "STOP") => draft.stop(said, Some(StopReason::Stop)),
-            Some(said @ "MAX_TOKENS") => draft.stop(said, Some(StopReason::Length)),
+            Some(said @ ("MAX_TOKENS" | "CONTINUATION")) => {
+                draft.stop(said, Some(StopReason::Length))
+            }
             Some(said) => draft.stop(said, None),
         }
         Ok(Flow::More)

@@ -6,6 +6,7 @@ mod chat;
 mod chat_stream;
 pub(crate) mod claude;
 mod gemini;
+mod pi;
 mod responses;
 
 use serde_json::Value;
@@ -20,18 +21,28 @@ pub(crate) const RESPONSES: &str = "openai-responses";
 pub(crate) const ANTHROPIC: &str = "anthropic-messages";
 pub(crate) const GEMINI: &str = "google-generative-ai";
 pub(crate) const BEDROCK: &str = "bedrock-converse-stream";
+pub(crate) const AZURE: &str = "azure-openai-responses";
+pub(crate) const VERTEX: &str = "google-vertex";
+pub(crate) const PI: &str = "pi-messages";
 
 /// The protocol that `api` names in `models.json`.
 pub(crate) fn protocol(api: &str) -> Result<&'static dyn Protocol, String> {
     Ok(match api {
         CHAT => &chat::Chat,
-        RESPONSES => &responses::Responses,
+        RESPONSES => &responses::Responses { key_header: None },
+        AZURE => &responses::Responses {
+            key_header: Some("api-key"),
+        },
         ANTHROPIC => &anthropic::Anthropic,
-        GEMINI => &gemini::Gemini,
+        GEMINI => &gemini::Gemini { prefix: "" },
+        VERTEX => &gemini::Gemini {
+            prefix: "/publishers/google",
+        },
+        PI => &pi::Pi,
         BEDROCK => &bedrock::Bedrock,
         _ => {
             return Err(format!(
-                "the api `{api}` is not one of {CHAT}, {RESPONSES}, {ANTHROPIC}, {GEMINI} and {BEDROCK}"
+                "the api `{api}` is not one of {CHAT}, {RESPONSES}, {AZURE}, {ANTHROPIC}, {GEMINI}, {VERTEX}, {BEDROCK} and {PI}"
             ));
         }
     })
@@ -47,18 +58,23 @@ pub(crate) trait Protocol: Sync {
         None
     }
 
-    fn headers(&self, _request: &Request) -> Vec<(&'static str, String)> {
-        Vec::new()
+    fn headers(&self, request: &Request) -> Vec<(&'static str, String)> {
+        request.affinity()
     }
 
     /// An object of every field but the tools and the history. Null fields are left out.
     fn fields(&self, request: &Request, output_cap: u64) -> Value;
 
-    /// The field that declares tools, and its value.
-    fn tools(&self, tools: Vec<ToolSpec>) -> (&'static str, Value);
+    /// The field that declares tools, and its value, which is null if [`Self::opening`] does.
+    fn tools(&self, tools: Vec<ToolSpec>, model: &Model) -> (&'static str, Value);
 
     fn history_field(&self) -> &'static str {
         "messages"
+    }
+
+    /// The field that holds the tools and the history, if they are not at the top.
+    fn envelope(&self) -> Option<&'static str> {
+        None
     }
 
     /// An item that goes before the history.
@@ -95,6 +111,11 @@ impl Model {
 
     fn choice(&self, name: &str) -> Option<&str> {
         self.compat.get(name)?.as_str()
+    }
+
+    /// What the server calls it.
+    fn wire_id(&self) -> &str {
+        self.choice("deploymentName").unwrap_or(&self.id)
     }
 
     fn is_at(&self, host: &str) -> bool {
@@ -150,6 +171,25 @@ impl Request {
         let described = self.model.max_tokens != Model::DEFAULT_MAX_TOKENS
             || self.model.choice("maxTokensField").is_some();
         (described || self.options.max_tokens.is_some()).then_some(output_cap)
+    }
+
+    /// The headers by which a gateway sends a conversation to the server that has it cached.
+    fn affinity(&self) -> Vec<(&'static str, String)> {
+        let model = &self.model;
+        let is_sent = model.switch("sendSessionAffinityHeaders") == Some(true) && self.caches();
+        let Some(session) = self.options.session_id.as_ref().filter(|_| is_sent) else {
+            return Vec::new();
+        };
+        let names: &[_] = match (model.choice("sessionAffinityFormat"), model.api.as_str()) {
+            (Some("openrouter"), _) => &["x-session-id"],
+            (Some("mistral"), _) => &["x-affinity"],
+            (_, ANTHROPIC) => &["x-session-affinity"],
+            (Some("openai-nosession"), CHAT) => &["x-client-request-id", "x-session-affinity"],
+            (_, CHAT) => &["session_id", "x-client-request-id", "x-session-affinity"],
+            (Some("openai-nosession"), _) => &["x-client-request-id"],
+            _ => &["session-id", "x-client-request-id"],
+        };
+        names.iter().map(|name| (*name, session.clone())).collect()
     }
 
     fn system(&self) -> Option<&str> {

@@ -13,19 +13,26 @@ use crate::{Image, Model, Request, StopReason, ToolSpec, Usage};
 /// The API refuses a smaller cap.
 const SMALLEST_CAP: u64 = 16;
 
-pub(super) struct Responses;
+pub(super) struct Responses {
+    pub key_header: Option<&'static str>,
+}
 
 impl Protocol for Responses {
     fn path(&self, _model: &Model) -> String {
         "/responses".into()
     }
 
+    fn key_header(&self) -> Option<&'static str> {
+        self.key_header
+    }
+
     fn fields(&self, request: &Request, output_cap: u64) -> Value {
-        let mut fields = json!({"model": request.model.id, "stream": true, "store": false});
+        let mut fields = json!({"model": request.model.wire_id(), "stream": true, "store": false});
         if request.model.switch("supportsMaxOutputTokens") != Some(false) {
             fields["max_output_tokens"] = request.stated_cap(output_cap.max(SMALLEST_CAP)).into();
         }
-        if let Some(effort) = request.effort() {
+        let takes_effort = request.model.switch("supportsReasoningEffort") != Some(false);
+        if let Some(effort) = request.effort().filter(|_| takes_effort) {
             fields["reasoning"] = if request.thinks() {
                 json!({"effort": effort, "summary": "auto"})
             } else {
@@ -39,7 +46,7 @@ impl Protocol for Responses {
         fields
     }
 
-    fn tools(&self, tools: Vec<ToolSpec>) -> (&'static str, Value) {
+    fn tools(&self, tools: Vec<ToolSpec>, _model: &Model) -> (&'static str, Value) {
         // Strict is this API's default, and it refuses most schemas.
         let declare = |tool: ToolSpec| json!({"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.parameters, "strict": false});
         ("tools", tools.into_iter().map(declare).collect())

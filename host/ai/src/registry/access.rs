@@ -5,12 +5,18 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::catalog::BEDROCK_PROVIDER;
 use super::entry::{Entry, origin};
+use super::send::Link;
 use super::value::Setting;
 use super::{Files, Registry, RegistryError};
 use crate::Model;
+use crate::account::{Service, google, tokens};
 use crate::api::BEDROCK;
+use crate::catalog::vendors::{BEDROCK_PROVIDER, VERTEX_PROVIDER};
+
+/// What errors call an account's token, and one from Google's credentials.
+pub(super) const ACCOUNT_TOKEN: &str = "a token";
+pub(super) const GOOGLE_TOKEN: &str = "a token from Google";
 
 /// Any of these shows that the AWS credential chain has somewhere to look.
 const AWS_SOURCES: [&str; 5] = [
@@ -26,11 +32,11 @@ const AWS_SOURCES: [&str; 5] = [
 pub enum KeySource {
     /// `--api-key`.
     Runtime,
-    /// `auth.json`.
+    /// `auth.json`, which holds a key or a sign-in.
     Stored,
     /// `models.json`, or the extension that added the provider.
     Described,
-    /// The provider's usual variable.
+    /// The provider's usual variable, or the one that puts Google's credentials to use.
     Variable(String),
     /// The AWS credential chain.
     Aws,
@@ -51,11 +57,21 @@ impl fmt::Display for KeySource {
     }
 }
 
+/// What a request carries to prove whose it is.
+enum Secret {
+    None,
+    Key(Setting),
+    Account,
+    /// From the credentials in this file.
+    Google(PathBuf),
+}
+
 /// All that is needed to reach one provider, as things stood when a request began.
 pub(super) struct Access {
     pub entry: Arc<Entry>,
     pub source: KeySource,
-    key: Option<Setting>,
+    pub link: Arc<Link>,
+    secret: Secret,
     files: Arc<Files>,
     folder: PathBuf,
     environment: Option<Arc<HashMap<String, String>>>,
@@ -83,21 +99,23 @@ impl Registry {
         let mut access = Access {
             entry,
             source: KeySource::NotNeeded,
-            key: None,
+            link: self.link.clone(),
+            secret: Secret::None,
             files: self.files(),
             folder: self.folder.clone(),
             environment: self.environment.clone(),
         };
-        (access.source, access.key) = match self.runtime_keys.read().get(&model.provider) {
-            Some(key) => (KeySource::Runtime, Some(Setting::literal(key))),
+        (access.source, access.secret) = match self.runtime_keys.read().get(&model.provider) {
+            Some(key) => (KeySource::Runtime, Secret::Key(Setting::literal(key))),
             None => access.find_key(model)?,
         };
+        access.base_url(model)?;
         Ok(access)
     }
 }
 
 impl Access {
-    fn find_key(&self, model: &Model) -> Result<(KeySource, Option<Setting>), RegistryError> {
+    fn find_key(&self, model: &Model) -> Result<(KeySource, Secret), RegistryError> {
         let entry = &self.entry;
         let stored =
             self.files
@@ -109,6 +127,11 @@ impl Access {
                     }
                     None => entry.owner.is_none(),
                 });
+        if entry.sign_in.is_some()
+            && stored.is_some_and(|credential| credential.pinfold_version.is_some())
+        {
+            return Ok((KeySource::Stored, Secret::Account));
+        }
         let stored = stored
             .and_then(|credential| credential.key.as_deref())
             .filter(|key| !key.trim().is_empty());
@@ -125,7 +148,7 @@ impl Access {
         let mut unset = None;
         for (source, key) in candidates {
             match key.missing(&|name| self.variable(name)) {
-                None => return Ok((source, Some(key))),
+                None => return Ok((source, Secret::Key(key))),
                 Some(name) => unset.get_or_insert(name),
             };
             // The vendor's own key must not stand in for one that was meant for a gateway.
@@ -133,13 +156,22 @@ impl Access {
                 break;
             }
         }
+        if entry.is_builtin(VERTEX_PROVIDER)
+            && entry.key.is_none()
+            && let Some(file) = google::file(|name| self.variable(name))
+            && let Some(project) = ["GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT"]
+                .into_iter()
+                .find(|name| self.variable(name).is_some())
+        {
+            return Ok((KeySource::Variable(project.into()), Secret::Google(file)));
+        }
         // An extension's server never gets a request signed with the user's AWS identity.
         let signs = model.api == BEDROCK
             && entry.owner.is_none()
             && (unset.is_none() || entry.id == BEDROCK_PROVIDER);
         match unset {
-            _ if signs && self.has_aws_source() => Ok((KeySource::Aws, None)),
-            None => Ok((KeySource::NotNeeded, None)),
+            _ if signs && self.has_aws_source() => Ok((KeySource::Aws, Secret::None)),
+            None => Ok((KeySource::NotNeeded, Secret::None)),
             variable => Err(RegistryError::MissingKey {
                 provider: entry.id.clone(),
                 variable,
@@ -182,11 +214,42 @@ impl Access {
             .filter(|value| !value.is_empty())
     }
 
+    pub fn is_plain_key(&self) -> bool {
+        matches!(self.secret, Secret::Key(_))
+    }
+
+    /// Where the user is signed in, if that is what requests go by.
+    pub fn account(&self) -> Option<&Service> {
+        self.entry
+            .sign_in
+            .as_ref()
+            .filter(|_| matches!(self.secret, Secret::Account))
+    }
+
+    pub async fn google_pass(&self) -> Result<Option<google::Pass>, RegistryError> {
+        let Secret::Google(file) = &self.secret else {
+            return Ok(None);
+        };
+        let pass = async { self.link.google.get(file, &self.link.client()?).await };
+        pass.await.map(Some).map_err(self.unresolved(GOOGLE_TOKEN))
+    }
+
+    /// The key, or a token that is good now.
     pub async fn key(&self) -> Result<Option<String>, RegistryError> {
-        match &self.key {
-            Some(key) => self.resolve(key, "the key").await.map(Some),
-            None => Ok(None),
+        if let Secret::Key(key) = &self.secret {
+            return self.resolve(key, "the key").await.map(Some);
         }
+        let Some(service) = self.account() else {
+            return Ok(self.google_pass().await?.map(|pass| pass.token));
+        };
+        let (file, provider) = (self.folder.join(super::files::AUTH), self.entry.id.clone());
+        let token = async {
+            tokens::access_token(file, provider, service.clone(), self.link.client()?).await
+        };
+        token
+            .await
+            .map(Some)
+            .map_err(self.unresolved(ACCOUNT_TOKEN))
     }
 
     pub async fn resolve(&self, setting: &Setting, what: &str) -> Result<String, RegistryError> {
@@ -195,10 +258,14 @@ impl Access {
             .resolver
             .resolve(setting, &|name| self.variable(name), &self.folder)
             .await;
-        resolved.map_err(|cause| RegistryError::Unresolved {
+        resolved.map_err(self.unresolved(what))
+    }
+
+    pub fn unresolved(&self, what: &str) -> impl FnOnce(String) -> RegistryError {
+        move |cause| RegistryError::Unresolved {
             provider: self.entry.id.clone(),
             what: what.into(),
             cause,
-        })
+        }
     }
 }

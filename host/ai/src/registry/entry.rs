@@ -1,15 +1,18 @@
 //! One provider, as the catalog, `models.json` or an extension describes it.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use pinfold_base::text::meant_key;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::catalog::{self, Builtin};
 use super::value::Setting;
+use crate::account::{self, Service};
+use crate::api::{AZURE, PI, VERTEX};
+use crate::catalog::vendors::Vendor;
+use crate::catalog::{Catalog, Row, switches};
 use crate::{Extra, Model, Provider};
 
 /// A provider in the format of `models.json`.
@@ -24,6 +27,7 @@ pub(super) struct Description {
     compat: Extra,
     models: Vec<Extra>,
     model_overrides: BTreeMap<String, Extra>,
+    sign_in: Option<Value>,
     #[serde(flatten)]
     others: Extra,
 }
@@ -44,19 +48,34 @@ pub(super) struct Owner {
 
 pub(super) struct Entry {
     pub id: String,
-    pub builtin: Option<&'static Builtin>,
+    pub builtin: Option<&'static Vendor>,
     pub owner: Option<Owner>,
     pub key: Option<Setting>,
     pub bearer: bool,
     pub headers: Vec<Header>,
-    pub models: Vec<Arc<Model>>,
-    base_url: String,
-    api: String,
+    pub sign_in: Option<Service>,
+    /// The models of its description.
+    pub declared: Vec<Arc<Model>>,
+    /// Those, and then the catalogue's.
+    listed: OnceLock<Vec<Arc<Model>>>,
+    catalog: Arc<Catalog>,
+    /// Every base URL that its description names.
+    pub urls: Vec<String>,
+    base_url: Option<String>,
+    api: Option<String>,
     compat: Extra,
     overrides: BTreeMap<String, Extra>,
 }
 
 impl Description {
+    /// Whether it says all that is needed to reach a server, in a protocol of release 0.1.0.
+    pub fn stands_alone(&self) -> bool {
+        let first = |name: &str| self.models.first()?.get(name)?.as_str();
+        let api = self.api.as_deref().or(first("api"));
+        self.base_url.as_deref().or(first("baseUrl")).is_some()
+            && api.is_some_and(|api| ![AZURE, VERTEX, PI].contains(&api))
+    }
+
     /// The variables that its keys and headers read, whether or not the provider is usable.
     pub fn variables(&self) -> Vec<String> {
         let models = self.models.iter().chain(self.model_overrides.values());
@@ -85,12 +104,15 @@ fn headers_of(model: &Extra) -> impl Iterator<Item = (&String, &str)> {
 impl Entry {
     pub fn new(
         id: &str,
-        builtin: Option<&'static Builtin>,
+        builtin: Option<&'static Vendor>,
+        catalog: Arc<Catalog>,
         description: Description,
         owner: Option<Owner>,
     ) -> Result<Self, String> {
         for key in description.others.keys() {
-            if let Some(meant) = meant_key(key, ["baseUrl", "apiKey", "headers", "models"]) {
+            if let Some(meant) =
+                meant_key(key, ["baseUrl", "apiKey", "headers", "models", "signIn"])
+            {
                 return Err(format!("`{key}` must be spelled `{meant}`"));
             }
         }
@@ -100,6 +122,10 @@ impl Entry {
         } else {
             Setting::parse
         };
+        let settings = (description.sign_in.filter(|_| owner.is_none()))
+            .map(account::Settings::deserialize)
+            .transpose()
+            .map_err(|error| format!("`signIn`: {error}"))?;
         let mut entry = Self {
             id: id.to_owned(),
             builtin,
@@ -119,15 +145,13 @@ impl Entry {
                     value: read(value),
                 })
                 .collect(),
-            models: Vec::new(),
-            base_url: description
-                .base_url
-                .or(builtin.map(|builtin| builtin.base_url.into()))
-                .unwrap_or_default(),
-            api: description
-                .api
-                .or(builtin.map(|builtin| builtin.api.into()))
-                .unwrap_or_default(),
+            sign_in: Service::of(id, settings)?,
+            declared: Vec::new(),
+            listed: OnceLock::new(),
+            catalog,
+            urls: Vec::from_iter(description.base_url.clone()),
+            base_url: description.base_url,
+            api: description.api,
             compat: description.compat,
             overrides: description.model_overrides,
         };
@@ -152,51 +176,127 @@ impl Entry {
             });
             entry.headers.extend(headers);
         }
-        // The user's own models come first, which makes one of them the default.
-        let listed = builtin
-            .map_or(&[][..], |builtin| builtin.listed)
-            .iter()
-            .map(|id| (*id, None));
-        for (id, fields) in declared
-            .iter()
-            .map(|(id, fields)| (*id, Some(*fields)))
-            .chain(listed)
-        {
-            if !entry.models.iter().any(|model| model.id == id) {
-                let model = entry
-                    .describe(id, fields)
-                    .map_err(|cause| format!("model `{id}`: {cause}"))?;
-                entry.models.push(Arc::new(model));
+        let described = |id: &str, fields| {
+            let model = entry.describe(id, entry.row(id), fields);
+            model.map_err(|cause| format!("model `{id}`: {cause}"))
+        };
+        let (mut models, mut urls) = (Vec::<Arc<Model>>::new(), Vec::new());
+        for (id, fields) in declared {
+            if !models.iter().any(|model| model.id == id) {
+                models.push(Arc::new(described(id, Some(fields))?));
             }
         }
-        if entry.models.is_empty() {
-            entry.describe("any", None)?;
+        for id in entry.overrides.keys().filter(|_| builtin.is_some()) {
+            urls.push(described(id, None)?.base_url);
         }
+        // The catalogue's models are made when they are needed, and would all fail alike.
+        let is_changed = entry.base_url.is_some() || entry.api.is_some();
+        if if builtin.is_some() {
+            is_changed
+        } else {
+            models.is_empty()
+        } {
+            entry.describe("any", None, None)?;
+        }
+        urls.extend(models.iter().map(|model| model.base_url.clone()));
+        entry.urls.extend(urls);
+        entry.declared = models;
         Ok(entry)
+    }
+
+    /// Every listed model. The user's own come first, which makes one of them the default.
+    pub fn models(&self) -> &[Arc<Model>] {
+        let Some(vendor) = self.builtin else {
+            return &self.declared;
+        };
+        self.listed.get_or_init(|| {
+            let leading = vendor
+                .leading
+                .iter()
+                .map(|id| (id.to_string(), self.row(id)));
+            let rows = self
+                .catalog
+                .rows(&self.id)
+                .map(|row| (row.id.clone(), Some(row)));
+            let mut seen: HashSet<_> = self.declared.iter().map(|model| model.id.clone()).collect();
+            let others = (leading.chain(rows))
+                .filter(|(id, _)| seen.insert(id.clone()))
+                .filter_map(|(id, row)| self.describe(&id, row, None).ok().map(Arc::new));
+            self.declared.iter().cloned().chain(others).collect()
+        })
+    }
+
+    /// The first of [`Self::models`], without making the rest.
+    pub fn first_model(&self) -> Option<Arc<Model>> {
+        (self.declared.first().cloned()).or_else(|| self.model(self.builtin?.leading[0]))
+    }
+
+    /// A model that stands for all of the catalogue's when asking whether there is a key.
+    pub fn stand_in(&self) -> Model {
+        self.blank("any", None)
+    }
+
+    /// The listed model with this id.
+    pub fn listed_model(&self, id: &str) -> Option<Arc<Model>> {
+        let declared = self.declared.iter().find(|model| model.id == id).cloned();
+        declared.or_else(|| {
+            let (vendor, row) = (self.builtin?, self.row(id));
+            let is_listed = row.is_some() || vendor.leading.contains(&id);
+            is_listed.then(|| self.describe(id, row, None).ok().map(Arc::new))?
+        })
     }
 
     /// The model with this id, listed or not. An extension's provider has only those it lists.
     pub fn model(&self, id: &str) -> Option<Arc<Model>> {
-        let listed = self.models.iter().find(|model| model.id == id).cloned();
-        listed.or_else(|| {
-            self.describe(id, None)
+        self.listed_model(id).or_else(|| {
+            self.describe(id, None, None)
                 .ok()
                 .filter(|_| self.owner.is_none() && !id.is_empty())
                 .map(Arc::new)
         })
     }
 
-    fn describe(&self, id: &str, fields: Option<&Extra>) -> Result<Model, String> {
-        let mut model = Model {
+    pub fn is_builtin(&self, id: &str) -> bool {
+        self.builtin.is_some_and(|vendor| vendor.id == id)
+    }
+
+    fn row(&self, id: &str) -> Option<Row> {
+        self.builtin.and_then(|_| self.catalog.row(&self.id, id))
+    }
+
+    fn blank(&self, id: &str, api: Option<&str>) -> Model {
+        let api = self.api.as_deref().or(api);
+        let (usual_api, usual_url) = self
+            .builtin
+            .map(|vendor| vendor.route(api))
+            .unwrap_or_default();
+        Model {
             id: id.into(),
             name: id.into(),
             provider: self.id.clone(),
-            api: self.api.clone(),
-            base_url: self.base_url.clone(),
+            api: self.api.as_deref().unwrap_or(usual_api).into(),
+            base_url: self.base_url.as_deref().unwrap_or(usual_url).into(),
             ..Model::default()
-        };
+        }
+    }
+
+    fn describe(
+        &self,
+        id: &str,
+        row: Option<Row>,
+        fields: Option<&Extra>,
+    ) -> Result<Model, String> {
+        let own_api = fields.and_then(|fields| fields.get("api")?.as_str());
+        let mut model = self.blank(
+            id,
+            own_api.or(row.as_ref().and_then(|row| row.api.as_deref())),
+        );
         if self.builtin.is_some() {
-            catalog::describe(&mut model);
+            model.compat = switches::compat(&model, row.as_ref());
+            let facts = row.or_else(|| self.catalog.row_within(&self.id, id));
+            if let Some(facts) = facts.or_else(|| Row::guess(&self.id, id)) {
+                facts.describe(&mut model);
+            }
         }
         model.compat.extend(self.compat.clone());
         for fields in fields.into_iter().chain(self.overrides.get(id)) {
@@ -230,7 +330,7 @@ impl Entry {
             crate::api::protocol(&model.api)?;
             let is_ours = self
                 .builtin
-                .is_some_and(|builtin| builtin.base_url == model.base_url);
+                .is_some_and(|vendor| vendor.is_at(&model.base_url));
             if !is_ours && origin(&model.base_url).is_none() {
                 return Err(format!(
                     "`baseUrl` is `{}`, which is no http or https URL",
@@ -243,9 +343,10 @@ impl Entry {
 
     /// Whether the provider's key may go to `base_url`.
     pub fn serves(&self, base_url: &str) -> bool {
-        let known = || {
-            std::iter::once(&self.base_url).chain(self.models.iter().map(|model| &model.base_url))
-        };
+        let routes = self.builtin.filter(|_| self.base_url.is_none());
+        let routes = routes.map_or(&[][..], |vendor| vendor.routes);
+        let known =
+            || (self.urls.iter().map(|url| url.trim())).chain(routes.iter().map(|route| route.1));
         known().any(|known| known == base_url)
             || origin(base_url)
                 .is_some_and(|wanted| known().any(|known| origin(known).as_ref() == Some(&wanted)))

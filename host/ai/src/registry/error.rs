@@ -3,6 +3,10 @@
 use pinfold_base::text::shell_word;
 use pinfold_base::{FileError, Hint};
 
+use super::access::{ACCOUNT_TOKEN, GOOGLE_TOKEN};
+use super::address::ADDRESS;
+use crate::catalog::vendors::{BEDROCK_PROVIDER, VERTEX_PROVIDER};
+
 /// Why a model cannot be found or used.
 #[derive(Debug, thiserror::Error)]
 pub enum RegistryError {
@@ -62,14 +66,23 @@ impl Hint for RegistryError {
             Self::MissingKey { provider, variable } => {
                 let login = format!("run `pinfold auth login {}`", shell_word(provider));
                 match variable {
-                    Some(variable) if provider == super::catalog::BEDROCK_PROVIDER => {
+                    Some(variable) if provider == BEDROCK_PROVIDER => {
                         format!("set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or {variable}, or {login}")
                     }
+                    Some(variable) if provider == VERTEX_PROVIDER => format!(
+                        "run `gcloud auth application-default login` and set GOOGLE_CLOUD_PROJECT and GOOGLE_CLOUD_LOCATION, \
+                         or set {variable}, or {login}"
+                    ),
                     Some(variable) => format!("set {variable}, or {login}"),
                     None => login,
                 }
             }
-            Self::Unresolved { .. } => "correct it in models.json or auth.json".into(),
+            Self::Unresolved { provider, what, .. } => match what.as_str() {
+                ACCOUNT_TOKEN => format!("sign in again with `pinfold auth login {} --account`", shell_word(provider)),
+                GOOGLE_TOKEN => "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS".into(),
+                ADDRESS => "set it in your shell, or under the provider's `env` in auth.json".into(),
+                _ => "correct it in models.json or auth.json".into(),
+            },
             Self::Invalid { .. } => "a provider needs an `api`, an http(s) `baseUrl`, and an `id` for each model".into(),
             Self::Taken(_) | Self::ForeignOrigin { .. } => return None,
         })

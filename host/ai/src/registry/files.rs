@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use pinfold_base::files::read_optional_text;
-use pinfold_base::{FileError, json};
+use pinfold_base::{FileError, Problem, json};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::entry::{Description, origin};
 use super::{Registry, RegistryError};
-use crate::Extra;
+use crate::{Extra, SignIn};
 
 pub(super) const MODELS: &str = "models.json";
 pub(super) const AUTH: &str = "auth.json";
@@ -24,10 +24,12 @@ pub(super) struct ModelsFile {
     pub others: Extra,
 }
 
-/// A stored credential. Only API keys are used; an account sign-in has no `key`.
+/// A stored credential: a key, or a sign-in, whose tokens are read afresh for each request.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub(super) struct Credential {
+    /// Marks a sign-in that Pinfold made.
+    pub pinfold_version: Option<serde::de::IgnoredAny>,
     pub key: Option<String>,
     /// Variables that take the place of the process's own, for this provider.
     pub env: BTreeMap<String, String>,
@@ -79,7 +81,7 @@ impl Registry {
         let added = entry
             .as_ref()
             .filter(|entry| entry.owner.is_some())
-            .and_then(|entry| entry.models.first());
+            .and_then(|entry| entry.declared.first());
         let server = server.or(added.map(|model| model.base_url.as_str()));
         let bound = server
             .map(|url| {
@@ -89,13 +91,40 @@ impl Registry {
         if entry.is_none() && bound.is_none() {
             return Err(RegistryError::UnknownProvider(provider.into()));
         }
+        let mut credential = json!({"type": "api_key", "key": key.trim()});
+        if let Some(bound) = bound {
+            credential["origin"] = bound.into();
+        }
+        self.store(provider, credential)
+    }
+
+    /// What the account is called with which a user can sign in to a provider, if there is one.
+    pub fn account_name(&self, provider: &str) -> Option<String> {
+        Some(self.entry(provider).ok()?.sign_in.as_ref()?.name.clone())
+    }
+
+    /// Starts to sign in to a provider's account. Nothing is sent until [`Self::finish_sign_in`].
+    pub async fn begin_sign_in(&self, provider: &str) -> Result<SignIn, Problem> {
+        let service = self.entry(provider)?.sign_in.clone().ok_or_else(|| {
+            Problem::new(
+                format!("`{provider}` has no sign-in that is open to Pinfold"),
+                "use an API key, or register a client with the vendor and give it as `signIn` in models.json",
+            )
+        })?;
+        SignIn::begin(provider, service, &self.folder).await
+    }
+
+    /// Stores the sign-in that ended with the browser at `address`, in place of any key.
+    pub async fn finish_sign_in(&self, sign_in: SignIn, address: &str) -> Result<(), Problem> {
+        let client = self.link.client().map_err(Problem::plain)?;
+        let tokens = sign_in.redeem(address, &client).await?;
+        Ok(self.store(&sign_in.provider, json!(tokens))?)
+    }
+
+    fn store(&self, provider: &str, mut credential: Value) -> Result<(), RegistryError> {
         json::update(&self.folder.join(AUTH), |stored: &mut Extra| {
-            let mut credential = json!({"type": "api_key", "key": key.trim()});
             if let Some(variables) = stored.get(provider).and_then(|old| old.get("env")) {
                 credential["env"] = variables.clone();
-            }
-            if let Some(bound) = bound {
-                credential["origin"] = bound.into();
             }
             stored.insert(provider.into(), credential);
             Ok::<_, FileError>(())
@@ -103,7 +132,7 @@ impl Registry {
         self.reload()
     }
 
-    /// Removes a provider's stored key, and says whether there was one.
+    /// Removes a provider's stored key or sign-in, and says whether there was one.
     pub fn logout(&self, provider: &str) -> Result<bool, RegistryError> {
         if !self.files().credentials.contains_key(provider) {
             return Ok(false);

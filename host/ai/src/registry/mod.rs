@@ -1,7 +1,7 @@
 //! Which models there are, and how each is reached.
 
 mod access;
-mod catalog;
+mod address;
 mod entry;
 mod error;
 mod files;
@@ -26,6 +26,7 @@ use files::{Credential, ModelsFile};
 pub use select::Selection;
 use value::{Resolver, Setting};
 
+use crate::catalog::{Catalog, vendors};
 use crate::{Model, Provider};
 
 /// The built-in providers, those of `models.json` and those that extensions add, with their keys.
@@ -42,6 +43,7 @@ pub struct Registry {
 
 /// What the catalog and the user's two files gave.
 struct Files {
+    catalog: Arc<Catalog>,
     entries: Vec<Arc<Entry>>,
     credentials: BTreeMap<String, Credential>,
     variables: BTreeSet<String>,
@@ -68,14 +70,21 @@ impl Files {
             .chain(stored)
             .collect();
 
-        let builtins: Vec<_> = catalog::PROVIDERS
+        let catalog = Arc::new(Catalog::load(folder));
+        let builtins: Vec<_> = vendors::VENDORS
             .iter()
-            .map(|builtin| {
-                (
-                    builtin.id.to_owned(),
-                    Some(builtin),
-                    providers.remove(builtin.id).unwrap_or_default(),
-                )
+            .filter_map(|vendor| {
+                let is_own = vendor.is_newcomer()
+                    && providers
+                        .get(vendor.id)
+                        .is_some_and(Description::stands_alone);
+                (!is_own).then(|| {
+                    (
+                        vendor.id.to_owned(),
+                        Some(vendor),
+                        providers.remove(vendor.id).unwrap_or_default(),
+                    )
+                })
             })
             .collect();
         let strays = others
@@ -89,13 +98,14 @@ impl Files {
             .chain(builtins)
         {
             // A built-in provider goes too: its requests must not bypass a proxy that was misspelt.
-            match Entry::new(&id, builtin, description, None) {
+            match Entry::new(&id, builtin, catalog.clone(), description, None) {
                 Ok(_) if broken.contains_key(&id) => {}
                 Ok(entry) => entries.push(Arc::new(entry)),
                 Err(cause) => drop(broken.insert(id, cause)),
             }
         }
         Ok(Self {
+            catalog,
             entries,
             credentials,
             variables,
@@ -132,7 +142,7 @@ impl Registry {
         Ok(())
     }
 
-    /// The providers of `models.json` that were left out, and why.
+    /// The providers of `models.json` that were left out, and why; likewise a refreshed catalogue.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let warn = |(provider, cause): (&String, &String)| {
             let error = RegistryError::Invalid {
@@ -141,7 +151,10 @@ impl Registry {
             };
             Diagnostic::from_error(error).at(self.folder.join(files::MODELS))
         };
-        self.files().broken.iter().map(warn).collect()
+        let files = self.files();
+        (files.broken.iter().map(warn))
+            .chain(files.catalog.problem.clone())
+            .collect()
     }
 
     /// The ids of all providers.
@@ -156,14 +169,16 @@ impl Registry {
     pub fn models(&self) -> Vec<Arc<Model>> {
         self.entries()
             .iter()
-            .flat_map(|entry| entry.models.clone())
+            .flat_map(|entry| entry.models().to_vec())
             .collect()
     }
 
     /// The listed models whose providers have what they need.
     pub fn available(&self) -> Vec<Arc<Model>> {
-        self.models()
-            .into_iter()
+        let entries = self.entries();
+        let entries = entries.iter().filter(|entry| self.may_be_ready(entry));
+        entries
+            .flat_map(|entry| entry.models().to_vec())
             .filter(|model| self.check_auth(model).is_ok())
             .collect()
     }
@@ -182,10 +197,10 @@ impl Registry {
 
     /// The name of every variable that may hold a provider's key, which no extension or command may see.
     pub fn key_variables(&self) -> Vec<String> {
-        let usual = catalog::PROVIDERS
+        let usual = vendors::VENDORS
             .iter()
             .flat_map(|builtin| builtin.variables)
-            .chain(catalog::OTHER_KEY_VARIABLES);
+            .chain(vendors::OTHER_KEY_VARIABLES);
         let mut names = self.files().variables.clone();
         names.extend(usual.map(|name| (*name).to_owned()));
         names.into_iter().collect()
@@ -239,6 +254,7 @@ impl Registry {
         let entry = Entry::new(
             id,
             None,
+            files.catalog.clone(),
             description,
             Some(Owner {
                 package: package.into(),
@@ -266,6 +282,13 @@ impl Registry {
     /// The package that added a provider. Such a provider must be used only once the user has chosen it.
     pub fn provider_owner(&self, provider: &str) -> Option<String> {
         Some(self.entry(provider).ok()?.owner.as_ref()?.package.clone())
+    }
+
+    /// False if none of a provider's models has a key, which is known without making them.
+    fn may_be_ready(&self, entry: &Entry) -> bool {
+        entry.builtin.is_none()
+            || !entry.urls.is_empty()
+            || self.check_auth(&entry.stand_in()).is_ok()
     }
 
     fn files(&self) -> Arc<Files> {

@@ -10,14 +10,17 @@ use pinfold_base::Hint;
 use tokio_util::sync::CancellationToken;
 
 use super::access::{Access, KeySource};
-use super::catalog::BEDROCK_URL;
+use super::address::region;
 use super::pins::Pins;
 use super::{Registry, RegistryError};
+use crate::account::google;
 use crate::api::{self, Protocol};
+use crate::catalog::switches;
+use crate::catalog::vendors::BEDROCK_URL;
 use crate::wire::body::Encoder;
 use crate::wire::transport::{self, Outgoing};
 use crate::wire::{Failure, aws};
-use crate::{EventStream, Model, Provider, Request};
+use crate::{EventStream, Provider, Request};
 
 /// What requests share, each part made on first use.
 #[derive(Default)]
@@ -26,6 +29,21 @@ pub(super) struct Link {
     pins: Arc<Pins>,
     encoder: Encoder,
     aws: aws::Chain,
+    pub google: google::Passes,
+}
+
+impl Link {
+    pub fn client(&self) -> Result<reqwest::Client, String> {
+        // A redirect would carry the key to another server.
+        let client = self.client.get_or_init(|| {
+            pinfold_base::http::client_builder()
+                .redirect(reqwest::redirect::Policy::none())
+                .dns_resolver(self.pins.clone())
+                .build()
+        });
+        let failed = |error| Failure::caused("cannot set up HTTP", error).message;
+        client.as_ref().cloned().map_err(|error| failed(error))
+    }
 }
 
 impl Registry {
@@ -45,9 +63,8 @@ impl Provider for Registry {
         {
             return streamer.stream(request, cancel);
         }
-        let link = self.link.clone();
         transport::stream(request, cancel, |request| {
-            async move { prepare(link, access?, request).await }.boxed()
+            async move { prepare(access?, request).await }.boxed()
         })
     }
 }
@@ -62,31 +79,21 @@ impl From<RegistryError> for Failure {
     }
 }
 
-async fn prepare(link: Arc<Link>, access: Access, request: Request) -> Result<Outgoing, Failure> {
-    let model = &request.model;
+async fn prepare(access: Access, mut request: Request) -> Result<Outgoing, Failure> {
+    let (link, model) = (&access.link, &request.model.clone());
     let protocol = api::protocol(&model.api).map_err(Failure::new)?;
-    // A redirect would carry the key to another server.
-    let client = link.client.get_or_init(|| {
-        pinfold_base::http::client_builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .dns_resolver(link.pins.clone())
-            .build()
-    });
-    let client = client
-        .as_ref()
-        .map_err(|error| Failure::caused("cannot set up HTTP", error))?
-        .clone();
+    let client = link.client().map_err(Failure::new)?;
     let region = if model.api == api::BEDROCK {
         region(&access, model).await?
     } else {
         String::new()
     };
-    let base_url = if model.base_url == BEDROCK_URL {
-        BEDROCK_URL.replace("{region}", &region)
-    } else {
-        model.base_url.clone()
+    let base_url = match access.base_url(model)? {
+        url if url == BEDROCK_URL => url.replace("{region}", &region),
+        url => url,
     };
     let key = access.key().await?;
+    suit_account(&mut request, &access, &region);
 
     let mut outgoing = http::Request::post(join(&base_url, &protocol.path(model))?)
         .body(link.encoder.encode(protocol, &request))
@@ -128,6 +135,27 @@ async fn prepare(link: Arc<Link>, access: Access, request: Request) -> Result<Ou
     })
 }
 
+/// Sets the switches that depend on whose account is used, and where.
+fn suit_account(request: &mut Request, access: &Access, region: &str) {
+    let deployment = access.deployment(&request.model);
+    let mut set = |name: &str, value: serde_json::Value| {
+        Arc::make_mut(&mut request.model)
+            .compat
+            .insert(name.into(), value);
+    };
+    if let Some(name) = deployment {
+        set("deploymentName", name.into());
+    }
+    if region.starts_with("us-gov-") {
+        set("supportsThinkingDisplay", false.into());
+    }
+    if access.account().is_some_and(|service| service.is_chatgpt()) {
+        set("supportsMaxOutputTokens", false.into());
+        set("supportsLongCacheRetention", false.into());
+        request.options.temperature = None;
+    }
+}
+
 /// Appends `path` to a base URL, keeping the query of both, as Azure's `?api-version=` needs.
 fn join(base_url: &str, path: &str) -> Result<String, Failure> {
     let (base, query) = base_url.split_once('?').unwrap_or((base_url, ""));
@@ -167,18 +195,38 @@ async fn headers(
         Ok::<_, Failure>(())
     };
     set("content-type", "application/json", false)?;
-    for (name, value) in protocol.headers(request) {
+    let vendors = access.entry.builtin.map(|_| switches::headers(request));
+    for (name, value) in protocol
+        .headers(request)
+        .into_iter()
+        .chain(vendors.into_iter().flatten())
+    {
         set(name, &value, false)?;
     }
+    if let Some(project) = access
+        .google_pass()
+        .await?
+        .and_then(|pass| pass.quota_project)
+    {
+        set("x-goog-user-project", &project, true)?;
+    }
     if let Some(key) = key {
-        let is_token =
-            matches!(&access.source, KeySource::Variable(name) if name == "ANTHROPIC_AUTH_TOKEN");
+        let is_token = matches!(&access.source, KeySource::Variable(name) if name == "ANTHROPIC_AUTH_TOKEN")
+            || !access.is_plain_key()
+            || access.entry.is_builtin("github-copilot")
+            // What `gcloud auth print-access-token` prints.
+            || request.model.api == api::VERTEX && key.starts_with("ya29.");
         let own_header = protocol.key_header().filter(|_| !is_token);
-        if let Some(name) = own_header {
-            set(name, key, true)?;
-        }
-        if own_header.is_none() || access.entry.bearer {
-            set("authorization", &format!("Bearer {key}"), true)?;
+        if access.entry.is_builtin("cloudflare-ai-gateway") {
+            // The gateway would pass the usual headers on to the model's maker.
+            set("cf-aig-authorization", &format!("Bearer {key}"), true)?;
+        } else {
+            if let Some(name) = own_header {
+                set(name, key, true)?;
+            }
+            if own_header.is_none() || access.entry.bearer {
+                set("authorization", &format!("Bearer {key}"), true)?;
+            }
         }
     }
     for header in access.entry.headers.iter().filter(|header| {
@@ -196,48 +244,4 @@ async fn headers(
         )?;
     }
     Ok(headers)
-}
-
-/// The region of the endpoint, the model's ARN, the variables or the profile, in that order.
-async fn region(access: &Access, model: &Model) -> Result<String, Failure> {
-    let is_name = |name: &str| {
-        !name.is_empty()
-            && name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-    };
-    let endpoint = model
-        .base_url
-        .split_once("bedrock-runtime")
-        .and_then(|(_, rest)| rest.split('.').nth(1));
-    let endpoint =
-        endpoint.filter(|name| is_name(name) && model.base_url.contains(".amazonaws.com"));
-    let arn = model
-        .id
-        .strip_prefix("arn:")
-        .and_then(|rest| rest.split(':').nth(2))
-        .filter(|name| !name.is_empty());
-    let mut region = endpoint
-        .or(arn)
-        .map(str::to_owned)
-        .or_else(|| access.variable("AWS_REGION"))
-        .or_else(|| access.variable("AWS_DEFAULT_REGION"));
-    if region.is_none() && access.is_ambient() {
-        region = aws::profile_region(access.variable("AWS_PROFILE").as_deref()).await;
-    }
-    let region = region.unwrap_or_else(|| "us-east-1".into());
-    // It becomes part of a host name, and an extension may choose the model id.
-    let is_region = is_name(&region)
-        && region.split('-').count() >= 3
-        && region
-            .split('-')
-            .next()
-            .is_some_and(|area| area.bytes().all(|byte| byte.is_ascii_lowercase()));
-    if is_region {
-        Ok(region)
-    } else {
-        Err(Failure::new(format!(
-            "`{region}` is not the name of an AWS region"
-        )))
-    }
 }

@@ -14,6 +14,9 @@ use crate::{Model, Request, ToolSpec};
 /// A session and its subagents.
 const CONVERSATIONS_KEPT: usize = 9;
 
+/// Tokens for what a server puts around the messages. Many models may fill their whole window with output.
+const TEMPLATE_TOKENS: u64 = 4_096;
+
 /// The conversations that were sent last.
 #[derive(Default)]
 pub(crate) struct Encoder(Mutex<VecDeque<Encoded>>);
@@ -61,8 +64,10 @@ impl Encoded {
         let tools = request.context.tools.clone();
         let mut tools_field = Vec::new();
         if !tools.is_empty() {
-            let (name, declared) = protocol.tools(super::tools::portable(&tools));
-            push_field(&mut tools_field, name, &declared);
+            let (name, declared) = protocol.tools(super::tools::portable(&tools), &request.model);
+            if !declared.is_null() {
+                push_field(&mut tools_field, name, &declared);
+            }
         }
         let tokens = tools_field.len() as u64 / 3;
         Self {
@@ -114,7 +119,9 @@ impl Encoded {
     fn body(&self, protocol: &dyn Protocol, request: &Request, last: &Exchange) -> Vec<u8> {
         let system = &request.context.system_prompt;
         let window = self.model.context_window;
-        let room = window.saturating_sub(self.tokens + last.tokens() + system.len() as u64 / 3);
+        let room = window.saturating_sub(
+            TEMPLATE_TOKENS + self.tokens + last.tokens() + system.len() as u64 / 3,
+        );
         // The guess is generous, so it never takes the cap below a useful size.
         let room = room.max(window / 16).max(2_048);
         let cap = request
@@ -138,6 +145,9 @@ impl Encoded {
                 push_field(&mut body, name, value);
             }
         }
+        if let Some(name) = protocol.envelope() {
+            body.extend_from_slice(format!("\"{name}\":{{").as_bytes());
+        }
         body.extend_from_slice(&self.tools_field);
         body.extend_from_slice(format!("\"{}\":[", protocol.history_field()).as_bytes());
         push_items(&mut body, protocol.opening(request));
@@ -145,6 +155,7 @@ impl Encoded {
         push_items(&mut body, protocol.exchange(last, request, true));
         body.pop();
         body.extend_from_slice(b"]}");
+        body.extend(protocol.envelope().map(|_| b'}'));
         body
     }
 }

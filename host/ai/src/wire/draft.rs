@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Failure;
+use super::arguments::parse_arguments;
 use super::tools::wire_name;
 use crate::{AssistantMessage, Content, Model, Request, StopReason, StreamEvent, ToolSpec};
 
@@ -257,22 +258,11 @@ impl Draft {
 
     fn end(&mut self) {
         let mut message = std::mem::take(&mut self.message);
-        message.usage.price(&self.model.cost);
+        // Pi's gateway says what it charged.
+        if message.usage.cost.total == 0.0 {
+            message.usage.price(&self.model.cost);
+        }
         message.duration_ms = self.started.elapsed().as_millis().try_into().ok();
         self.events.push_back(StreamEvent::end(message));
     }
-}
-
-fn parse_arguments(text: &str) -> Result<Value, String> {
-    let problem = match serde_json::from_str(text) {
-        _ if text.trim().is_empty() => return Ok(json!({})),
-        Ok(Value::Null) => return Ok(json!({})),
-        Ok(object @ Value::Object(_)) => return Ok(object),
-        Ok(_) => "they are not an object".to_owned(),
-        Err(error) => error.to_string(),
-    };
-    let sent = &text[..text.floor_char_boundary(2_000)];
-    Err(format!(
-        "The arguments must be one JSON object, but {problem}. They began: {sent}"
-    ))
 }

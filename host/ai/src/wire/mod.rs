@@ -1,5 +1,6 @@
 //! What every protocol shares: repairing and encoding a request, sending it, and gathering the reply.
 
+mod arguments;
 pub(crate) mod aws;
 pub(crate) mod body;
 pub(crate) mod draft;
@@ -10,6 +11,11 @@ pub(crate) mod tools;
 pub(crate) mod transport;
 
 use std::time::Duration;
+
+use serde_json::Value;
+
+/// How many layers of wrapping are taken off an error.
+const MOST_GATEWAYS: u8 = 4;
 
 /// Why a reply could not be had. Its text becomes the message's `errorMessage`.
 #[derive(Debug, thiserror::Error)]
@@ -33,11 +39,20 @@ impl Failure {
     }
 
     /// The error that a server described in JSON, in any vendor's shape.
-    pub fn reported(report: &serde_json::Value) -> Self {
+    pub fn reported(report: &Value) -> Self {
+        Self::reported_within(report, MOST_GATEWAYS)
+    }
+
+    fn reported_within(report: &Value, depth: u8) -> Self {
         let report = report.get(0).unwrap_or(report);
-        let error = report
-            .get("error")
-            .filter(|error| !error.is_null())
+        let error = [
+            &report["error"],
+            &report["errors"][0],
+            &report["detail"]["error"],
+        ];
+        let error = error
+            .into_iter()
+            .find(|error| !error.is_null())
             .unwrap_or(report);
         let words = |keys: [&str; 3]| keys.into_iter().find_map(|key| error[key].as_str());
         let status = error["code"]
@@ -56,13 +71,55 @@ impl Failure {
                     .ok()
             })
             .next();
+        let delay = delay.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        // A gateway wraps its vendor's error: as its own message, or beside a message that says nothing.
+        let unwrapped = |nested: &Value| match nested {
+            _ if depth == 0 => None,
+            Value::Object(_) | Value::Array(_) => Some(Self::reported_within(nested, depth - 1)),
+            Value::String(text) => Some(match serde_json::from_str(text) {
+                Ok(nested @ (Value::Object(_) | Value::Array(_))) => {
+                    Self::reported_within(&nested, depth - 1)
+                }
+                _ => Self::new(text.trim()),
+            }),
+            _ => None,
+        };
+        let own = message.and_then(|message| unwrapped(&message.into()));
+        let places = [
+            "/metadata/raw",
+            "/error",
+            "/cause",
+            "/innererror",
+            "/inner_error",
+            "/upstream_error",
+            "/param/error",
+        ];
+        let cause = places
+            .into_iter()
+            .find_map(|place| unwrapped(error.pointer(place)?));
+        let said = [&own, &cause]
+            .into_iter()
+            .flatten()
+            .map(|failure| failure.message.as_str());
+        let mut said: Vec<_> = said.filter(|words| !words.is_empty()).collect();
+        said.dedup();
+        let vendor = error["metadata"]["provider_name"].as_str();
         Self {
-            message: match (message, words(["code", "status", "type"])) {
-                (Some(message), Some(kind)) => format!("{status}{message} ({kind})"),
-                (Some(message), None) => format!("{status}{message}"),
-                (None, _) => format!("{status}{error}"),
+            message: match (
+                said.join(": "),
+                vendor.or(words(["code", "status", "type"])),
+            ) {
+                (said, _) if said.is_empty() => format!(
+                    "{status}{}",
+                    message.map_or_else(|| error.to_string(), str::to_owned)
+                ),
+                (said, Some(kind)) => format!("{status}{said} ({kind})"),
+                (said, None) => format!("{status}{said}"),
             },
-            retry_after: delay.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+            retry_after: delay.or([own, cause]
+                .into_iter()
+                .flatten()
+                .find_map(|failure| failure.retry_after)),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::{AssistantMessage, Content, Image, Message, Model, StopReason, ToolCa
 const NO_RESULT: &str = "This call was interrupted and gave no result.";
 const BLANK_RESULT: &str = "(no output)";
 const IMAGE_RESULT: &str = "(see the image)";
-const UNSEEN_IMAGE: &str = "(an image that this model cannot see)";
+pub(crate) const UNSEEN_IMAGE: &str = "(an image that this model cannot see)";
 const NOTHING_SAID: &str = "Continue.";
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
@@ -55,6 +55,13 @@ pub(crate) struct Answer<'a> {
     pub text: String,
     pub images: Vec<&'a Image>,
     pub is_error: bool,
+}
+
+impl<'a> Answer<'a> {
+    /// Its images, for Claude, which refuses an error that holds one. See [`Exchange::images_of_errors`].
+    pub fn own_images(&self) -> &[&'a Image] {
+        if self.is_error { &[] } else { &self.images }
+    }
 }
 
 pub(crate) enum Piece<'a> {
@@ -123,10 +130,6 @@ impl<'a> Exchange<'a> {
                     signature: own(&block.thinking_signature),
                     redacted: block.redacted == Some(true),
                 },
-                Content::Thinking(block) if block.redacted != Some(true) => Part::Text {
-                    text: &block.thinking,
-                    signature: None,
-                },
                 Content::ToolCall(call) => {
                     let (id, item_id) = self.wire_id(call, native, model, taken);
                     let position = results
@@ -165,7 +168,7 @@ impl<'a> Exchange<'a> {
         taken: &HashSet<String>,
     ) -> (String, Option<&'a str>) {
         let (id, item_id) = match call.id.split_once('|') {
-            Some((id, item_id)) if !native || model.api == "openai-responses" => {
+            Some((id, item_id)) if !native || model.api.ends_with(crate::api::RESPONSES) => {
                 (id, Some(item_id).filter(|_| native))
             }
             _ => (call.id.as_str(), None),
@@ -187,6 +190,20 @@ impl<'a> Exchange<'a> {
                 .unwrap_or_default(),
             None,
         )
+    }
+
+    /// What [`Answer::own_images`] leaves out, to follow the answers.
+    pub fn images_of_errors(&self) -> Vec<Piece<'a>> {
+        let failed = self
+            .answers
+            .iter()
+            .filter(|answer| answer.is_error && !answer.images.is_empty());
+        let pieces = failed.flat_map(|answer| {
+            let caption =
+                Piece::Text(format!("This came with the error of call {}.", answer.id).into());
+            std::iter::once(caption).chain(answer.images.iter().map(|image| Piece::Image(image)))
+        });
+        pieces.collect()
     }
 
     /// A generous guess at the tokens, to keep the output cap inside the context window.

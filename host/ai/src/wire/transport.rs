@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::Failure;
 use super::draft::Draft;
 use crate::api::{Decoder, Flow};
+use crate::retry::NO_BODY;
 use crate::{EventStream, Model, Observer, Request, StopReason, StreamEvent};
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
@@ -317,6 +318,7 @@ async fn refusal(response: reqwest::Response, idle: Duration) -> Failure {
         _ if status.is_redirection() => {
             "the server redirects elsewhere, and keys do not follow; set the provider's `baseUrl` to where it leads"
         }
+        "" if status == StatusCode::BAD_REQUEST => NO_BODY,
         "" => status.canonical_reason().unwrap_or("(no explanation)"),
         said => said,
     };

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
 
 mod chat;
+mod departures;
 mod failures;
 mod fixture;
 mod messages;

@@ -189,5 +189,5 @@ async fn the_output_cap_shrinks_as_the_context_fills() {
     );
     assert_eq!(fixture.sent().await["max_tokens"], 15_000);
     fixture.push(Message::user("x".repeat(30_000)));
-    assert!((9_000..=10_000).contains(&fixture.sent().await["max_tokens"].as_u64().unwrap()));
+    assert!((5_000..=6_000).contains(&fixture.sent().await["max_tokens"].as_u64().unwrap()));
 }

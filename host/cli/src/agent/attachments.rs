@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use pinfold_ai::Content;
 use pinfold_base::{Dirs, FileError, Problem};
 use pinfold_session::Prompt;
-use pinfold_tools::Picture;
+use pinfold_tools::{Picture, as_stored, as_utf8, text_of_file};
 use serde_json::json;
 
 /// Far more than any model's context.
@@ -16,11 +16,8 @@ const MAX_MEBIBYTES: u64 = 32;
 
 /// What was piped to the process.
 pub fn piped() -> Result<String, Problem> {
-    let bytes = read_bounded(io::stdin().lock(), Path::new("standard input"))?;
-    Ok(String::from_utf8_lossy(&bytes)
-        .trim_start_matches('\u{feff}')
-        .trim()
-        .into())
+    let bytes = read_bounded(as_utf8(io::stdin().lock()), Path::new("standard input"))?;
+    Ok(String::from_utf8_lossy(&bytes).trim().into())
 }
 
 /// A prompt for each word that is not an `@file`.
@@ -30,16 +27,18 @@ pub fn prompts(
     dirs: &Dirs,
     resize: bool,
 ) -> Result<Vec<Prompt>, Problem> {
+    let find = |path: &str| as_stored(&dirs.expand(path), |_| true);
     // A sentence that opens with a mention is no file name, unless there is such a file.
     let is_file = |word: &String| {
         word.strip_prefix('@')
-            .is_some_and(|path| !path.contains(char::is_whitespace) || dirs.expand(path).exists())
+            .is_some_and(|path| !path.contains(char::is_whitespace) || find(path).is_some())
     };
     let (files, messages): (Vec<_>, Vec<_>) = words.into_iter().partition(is_file);
     let mut first = Prompt::default();
     let mut parts = vec![piped];
     for file in files {
-        parts.push(attach(&dirs.expand(&file[1..]), &mut first.images, resize)?);
+        let path = find(&file[1..]).unwrap_or_else(|| dirs.expand(&file[1..]));
+        parts.push(attach(&path, &mut first.images, resize)?);
     }
     let mut messages = messages.into_iter();
     let message = messages.next().unwrap_or_default();
@@ -67,7 +66,7 @@ fn attach(path: &Path, images: &mut Vec<Content>, resize: bool) -> Result<String
     let refuse = |cause: String| {
         Problem::new(
             format!("cannot attach {}: {cause}", path.display()),
-            "attach UTF-8 text, or a PNG, JPEG, GIF, WebP or BMP image",
+            "attach UTF-8 or UTF-16 text, or a PNG, JPEG, GIF, WebP or BMP image",
         )
     };
     if Picture::is_image(&bytes) {
@@ -79,10 +78,8 @@ fn attach(path: &Path, images: &mut Vec<Content>, resize: bool) -> Result<String
         ));
         return Ok(format!("<file name={name}></file>"));
     }
-    let text =
-        String::from_utf8(bytes).map_err(|_| refuse("it is neither text nor an image".into()))?;
-    let text = text
-        .trim_start_matches('\u{feff}')
+    let text = text_of_file(bytes)
+        .ok_or_else(|| refuse("it is neither text nor an image".into()))?
         .replace("</file>", "<\\/file>");
     Ok(format!("<file name={name}>\n{}\n</file>", text.trim_end()))
 }

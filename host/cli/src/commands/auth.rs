@@ -15,17 +15,20 @@ use crate::{Outcome, report};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Auth {
-    /// Store a provider's API key, typed unseen or piped in
+    /// Store a provider's API key, typed unseen or piped in, or sign in to an account
     Login {
         provider: String,
         /// Send the key to this server alone; needed for a provider that an extension adds
         #[arg(long, value_name = "URL")]
         origin: Option<String>,
-        /// Pi's flag for what is the only way here
-        #[arg(long, hide = true)]
+        /// Sign in with a browser: to ChatGPT for `openai`, or to OpenRouter
+        #[arg(long, conflicts_with_all = ["origin", "api_key"])]
+        account: bool,
+        /// Ask for a key, and offer no sign-in
+        #[arg(long)]
         api_key: bool,
     },
-    /// Remove a provider's stored key
+    /// Remove a provider's stored key or sign-in
     Logout { provider: String },
     /// Show each provider, and where its key comes from
     List {
@@ -62,8 +65,16 @@ impl Auth {
         match self {
             Self::Check { target, json } => return Ok(check(registry, &target, json).await),
             Self::Login {
-                provider, origin, ..
-            } => login(&registry?, &provider, origin.as_deref())?,
+                provider,
+                account: true,
+                ..
+            } => sign_in(&registry?, &provider).await?,
+            Self::Login {
+                provider,
+                origin,
+                api_key,
+                ..
+            } => login(&registry?, &provider, origin.as_deref(), api_key).await?,
             Self::Logout { provider } => report::note(match registry?.logout(&provider)? {
                 true => format!("Removed the stored key for {provider}."),
                 false => format!("No key is stored for {provider}."),
@@ -87,29 +98,67 @@ impl Auth {
 
 impl Target {
     fn model(&self, registry: &Registry) -> Result<Arc<Model>, RegistryError> {
-        let pattern = match (&self.provider, &self.model) {
-            (Some(provider), None) => return registry.model_of(provider),
-            (Some(provider), Some(model)) => format!(
-                "{provider}/{}",
-                model.strip_prefix(&format!("{provider}/")).unwrap_or(model)
-            ),
-            (None, model) => model.clone().unwrap_or_default(),
-        };
-        Ok(registry.resolve(&pattern)?.0)
+        let pattern = self.model.as_deref().unwrap_or_default();
+        match &self.provider {
+            Some(provider) if self.model.is_none() => registry.model_of(provider),
+            Some(provider) => Ok(registry.resolve_at(provider, pattern)?.0),
+            None => Ok(registry.resolve(pattern)?.0),
+        }
     }
 }
 
-fn login(registry: &Registry, provider: &str, origin: Option<&str>) -> Result<(), Problem> {
+async fn sign_in(registry: &Registry, provider: &str) -> Result<(), Problem> {
+    let sign_in = registry.begin_sign_in(provider).await?;
+    report::note(format_args!(
+        "Sign in at\n\n{}\n\nIf your browser is on another machine, it ends at a page that does not load. \
+         Paste that page's address here.",
+        sign_in.url()
+    ));
+    pinfold_base::browser::open(sign_in.url());
+    let (paste, pasted) = tokio::sync::oneshot::channel();
+    // Not tokio's standard input, whose read would keep the process from ending.
+    std::thread::spawn(move || {
+        let mut lines = io::stdin().lines().map_while(Result::ok);
+        lines
+            .find(|line| !line.trim().is_empty())
+            .map(|line| paste.send(line))
+    });
+    let address = tokio::select! {
+        address = sign_in.redirect() => address?,
+        Ok(address) = pasted => address,
+    };
+    registry.finish_sign_in(sign_in, &address).await?;
+    report::note(format_args!("Signed in to {provider}."));
+    Ok(())
+}
+
+async fn login(
+    registry: &Registry,
+    provider: &str,
+    origin: Option<&str>,
+    is_key_only: bool,
+) -> Result<(), Problem> {
     if origin.is_none() {
         registry.model_of(provider)?;
     }
-    let key = if io::stdin().is_terminal() {
+    let is_typed = io::stdin().is_terminal();
+    let account =
+        (registry.account_name(provider)).filter(|_| is_typed && !is_key_only && origin.is_none());
+    let key = if is_typed {
+        if let Some(account) = &account {
+            report::note(format_args!(
+                "Press Enter to sign in with {account}, or give a key."
+            ));
+        }
         read_unseen(provider)
     } else {
         io::read_to_string(io::stdin())
     };
     let key = key.map_err(|error| Problem::plain(format!("cannot read the key: {error}")))?;
     let key = key.trim_start_matches('\u{feff}').trim();
+    if key.is_empty() && account.is_some() {
+        return sign_in(registry, provider).await;
+    }
     if key.is_empty() || key.contains('\n') {
         return Err(Problem::new(
             "the key must be one line, and nothing was stored",

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use pinfold_base::{Diagnostic, Dirs, FileError};
+use pinfold_base::files::real_path;
+use pinfold_base::{Diagnostic, Dirs, FileError, git};
 
 use crate::discover::{Scan, read_bounded};
 use crate::{Scope, project};
@@ -32,6 +33,16 @@ fn read(path: &Path, boundary: Option<&Path>, diagnostics: &mut Vec<Diagnostic>)
     content
 }
 
+/// The top of the linked worktree that holds the workspace, and that of its repository, if one is inside the other.
+fn nested_worktree(workspace: &Path) -> Option<(&Path, PathBuf)> {
+    let (top, own) = git::checkout(workspace)?;
+    let common = real_path(&own.join(git::read_line(&own.join("commondir"))?));
+    let main = common
+        .parent()
+        .filter(|main| common.ends_with(".git") && top.starts_with(main))?;
+    Some((top, main.to_owned()))
+}
+
 /// The user's file, then one for each folder from the root down to the workspace.
 pub(super) fn context_files(dirs: &Dirs, diagnostics: &mut Vec<Diagnostic>) -> Vec<ContextFile> {
     let mut folders: Vec<&Path> = dirs
@@ -40,6 +51,16 @@ pub(super) fn context_files(dirs: &Dirs, diagnostics: &mut Vec<Diagnostic>) -> V
         .chain([dirs.agent.as_path()])
         .collect();
     folders.reverse();
+    let worktree = nested_worktree(&dirs.workspace);
+    // The repository's file is another branch's copy of the worktree's own.
+    let is_replaced = |path: &Path| {
+        worktree.as_ref().is_some_and(|(top, main)| {
+            !path.starts_with(top)
+                && path
+                    .strip_prefix(main)
+                    .is_ok_and(|inside| top.join(inside).is_file())
+        })
+    };
     let mut files: Vec<ContextFile> = Vec::new();
     for folder in folders {
         let is_personal = folder == dirs.agent || folder == dirs.home;
@@ -54,9 +75,10 @@ pub(super) fn context_files(dirs: &Dirs, diagnostics: &mut Vec<Diagnostic>) -> V
                     path,
                 })
             });
-        // A link, or a worktree inside its repository, would say everything twice.
+        // A link would say everything twice.
         let is_new = |file: &ContextFile| {
             !file.content.trim().is_empty()
+                && (folder == dirs.agent || !is_replaced(&file.path))
                 && files.iter().all(|known| known.content != file.content)
         };
         let file = file.filter(is_new);

@@ -174,7 +174,7 @@ async fn provider(context: &Commands, argument: &str) -> Result<Option<String>, 
     }
 }
 
-/// Asks for a provider's key and stores it. With no model yet, it goes on to choose one.
+/// Signs in to a provider, or asks for its key and stores it. With no model yet, it goes on to choose one.
 pub(super) async fn login(context: &Commands, argument: &str) -> Outcome {
     let Some(provider) = provider(context, argument).await? else {
         return Ok(());
@@ -182,21 +182,70 @@ pub(super) async fn login(context: &Commands, argument: &str) -> Outcome {
     if let Some(outcome) = context.session.extensions().sign_in(&provider).await {
         return outcome;
     }
-    let key = context
-        .screen
+    let is_stored = match context.session.registry().account_name(&provider) {
+        Some(account) => {
+            let ways = [&format!("Sign in with {account}"), "Use an API key"];
+            match context
+                .screen
+                .choose(Choice::options(&provider, ways))
+                .await
+            {
+                Some(0) => sign_in(context, &provider, &account).await?,
+                Some(_) => store_key(context, &provider).await?,
+                None => false,
+            }
+        }
+        None => store_key(context, &provider).await?,
+    };
+    match context.session.model() {
+        None if is_stored => model(context, "").await,
+        _ => Ok(()),
+    }
+}
+
+async fn store_key(
+    Commands { session, screen }: &Commands,
+    provider: &str,
+) -> Result<bool, Problem> {
+    let key = screen
         .read(Field::secret(format!("API key for {provider}")))
         .await;
     let Some(key) = key.filter(|key| !key.trim().is_empty()) else {
-        return Ok(());
+        return Ok(false);
     };
-    context.session.registry().login(&provider, &key, None)?;
-    context
-        .screen
-        .say(format!("Saved the key for {provider} in auth.json"));
-    match context.session.model() {
-        Some(_) => Ok(()),
-        None => model(context, "").await,
+    session.registry().login(provider, &key, None)?;
+    screen.say(format!("Saved the key for {provider} in auth.json"));
+    Ok(true)
+}
+
+async fn sign_in(
+    Commands { session, screen }: &Commands,
+    provider: &str,
+    account: &str,
+) -> Result<bool, Problem> {
+    let registry = session.registry();
+    let sign_in = registry.begin_sign_in(provider).await?;
+    screen.say(format!("Sign in at {}", sign_in.url()));
+    // The address is longer than a line, and hard to select.
+    screen.show(Output::Copy {
+        text: sign_in.url().into(),
+    });
+    pinfold_base::browser::open(sign_in.url());
+    let field = Field::secret(
+        "Approve in your browser. If that is on another machine, paste the address at which it ends",
+    );
+    let address = tokio::select! {
+        address = sign_in.redirect() => address?,
+        pasted = screen.read(field) => pasted.unwrap_or_default(),
+    };
+    if address.trim().is_empty() {
+        return Ok(false);
     }
+    screen
+        .busy("Signing in", registry.finish_sign_in(sign_in, &address))
+        .await?;
+    screen.say(format!("Signed in with {account}"));
+    Ok(true)
 }
 
 /// Removes a provider's stored key.

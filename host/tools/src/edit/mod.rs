@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::replace::EditError;
 use crate::Toolbox;
+use crate::encoding::Encoding;
 use crate::error::ToolError;
 use crate::files::Admitted;
 use crate::toolbox::Call;
@@ -100,11 +101,12 @@ impl EditFile {
         }
         let mut original = Vec::new();
         file.read_to_end(&mut original).map_err(failed)?;
+        let (encoding, original) = Encoding::decode(original).map_err(failed)?;
         let edited = replace::apply(&original, &self.edits).map_err(|cause| ToolError::Edit {
             path: self.path.as_str().into(),
             cause,
         })?;
-        target.save_over(&file, &edited)?;
+        target.save_over(&file, &encoding.encode(&edited))?;
         drop(alone);
         let summary = match self.edits.len() {
             1 => format!("Made 1 replacement in {}", self.path),

@@ -15,15 +15,14 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
+use self::picture::LARGEST_IMAGE;
 pub use self::picture::Picture;
 use crate::arguments::Count;
 use crate::error::ToolError;
 use crate::toolbox::Call;
-use crate::{MAX_BYTES, Toolbox};
+use crate::{MAX_BYTES, Toolbox, as_utf8};
 
 const BUFFER_BYTES: usize = 64 * 1024;
-const LARGEST_IMAGE: u64 = 32 << 20;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Deserialize)]
 pub(crate) struct Read {
@@ -75,9 +74,7 @@ impl Read {
         if Picture::is_image(start) {
             return show_image(reader, resize);
         }
-        if start.starts_with(BYTE_ORDER_MARK) {
-            reader.consume(BYTE_ORDER_MARK.len());
-        }
+        let reader = BufReader::with_capacity(BUFFER_BYTES, as_utf8(reader));
         let first = Count::or(self.offset, 1).max(1);
         let limit = Count::or(self.limit, usize::MAX).max(1);
         let text::Selection {
@@ -124,7 +121,8 @@ fn show_image(reader: BufReader<File>, resize: bool) -> io::Result<ToolResult> {
             "read takes images up to 32 MiB; scale it down first",
         ));
     }
-    let picture = Picture::prepare(reader, resize).map_err(io::Error::other)?;
+    let picture = Picture::prepare(reader, resize)
+        .map_err(|error| io::Error::other(format!("this image cannot be read: {error}")))?;
     let mut note = format!("An image of type {}", picture.mime_type);
     if let Some([(width, height), (new_width, new_height)]) = picture.scaled {
         note += &format!(", scaled from {width}x{height} to {new_width}x{new_height}");

@@ -2,12 +2,16 @@
 
 use std::io::{BufRead, Cursor, Seek};
 
+use base64::Engine;
+use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
+use pinfold_ai::Image;
 
 const MAX_SIDE: u32 = 2000;
 /// Providers take 5 MB, counted after base64 has added a third.
 const MAX_BYTES: usize = 3_500_000;
+pub(super) const LARGEST_IMAGE: u64 = 32 << 20;
 const JPEG_QUALITY: u8 = 80;
 
 /// An image ready to be sent.
@@ -31,16 +35,46 @@ impl Picture {
         }
     }
 
-    /// Passes the image on untouched where that will do; `resize` allows scaling it down.
+    /// Does to an image in a message what [`Self::prepare`] does to a file. Its stated type is not believed.
+    pub fn mend(image: &mut Image, resize: bool) -> Result<(), String> {
+        // Some send a whole `data:` URL, or break the lines.
+        let data = image.data.rsplit(',').next().unwrap_or_default();
+        if data.len() as u64 / 4 * 3 > LARGEST_IMAGE {
+            return Err("it is larger than 32 MiB".into());
+        }
+        let data: String = data.split_ascii_whitespace().collect();
+        let bytes = (BASE64_STANDARD_NO_PAD.decode(data.trim_end_matches('=')))
+            .map_err(|_| "its data is not base64")?;
+        if !Self::is_image(&bytes) {
+            return Err("it is not of a known format".into());
+        }
+        let picture =
+            Self::prepare(Cursor::new(bytes), resize).map_err(|error| error.to_string())?;
+        (image.data, image.mime_type) = (
+            BASE64_STANDARD.encode(picture.bytes),
+            picture.mime_type.into(),
+        );
+        Ok(())
+    }
+
+    /// Decodes all of the image, since a vendor will, and passes it on untouched where that will do.
+    /// `resize` allows scaling it down.
     pub fn prepare(mut source: impl BufRead + Seek, resize: bool) -> ImageResult<Self> {
         let length = source.seek(std::io::SeekFrom::End(0))?;
         source.rewind()?;
         let reader = ImageReader::new(&mut source).with_guessed_format()?;
         let format = reader.format().unwrap_or(ImageFormat::Bmp);
-        let (width, height) = reader.into_dimensions()?;
-        source.rewind()?;
+        let (mut image, orientation) = {
+            let mut decoder = reader.into_decoder()?;
+            image::Limits::default().reserve(decoder.total_bytes())?;
+            let orientation = decoder.orientation()?;
+            (DynamicImage::from_decoder(decoder)?, orientation)
+        };
+        let (width, height) = (image.width(), image.height());
         let small = width.max(height) <= MAX_SIDE && length <= MAX_BYTES as u64;
-        if format != ImageFormat::Bmp && (small || !resize) {
+        // Gemini takes no GIF, and OpenAI none that moves.
+        if ![ImageFormat::Bmp, ImageFormat::Gif].contains(&format) && (small || !resize) {
+            source.rewind()?;
             let mut bytes = Vec::new();
             source.read_to_end(&mut bytes)?;
             return Ok(Self {
@@ -50,10 +84,6 @@ impl Picture {
             });
         }
 
-        let mut decoder = ImageReader::with_format(source, format).into_decoder()?;
-        image::Limits::default().reserve(decoder.total_bytes())?;
-        let orientation = decoder.orientation()?;
-        let mut image = DynamicImage::from_decoder(decoder)?;
         image.apply_orientation(orientation);
         let before = (image.width(), image.height());
         if resize && width.max(height) > MAX_SIDE {

@@ -2,6 +2,7 @@
 
 mod action;
 mod encode;
+mod layout;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,6 +12,7 @@ use serde::Deserialize;
 
 pub use action::{ACTIONS, APPLICATION, Action, EDITING, Group, LISTS, SCROLLING};
 pub use encode::encode;
+pub use layout::in_latin;
 
 /// The keys of each action, with the names they were given by.
 pub struct Bindings(Vec<Vec<(KeyEvent, String)>>);
@@ -126,6 +128,7 @@ pub fn parse(name: &str) -> Option<KeyEvent> {
 
 /// One spelling for keys that terminals report in several.
 pub fn canonical(key: KeyEvent) -> KeyEvent {
+    let key = in_latin(key);
     let control = key.modifiers.contains(KeyModifiers::CONTROL);
     let (code, shift) = match key.code {
         KeyCode::BackTab => (KeyCode::Tab, KeyModifiers::SHIFT),

@@ -23,7 +23,10 @@ impl Keyboard {
         let stream = EventStream::new().take_until(stopped);
         let thread = std::thread::spawn(move || {
             for event in futures::executor::block_on_stream(stream).map_while(Result::ok) {
-                _ = sender.send(event);
+                _ = sender.send(match event {
+                    Event::Key(key) => Event::Key(crate::keys::in_latin(key)),
+                    other => other,
+                });
             }
         });
         Self {

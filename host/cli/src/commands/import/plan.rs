@@ -168,7 +168,7 @@ impl Plan {
             .into_iter()
             .partition(|(_, credential)| credential["type"] == "api_key");
         let explain =
-            |provider| format!("the account sign-in for `{provider}`: Pinfold uses API keys only");
+            |provider| format!("the account sign-in for `{provider}`: it was issued to Pi");
         self.summary.skipped.extend(accounts.keys().map(explain));
         self.summary.keys = self.add("auth.json", None, keys)?;
         Ok(())

@@ -126,12 +126,22 @@ pub struct Update {
     /// Pi's way to say every package, which is the default here
     #[arg(long, alias = "all", hide = true)]
     extensions: bool,
+    /// Refresh the list of models and their prices, and no package
+    #[arg(long, conflicts_with_all = ["package", "local", "extension", "extensions"])]
+    models: bool,
+    /// A URL or file to take the list from, in the format of models.dev
+    #[arg(long, requires = "models", value_name = "SOURCE")]
+    from: Option<String>,
     #[command(flatten)]
     flags: Flags,
 }
 
 impl Update {
     pub async fn run(self, dirs: &Dirs) -> Outcome {
+        if self.models {
+            let (offline, json) = (self.flags.offline, self.flags.common.json);
+            return super::models::update(dirs, self.from.as_deref(), offline, json).await;
+        }
         let selector = self.package.or(self.extension);
         Batch {
             is_update: true,

@@ -3,6 +3,7 @@
 pub mod describe;
 mod install;
 mod list;
+mod models;
 mod registries;
 mod terminal;
 

@@ -13,17 +13,18 @@ impl Models {
     /// The flags' model, else the session's, the scope's, the settings', or the first with a key.
     pub(crate) fn choose_first_model(&self) -> Result<Vec<Diagnostic>, SessionError> {
         let (options, registry) = (&self.options.model, &self.registry);
-        let pattern = options
-            .pattern
-            .as_ref()
-            .map(|pattern| match &options.provider {
-                Some(provider) if !pattern.starts_with(&format!("{provider}/")) => {
-                    format!("{provider}/{pattern}")
-                }
-                _ => pattern.clone(),
+        let resolve = |pattern: &String| {
+            // A key that was given for one provider must not go to a gateway that has a model of that name.
+            let keyed = pattern.split_once('/').map(|(provider, _)| provider);
+            let keyed = keyed.filter(|provider| {
+                options.api_key.is_some() && registry.model_of(provider).is_ok()
             });
-        let named = pattern
-            .map(|pattern| registry.resolve(&pattern))
+            match options.provider.as_deref().or(keyed) {
+                Some(provider) => registry.resolve_at(provider, pattern),
+                None => registry.resolve(pattern),
+            }
+        };
+        let named = (options.pattern.as_ref().map(resolve))
             .transpose()
             .map_err(SessionError::setup)?;
         let named = named.or_else(|| Some((options.custom.as_ref()?.0.clone(), None)));

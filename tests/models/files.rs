@@ -1,0 +1,80 @@
+//! Files as people really have them.
+
+use pinfold_test_support::{Home, ModelServer, Reply, assert_has, finish, system_prompt};
+use serde_json::{Value, json};
+
+/// What the model is told of each call.
+pub fn results(home: &Home, calls: &[(&str, Value)]) -> Vec<String> {
+    let calls = calls
+        .iter()
+        .map(|(name, arguments)| Reply::call(name, arguments.clone()));
+    let server = ModelServer::script(calls.chain([Reply::text("done")]));
+    home.use_model(&server);
+    home.run(["-p", "Go"]).success();
+    server.tool_results()
+}
+
+fn edit(path: &str, old: &str, new: &str) -> (&'static str, Value) {
+    (
+        "edit",
+        json!({"path": path, "edits": [{"oldText": old, "newText": new}]}),
+    )
+}
+
+fn first_request(home: &Home, words: &[&str]) -> Value {
+    let server = ModelServer::script([Reply::text("done")]);
+    home.use_model(&server);
+    home.run(["-p"].iter().chain(words)).success();
+    server.requests().remove(0)
+}
+
+#[test]
+fn utf16_is_read_and_edited_in_its_own_encoding() {
+    for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let stored =
+            |text: &str| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(bytes));
+        let home = Home::new();
+        home.write("a.ps1", stored("$a = 'é'\r\n$b = '🦀'\r\n"));
+        let damaged = [stored("text"), bytes(0xd800).into()].concat();
+        home.write("damaged", &damaged);
+        let calls = [
+            ("read", json!({"path": "a.ps1", "offset": 2})),
+            edit("a.ps1", "'é'\n$b", "'ü'\n$c"),
+            edit("damaged", "text", "new"),
+        ];
+        let told = results(&home, &calls);
+        assert_eq!(told[0].trim_end(), "$b = '🦀'");
+        assert_eq!(
+            std::fs::read(home.path("a.ps1")).unwrap(),
+            stored("$a = 'ü'\r\n$c = '🦀'\r\n")
+        );
+        assert_has(&told[2], "damaged");
+        assert_eq!(std::fs::read(home.path("damaged")).unwrap(), damaged);
+        assert_has(
+            &first_request(&home, &["@a.ps1", "Look"]).to_string(),
+            "\\n$a = 'ü'",
+        );
+    }
+}
+
+#[test]
+fn a_worktree_inside_its_repository_has_its_own_instructions() {
+    let mut home = Home::new();
+    let script = "git init -q repo && cd repo && mkdir sub && echo OLD RULE >AGENTS.md && echo DEEP RULE >sub/AGENTS.md && git add . \
+        && git -c user.name=a -c user.email=a@example.com commit -qm first && git worktree add -q .trees/one && git init -q inner";
+    finish(home.program("sh").args(["-c", script]), None).success();
+    home.write("AGENTS.md", "OUTER RULE");
+    home.write("repo/.trees/one/AGENTS.md", "NEW RULE");
+    home.write("repo/inner/AGENTS.md", "INNER RULE");
+    let top = home.path("repo");
+    for (folder, rules) in [
+        (".trees/one", "OUTER NEW"),
+        (".trees/one/sub", "OUTER NEW DEEP"),
+        ("inner", "OUTER OLD INNER"),
+    ] {
+        home.workspace = top.join(folder);
+        let prompt = system_prompt(&first_request(&home, &["Hi"]));
+        let sent = prompt.lines().filter_map(|line| line.strip_suffix(" RULE"));
+        assert_eq!(Vec::from_iter(sent).join(" "), rules, "{prompt}");
+    }
+}
