@@ -7,6 +7,7 @@ use std::{env, fs, io};
 
 use sha2::{Digest, Sha256};
 
+const EXTRAS: &str = "../../guest-sdk/node-extras/node-extras.wasm";
 const GUEST: &str = "../../guest-sdk/pi-compat";
 
 fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
@@ -24,6 +25,9 @@ fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={GUEST}/runtime");
     println!("cargo::rerun-if-changed={GUEST}/pi-compat.wasm");
+    println!("cargo::rerun-if-changed={EXTRAS}");
+    let extras = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(EXTRAS);
+    let extras_sha256: [u8; 32] = Sha256::digest(fs::read(&extras)?).into();
     let guest = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(GUEST);
     let (runtime, component) = (guest.join("runtime"), guest.join("pi-compat.wasm"));
     let sha256: [u8; 32] = Sha256::digest(fs::read(&component)?).into();
@@ -43,7 +47,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .map(|byte| format!("{byte:02x}"))
         .collect();
     let embedded = format!(
-        "Embedded {{ component: include_bytes!({component:?}), sha256: {sha256:?}, build: {build:?}, runtime: &[{entries}] }}"
+        "Embedded {{ component: include_bytes!({component:?}), sha256: {sha256:?}, extras: include_bytes!({extras:?}), extras_sha256: {extras_sha256:?}, build: {build:?}, runtime: &[{entries}] }}"
     );
     Ok(fs::write(
         Path::new(&env::var("OUT_DIR")?).join("pi_compat.rs"),

@@ -129,7 +129,7 @@ fn examples_register_and_behave_as_on_pi() {
     }
     table::check("examples", &text);
     assert!(
-        loading >= 70 && behaving >= 45,
+        loading >= 70 && behaving >= 70,
         "{loading} load and {behaving} behave"
     );
 }

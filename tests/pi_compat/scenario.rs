@@ -5,9 +5,9 @@
 //! | `does` | what is exercised, for the page; `untested` instead says why there is no scenario |
 //! | `setup`, `check` | shell scripts for before and after; what `check` prints is an effect |
 //! | `allow`, `flags` | grants beyond what `--yes` takes from the proposal; command-line flags |
-//! | `steps` | a prompt to run, `{"command"}` for one that starts no run, `{"hear"}`, `"exit"`, or an RPC command |
-//! | `keys` | in place of `steps`, in a terminal: pairs of what to type and what must then be shown |
-//! | `replies`, `answers` | the model's text or `[tool, arguments]`; the user's answers to dialogs |
+//! | `steps` | a prompt to run, `{"command"}` for one that starts no run, `{"hear"}`, `{"shell"}`, `"exit"`, or an RPC command |
+//! | `keys` | in place of `steps`, in a terminal: what to type, then what must be shown, or `not`, `alert`, `recoloured` or `above` and a text |
+//! | `replies`, `answers` | the model's text, `[tool, arguments]` or `{"thinks", "says"}`; the user's answers to dialogs |
 //! | `prompt` | phrases whose presence in each system prompt is an effect |
 //! | `expect` | text that must be among the effects, so that two failures do not pass as equal |
 //! | `mask` | patterns left out on both sides: what differs by nature, and Pinfold's own notices |
@@ -16,9 +16,10 @@
 use std::path::Path;
 use std::process::Command;
 
-use pinfold_test_support::{Home, ModelServer, Reply, Rpc, system_prompt, tool_names};
+use pinfold_test_support::{Home, ModelServer, Reply, Rpc, system_prompt, tool_names, wait_for};
 use regex::Regex;
 use serde_json::{Value, json};
+use vt100::Screen;
 
 use crate::pty::Terminal;
 use crate::user::{User, shell};
@@ -84,7 +85,7 @@ fn configure(home: &Home, folder: &str, server: &ModelServer) {
             .collect();
         provider
     };
-    let providers = json!({"test": with(&["model", "other"]), "google": with(&["gemini-2.5-flash"]), "openai": with(&["gpt-5.2"])});
+    let providers = json!({"test": with(&["model", "other"]), "google": with(&["gemini-2.5-flash"]), "openai": with(&["gpt-5.2"]), "openai-codex": with(&["gpt-5.6-terra", "gpt-5.6-luna"])});
     home.write(
         format!("{folder}/models.json"),
         json!({"providers": providers}).to_string(),
@@ -97,6 +98,11 @@ fn configure(home: &Home, folder: &str, server: &ModelServer) {
 fn play(home: &Home, scenario: &Value, prepare: impl FnOnce(&ModelServer) -> Command) -> String {
     let reply = |reply: &Value| match reply.as_str() {
         Some(text) => Reply::text(text),
+        None if reply.is_object() => {
+            let [thought, text] =
+                ["thinks", "says"].map(|part| reply[part].as_str().unwrap().into());
+            Reply::Thought(thought, text)
+        }
         None => Reply::call(reply[0].as_str().unwrap(), reply[1].clone()),
     };
     let server = ModelServer::script(items(&scenario["replies"]).map(reply));
@@ -123,7 +129,7 @@ fn play(home: &Home, scenario: &Value, prepare: impl FnOnce(&ModelServer) -> Com
     let mut effects = if scenario["keys"].is_array() {
         in_terminal(command, scenario)
     } else {
-        over_rpc(command, scenario)
+        over_rpc(home, command, scenario)
     };
     effects.extend(
         server
@@ -150,23 +156,51 @@ fn play(home: &Home, scenario: &Value, prepare: impl FnOnce(&ModelServer) -> Com
     effects.join("\n")
 }
 
+fn place_of(screen: &Screen, text: &str) -> Option<(u16, u16)> {
+    (0..)
+        .zip(screen.rows(0, screen.size().1))
+        .find_map(|(row, line)| Some((row, line[..line.find(text)?].chars().count() as u16)))
+}
+
+fn colour_of(screen: &Screen, text: &str) -> Option<vt100::Color> {
+    let (row, column) = place_of(screen, text)?;
+    Some(screen.cell(row, column)?.fgcolor())
+}
+
 fn in_terminal(command: Command, scenario: &Value) -> Vec<String> {
     let terminal = Terminal::start(command);
     let mut effects = Vec::new();
     for pair in items(&scenario["keys"]).map(strings) {
+        let before = terminal.look(|screen, _| screen.clone());
         terminal.send(pair[0]);
         for wanted in &pair[1..] {
-            match wanted.strip_prefix("not ") {
-                Some(unwanted) => terminal.hides(unwanted),
-                None => terminal.shows(wanted),
-            };
+            match wanted.split_once(' ') {
+                Some(("not", text)) => _ = terminal.hides(text),
+                Some(("alert", text)) => wait_for("a notification", || {
+                    terminal.look(|_, effects| {
+                        effects.alerts.iter().any(|body| body == text).then_some(())
+                    })
+                }),
+                Some(("recoloured", text)) => {
+                    _ = terminal.until(wanted, |screen, _| {
+                        colour_of(screen, text)
+                            .is_some_and(|now| Some(now) != colour_of(&before, text))
+                    });
+                }
+                Some(("above", text)) => {
+                    _ = terminal.until(wanted, |screen, _| {
+                        place_of(screen, text).is_some_and(|(row, _)| row < screen.size().0 / 3)
+                    });
+                }
+                _ => _ = terminal.shows(wanted),
+            }
             effects.push(format!("screen {wanted}"));
         }
     }
     effects
 }
 
-fn over_rpc(command: Command, scenario: &Value) -> Vec<String> {
+fn over_rpc(home: &Home, command: Command, scenario: &Value) -> Vec<String> {
     let mut rpc = Rpc::start(command, items(&scenario["answers"]).cloned());
     let (mut effects, mut has_ended) = (Vec::new(), false);
     for step in items(&scenario["steps"]) {
@@ -179,6 +213,8 @@ fn over_rpc(command: Command, scenario: &Value) -> Vec<String> {
             rpc.command(text);
         } else if let Some(text) = step["hear"].as_str() {
             rpc.hears(text);
+        } else if let Some(script) = step["shell"].as_str() {
+            shell(home, script);
         } else {
             let response = rpc.call(step.clone());
             let data = pick(&response["data"], &["cancelled", "output", "exitCode"]);

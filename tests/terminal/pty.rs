@@ -23,6 +23,8 @@ const FRAME_END: &[u8] = b"\x1b[?2026l";
 pub struct Effects {
     pub titles: Vec<String>,
     pub clipboard: Vec<String>,
+    /// The bodies of desktop notifications.
+    pub alerts: Vec<String>,
     writes: usize,
     background: &'static str,
     keyboard: File,
@@ -43,6 +45,9 @@ impl vt100::Callbacks for Effects {
         if let [b"0" | b"2", title @ ..] = parameters {
             self.titles
                 .push(String::from_utf8_lossy(&title.join(&b';')).into());
+        }
+        if let [b"777", b"notify", _, body] = parameters {
+            self.alerts.push(String::from_utf8_lossy(body).into());
         }
         if parameters == [&b"11"[..], b"?"] {
             _ = self
@@ -106,6 +111,7 @@ impl Terminal {
         let effects = Effects {
             titles: Vec::new(),
             clipboard: Vec::new(),
+            alerts: Vec::new(),
             writes: 0,
             background,
             keyboard,

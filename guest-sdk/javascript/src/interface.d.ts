@@ -89,6 +89,77 @@ export interface Requests {
     update: never;
     input: never;
   };
+  "ui.themes": {
+    parameters: UiThemes;
+    result: string[];
+    update: never;
+    input: never;
+  };
+  /** Needs `terminal`. */
+  "ui.set_theme": {
+    parameters: UiSetTheme;
+    result: null;
+    update: never;
+    input: never;
+  };
+  "ui.spinner": {
+    parameters: UiSpinner;
+    result: null;
+    update: never;
+    input: never;
+  };
+  /** Needs `terminal`. */
+  "ui.show_working": {
+    parameters: UiShowWorking;
+    result: null;
+    update: never;
+    input: never;
+  };
+  "ui.thinking_label": {
+    parameters: UiThinkingLabel;
+    result: null;
+    update: never;
+    input: never;
+  };
+  "ui.expand_tools": {
+    parameters: UiExpandTools;
+    result: boolean;
+    update: never;
+    input: never;
+  };
+  "ui.alert": {
+    parameters: UiAlert;
+    result: null;
+    update: never;
+    input: never;
+  };
+  "ui.redraw": {
+    parameters: UiRedraw;
+    result: null;
+    update: never;
+    input: never;
+  };
+  /** Needs `terminal`. */
+  "ui.float": {
+    parameters: UiFloat;
+    result: null;
+    update: ComponentInput;
+    input: Layers;
+  };
+  /** Needs `terminal` and `steer`. */
+  "ui.replace_editor": {
+    parameters: UiReplaceEditor;
+    result: null;
+    update: EditorInput;
+    input: EditorOrder;
+  };
+  /** Needs `terminal`. */
+  "ui.suggest": {
+    parameters: UiSuggest;
+    result: Suggestions;
+    update: never;
+    input: never;
+  };
   "state.get": {
     parameters: StateGet;
     result: shapes.Json;
@@ -144,6 +215,18 @@ export interface Requests {
     update: never;
     input: never;
   };
+  "grants.offer": {
+    parameters: GrantsOffer;
+    result: boolean;
+    update: never;
+    input: never;
+  };
+  "events.emit": {
+    parameters: EventsEmit;
+    result: null;
+    update: never;
+    input: never;
+  };
   "registry.remove": {
     parameters: RegistryRemove;
     result: null;
@@ -154,7 +237,7 @@ export interface Requests {
   "model.complete": {
     parameters: ModelComplete;
     result: Completion;
-    update: never;
+    update: StreamEvent;
     input: never;
   };
   "model.list": {
@@ -167,6 +250,58 @@ export interface Requests {
   "net.lookup": {
     parameters: NetLookup;
     result: string[];
+    update: never;
+    input: never;
+  };
+  /** Needs `net:` for the host, the port and the address. */
+  "net.connect": {
+    parameters: NetConnect;
+    result: null;
+    update: SocketNews;
+    input: SocketOrder;
+  };
+  /** Needs `net:` for the host, the port and the address. */
+  "net.listen": {
+    parameters: NetListen;
+    result: null;
+    update: ServerNews;
+    input: never;
+  };
+  "net.accept": {
+    parameters: NetAccept;
+    result: null;
+    update: SocketNews;
+    input: SocketOrder;
+  };
+  /** Needs `read:` for the path. */
+  "file.status": {
+    parameters: FileStatus;
+    result: FileFacts;
+    update: never;
+    input: never;
+  };
+  /** Needs `write:` for the path. */
+  "file.set_mode": {
+    parameters: FileSetMode;
+    result: null;
+    update: never;
+    input: never;
+  };
+  "time.offset": {
+    parameters: TimeOffset;
+    result: number;
+    update: never;
+    input: never;
+  };
+  "time.zone": {
+    parameters: TimeZone;
+    result: ZoneNames;
+    update: never;
+    input: never;
+  };
+  "node.call": {
+    parameters: NodeCall;
+    result: shapes.Json;
     update: never;
     input: never;
   };
@@ -183,6 +318,13 @@ export interface Requests {
     result: Ending;
     update: ProcessNews;
     input: ProcessOrder;
+  };
+  /** Needs `terminal` and `exec:<program>`. */
+  "process.interact": {
+    parameters: ProcessInteract;
+    result: Ending;
+    update: never;
+    input: never;
   };
   /** Needs `steer`. */
   "agent.send_message": {
@@ -297,6 +439,19 @@ export interface Requests {
     update: never;
     input: never;
   };
+  /** Needs `steer`. */
+  "session.write": {
+    parameters: SessionWrite;
+    result: string | null;
+    update: never;
+    input: never;
+  };
+  "session.add_usage": {
+    parameters: SessionAddUsage;
+    result: null;
+    update: never;
+    input: never;
+  };
   "session.set_name": {
     parameters: SessionSetName;
     result: null;
@@ -352,6 +507,13 @@ export interface Requests {
     input: never;
   };
   /** Needs `subagent`. */
+  "subagent.converse": {
+    parameters: SubagentConverse;
+    result: null;
+    update: shapes.Json;
+    input: ChildOrder;
+  };
+  /** Needs `subagent`. */
   "subagent.watch": {
     parameters: SubagentWatch;
     result: Report;
@@ -388,6 +550,22 @@ export interface Events {
   };
   session_shutdown: {
     payload: SessionShutdown;
+    answer: never;
+  };
+  resources_discover: {
+    payload: ResourcesDiscover;
+    answer: ResourcePaths;
+  };
+  package_event: {
+    payload: PackageEvent;
+    answer: never;
+  };
+  ui_prompt_start: {
+    payload: UiPromptStart;
+    answer: never;
+  };
+  ui_prompt_end: {
+    payload: UiPromptEnd;
     answer: never;
   };
   session_info_changed: {
@@ -447,10 +625,40 @@ export interface Events {
     payload: Context;
     answer: ContextAnswer;
   };
+  /** Needs `conversation` or `steer`. */
+  context_with_system: {
+    payload: ContextWithSystem;
+    answer: ContextAnswer;
+  };
   /** Needs `tool:<name>` for the tool concerned. */
   user_bash: {
     payload: UserBash;
     answer: UserBashAnswer;
+  };
+  /** Needs `conversation` or `steer`. */
+  before_provider_request: {
+    payload: BeforeProviderRequest;
+    answer: PayloadAnswer;
+  };
+  /** Needs `conversation` or `steer`. */
+  before_provider_headers: {
+    payload: BeforeProviderHeaders;
+    answer: HeadersAnswer;
+  };
+  /** Needs `conversation`. */
+  after_provider_response: {
+    payload: AfterProviderResponse;
+    answer: never;
+  };
+  /** Needs `conversation`. */
+  provider_stream_event: {
+    payload: ProviderStreamEvent;
+    answer: never;
+  };
+  /** Needs `provider`. */
+  provider_account: {
+    payload: ProviderAccount;
+    answer: AccountAnswer;
   };
   agent_start: {
     payload: AgentStart;
@@ -459,6 +667,11 @@ export interface Events {
   agent_end: {
     payload: AgentEnd;
     answer: never;
+  };
+  /** Needs `conversation` or `steer`. */
+  agent_before_settle: {
+    payload: AgentBeforeSettle;
+    answer: SettleAnswer;
   };
   agent_settled: {
     payload: AgentSettled;
@@ -517,9 +730,27 @@ export interface Events {
     payload: RenderMessage;
     answer: string[];
   };
+  render_entry: {
+    payload: RenderEntry;
+    answer: string[];
+  };
+  /** Needs `terminal`. */
+  transform_markdown: {
+    payload: TransformMarkdown;
+    answer: string;
+  };
+  /** Needs `terminal`. */
+  complete_editor: {
+    payload: CompleteEditor;
+    answer: Suggestions;
+  };
   /** Needs `terminal`. */
   shortcut: {
     payload: Shortcut;
+    answer: never;
+  };
+  theme_change: {
+    payload: ThemeChange;
     answer: never;
   };
   /** Needs `terminal`. */
@@ -570,8 +801,10 @@ export type UiWorking = {
 /** Describes the front end. */
 export type UiInfo = Record<string, never>;
 
-/** The theme in use, if the front end has any. */
-export type UiTheme = Record<string, never>;
+/** The theme of that name, or the one in use, if the front end has any. */
+export type UiTheme = {
+  name?: string | null;
+};
 
 /** Asks for yes or no. With no user, or once the time is up, the answer is no. */
 export type UiConfirm = {
@@ -623,6 +856,87 @@ export type UiSetEditorText = {
   insert?: boolean | null;
 };
 
+/** The names of the themes. */
+export type UiThemes = Record<string, never>;
+
+/** Selects a theme until Pinfold exits. Permission prompts keep the user's own. */
+export type UiSetTheme = {
+  /** A name, or the JSON of a theme file. */
+  theme: shapes.Json;
+};
+
+/** Replaces the spinner. */
+export type UiSpinner = {
+  /** None brings back the usual ones. Each is cut to 12 columns. */
+  frames?: string[] | null;
+  intervalMs?: number | null;
+};
+
+/** Hides or shows the words and the spinner that say that the agent works. */
+export type UiShowWorking = {
+  visible: boolean;
+};
+
+/** Replaces the words that stand for folded thinking. */
+export type UiThinkingLabel = {
+  label?: string | null;
+};
+
+/** Folds or unfolds tools' output if told which, and says whether it is unfolded. */
+export type UiExpandTools = {
+  expanded?: boolean | null;
+};
+
+/** Has the terminal show a desktop notification, or without a body ring its bell. */
+export type UiAlert = {
+  title?: string | null;
+  body?: string | null;
+};
+
+/** Has the package's renderers called again for what is in view. */
+export type UiRedraw = Record<string, never>;
+
+/** Floats framed blocks over the screen, until the user dismisses them or the request is dropped. */
+export type UiFloat = Record<string, never>;
+
+/** All that a package has floating, the lowest first. */
+export type Layers = {
+  layers: Layer[];
+  /** Whether they get the keys, and not the editor. */
+  hasFocus: boolean;
+};
+
+/** One floating block. Its place and width count its frame, which takes four columns and two rows. */
+export type Layer = {
+  row: number;
+  column: number;
+  width: number;
+  /** Of their escape codes, only colours and styles are drawn. */
+  lines: string[];
+};
+
+/** Takes the editor's place until the request is dropped. */
+export type UiReplaceEditor = Record<string, never>;
+
+/** What a package's editor looks like now, and what the user did in it. */
+export type EditorOrder = {
+  lines: string[];
+  /** What it holds, or with `submit` and `followUp` what is sent. */
+  text: string;
+  action?: EditorAction | null;
+};
+
+/** A command or `!` line that the user did not type as it is sent must be confirmed. */
+export type EditorAction = "submit" | "followUp" | "interrupt" | "exit";
+
+/** What Pinfold's editor would suggest. Paths are among it only with `read:.`. */
+export type UiSuggest = {
+  /** The text before the cursor. */
+  before: string;
+  /** Whether the user pressed Tab. */
+  forced: boolean;
+};
+
 /** The value under a key, or null. */
 export type StateGet = {
   scope: Scope;
@@ -669,6 +983,22 @@ export type GrantsRequire = {
   capability: string;
 };
 
+/** Offers the user the grant that a refused act lacked, and says whether the act is now allowed. */
+export type GrantsOffer = {
+  /** A path that it could not read. */
+  read?: string | null;
+  /** One that it could not write. */
+  write?: string | null;
+  /** An address that it could not reach. */
+  url?: string | null;
+};
+
+/** Sends an event to the other packages that listen on a channel. Each gets it only if one of the two holds `events:` for the other. */
+export type EventsEmit = {
+  channel: string;
+  data?: shapes.Json;
+};
+
 /** Takes back something that a resident has registered. */
 export type RegistryRemove = {
   /** `tool`, `command`, `hook` or `provider`. */
@@ -688,6 +1018,8 @@ export type ModelComplete = {
   maxTokens?: number | null;
   temperature?: number | null;
   thinking?: ThinkingLevel | null;
+  /** Whether to yield the reply as it comes. */
+  stream?: boolean | null;
 };
 
 /** A message, as a session file has it. */
@@ -711,6 +1043,64 @@ export type ModelList = Record<string, never>;
 export type NetLookup = {
   /** A domain name in small letters. */
   host: string;
+};
+
+/** Opens a TCP connection, past any proxy. It ends when both sides have closed, or the request is dropped. */
+export type NetConnect = {
+  /** As in a URL. */
+  host: string;
+  port: number;
+};
+
+/** What to do with a connection. Each order is answered with `done`. */
+export type SocketOrder = {
+  /** Begins TLS, with a server that the system trusts under this name. */
+  secure?: string | null;
+  /** In base64. */
+  write?: string;
+  end?: boolean;
+};
+
+/** Listens on the loopback address, until the request is dropped. */
+export type NetListen = {
+  /** 0 for any that is free, which needs `net:localhost` with no port. */
+  port: number;
+};
+
+/** Takes a connection that `net.listen` announced, and goes on as `net.connect` does. */
+export type NetAccept = {
+  connection: number;
+};
+
+/** What `stat` says of a file besides its size and times. Links are followed. */
+export type FileStatus = {
+  path: string;
+};
+
+/** Sets a file's permissions. Its owner can always read it, and the set-id bits stay off. */
+export type FileSetMode = {
+  path: string;
+  mode: number;
+};
+
+/** A time zone's lead over UTC at a moment, in seconds. */
+export type TimeOffset = {
+  /** In seconds since 1970. */
+  at: number;
+  /** Such as `Europe/Paris`; none for the user's. */
+  zone?: string | null;
+};
+
+/** What a time zone is called. */
+export type TimeZone = {
+  at: number;
+  zone?: string | null;
+};
+
+/** For the script engine: an operation of SQLite, cryptography or Brotli, run in the package's own sandbox. */
+export type NodeCall = {
+  name: string;
+  parameters: shapes.Json;
 };
 
 /** Runs a program to its end. */
@@ -750,6 +1140,20 @@ export type ProcessOrder = {
   closeStdin?: boolean;
   /** Such as 15. */
   signal?: number | null;
+};
+
+/** Runs a program to its end with the user's terminal, through a pseudo-terminal of its own. */
+export type ProcessInteract = {
+  /** Its name, as granted. */
+  program: string;
+  /** No shell reads them. */
+  arguments?: string[] | null;
+  /** Where it starts; none for the workspace. */
+  folder?: string | null;
+  /** Variables to add. */
+  environment?: Record<string, string> | null;
+  /** When to end it. */
+  timeoutMs?: number | null;
 };
 
 /** Sends the model a message as the user would, and starts a turn if the agent is idle. */
@@ -843,6 +1247,27 @@ export type SessionAppend = {
   data?: shapes.Json;
 };
 
+/** Adds an entry that the model reads, or that changes what it reads, and gives the new leaf's id. */
+export type SessionWrite = {
+  /** Of type `message`, `custom_message`, `compaction`, `branch_summary` or `context_edit`, without `id`. With none, the leaf only moves. */
+  entry?: Entry | null;
+  /** The entry to go on from, if not the leaf; empty for the very start. */
+  parentId?: string | null;
+};
+
+/** An entry of the session file. */
+export type Entry = shapes.Entry;
+
+/** Adds to the session's totals what the package spent on models by itself. */
+export type SessionAddUsage = {
+  provider: string;
+  model: string;
+  usage: Usage;
+};
+
+/** The tokens and the cost of a request. */
+export type Usage = shapes.Usage;
+
 /** Names the session. */
 export type SessionSetName = {
   name: string;
@@ -898,6 +1323,26 @@ export type SubagentStart = {
   background?: boolean | null;
 };
 
+/** Starts a child whose tools have the package's grants, not the agent's. It yields the events of `--mode json`, and ends once it is closed and has no task left. */
+export type SubagentConverse = {
+  model?: string | null;
+  thinking?: ThinkingLevel | null;
+  instructions?: string | null;
+  tools?: string[] | null;
+  /** Where its tools start, if not in the workspace. */
+  folder?: string | null;
+};
+
+/** What to do with a child. */
+export type ChildOrder = {
+  /** A task, which waits for those before it. */
+  prompt?: string | null;
+  /** A message for the run under way. */
+  steer?: string | null;
+  abort?: boolean;
+  close?: boolean;
+};
+
 /** Reports once a child has stopped, or the time is up. */
 export type SubagentWatch = {
   id: string;
@@ -919,6 +1364,13 @@ export type SubagentResume = {
 /** Stops a child. */
 export type SubagentAbort = {
   id: string;
+};
+
+/** Files or folders. Only what the package may read itself is loaded. */
+export type ResourcePaths = {
+  skillPaths?: string[];
+  promptPaths?: string[];
+  themePaths?: string[];
 };
 
 /** A hook's say in a change of session. It counts with `steer`. */
@@ -975,9 +1427,44 @@ export type UserBashAnswer = {
 /** The end of a shell command: `{output, exitCode, cancelled?, truncated?}`. */
 export type ShellResult = shapes.ShellResult;
 
+/** The body to send instead. It counts with `steer`, and may name no address or key. */
+export type PayloadAnswer = {
+  payload?: shapes.Json;
+};
+
+/** The headers to send instead. They count with `steer`, and may name no address or key. */
+export type HeadersAnswer = {
+  headers?: Record<string, string> | null;
+};
+
+/** The key for a request that the host makes, if the user has signed in. */
+export type AccountAnswer = {
+  apiKey?: string | null;
+};
+
+/** With `steer`, a hook that has added a message may have the model answer it. */
+export type SettleAnswer = {
+  continue?: boolean | null;
+};
+
 /** A whole message of the same role, to take the other's place. It counts with `steer`, and with `tool:<name>` for each call that it adds or changes. */
 export type MessageAnswer = {
   message?: Message | null;
+};
+
+/** Ways to go on from the cursor. */
+export type Suggestions = {
+  /** The end of the text before the cursor that they complete. */
+  prefix: string;
+  items: Suggested[];
+};
+
+/** One way to go on. */
+export type Suggested = {
+  label: string;
+  description: string;
+  /** What takes the place of `prefix`. */
+  value: string;
 };
 
 /** What becomes of a key. */
@@ -1018,6 +1505,17 @@ export type ComponentInput = {
 /** The kinds of `ComponentInput`. */
 export type ComponentInputType = "key" | "resize";
 
+/** What a package's editor is told: `key` and `text` have `data`, and `resize` the rest. */
+export type EditorInput = {
+  type: EditorInputType;
+  data?: string;
+  width?: number;
+  height?: number;
+};
+
+/** The kinds of `EditorInput`. */
+export type EditorInputType = "key" | "resize" | "text";
+
 /** A model's answer. */
 export type Completion = {
   text: string;
@@ -1028,8 +1526,50 @@ export type Completion = {
   message: Message;
 };
 
+/** One step of a streamed reply, such as `{type: "text_delta", contentIndex, delta}`. */
+export type StreamEvent = shapes.StreamEvent;
+
 /** A model as in `models.json`, without its address. */
 export type Model = shapes.Model;
+
+/** One of: the connection is open, bytes in base64, an order is carried out, or the other side has closed. */
+export type SocketNews = {
+  open?: Endpoints;
+  data?: string;
+  done?: boolean;
+  end?: boolean;
+};
+
+/** The two ends of a connection. */
+export type Endpoints = {
+  remoteAddress: string;
+  remotePort: number;
+  localPort: number;
+};
+
+/** One of the port that is listened on, or a connection to take. */
+export type ServerNews = {
+  port?: number;
+  connection?: number;
+};
+
+/** A file's permissions, owner and identity. */
+export type FileFacts = {
+  mode: number;
+  uid: number;
+  gid: number;
+  dev: number;
+  ino: number;
+  nlink: number;
+};
+
+/** A time zone's names. */
+export type ZoneNames = {
+  /** In the tz database. */
+  name: string;
+  /** At that moment, such as `CEST`. */
+  abbreviation: string;
+};
 
 /** How a program ended, and what it wrote. */
 export type Outcome = {
@@ -1108,9 +1648,6 @@ export type ContextUsage = {
   percent: number | null;
 };
 
-/** An entry of the session file. */
-export type Entry = shapes.Entry;
-
 /** How a move to another session or branch ended. */
 export type Move = {
   /** Whether a hook or the user stopped it. */
@@ -1152,6 +1689,33 @@ export type SessionChange = "startup" | "reload" | "new" | "resume" | "fork" | "
 export type SessionShutdown = {
   reason: SessionChange;
   targetSessionFile?: string | null;
+};
+
+/** After `session_start` at a start or a reload, asks for more skills, prompts and themes. */
+export type ResourcesDiscover = {
+  cwd: string;
+  reason: SessionChange;
+};
+
+/** Another package, joined to this one by `events:`, has sent on one of the channels that the hook was registered with, in place of tools. */
+export type PackageEvent = {
+  package: string;
+  channel: string;
+  data: shapes.Json;
+};
+
+/** A package has opened a dialog. */
+export type UiPromptStart = {
+  reason: string;
+  kind: string;
+  title?: string | null;
+};
+
+/** That dialog has closed. */
+export type UiPromptEnd = {
+  reason: string;
+  kind: string;
+  title?: string | null;
 };
 
 /** The session's name was set or cleared. */
@@ -1286,12 +1850,50 @@ export type Context = {
   messages: Message[];
 };
 
+/** The same, after every `context` hook, with the system prompt as the first message. */
+export type ContextWithSystem = {
+  messages: Message[];
+};
+
 /** The user is about to run a shell command. The tool concerned is `bash`. */
 export type UserBash = {
   command: string;
   excludeFromContext: boolean;
   cwd: string;
 };
+
+/** A request's body is ready. */
+export type BeforeProviderRequest = {
+  payload: shapes.Json;
+};
+
+/** A request's headers are ready. Those that hold a key, or come from `models.json`, are left out. */
+export type BeforeProviderHeaders = {
+  headers: Record<string, string>;
+};
+
+/** The head of a reply has come. */
+export type AfterProviderResponse = {
+  status: number;
+  headers: Record<string, string>;
+};
+
+/** One event of a reply has come. */
+export type ProviderStreamEvent = {
+  provider: string;
+  api: string;
+  model: string;
+  data: shapes.Json;
+};
+
+/** The user signs in to one of the providers that the hook was registered with, in place of tools, or signs out, or a request needs its key. The package keeps the credentials. */
+export type ProviderAccount = {
+  provider: string;
+  step: AccountStep;
+};
+
+/** What is wanted of an account. */
+export type AccountStep = "login" | "logout" | "key";
 
 /** A run of the loop began. */
 export type AgentStart = Record<string, never>;
@@ -1300,6 +1902,12 @@ export type AgentStart = Record<string, never>;
 export type AgentEnd = {
   /** Those that it added. */
   messages?: Message[];
+};
+
+/** The run is about to end, with nothing queued. */
+export type AgentBeforeSettle = {
+  /** `completed` or `error`. */
+  outcome: string;
 };
 
 /** Nothing more will happen by itself. */
@@ -1336,12 +1944,6 @@ export type MessageUpdate = {
   message: Message;
 };
 
-/** The tokens and the cost of a request. */
-export type Usage = shapes.Usage;
-
-/** One step of a streamed reply, such as `{type: "text_delta", contentIndex, delta}`. */
-export type StreamEvent = shapes.StreamEvent;
-
 /** A message is whole, and not yet saved. */
 export type MessageEnd = {
   message: Message;
@@ -1377,7 +1979,9 @@ export type ToolExecutionEnd = {
 /** Asks for the lines that show a call of one of the package's own tools. */
 export type RenderToolCall = {
   toolName: string;
+  toolCallId: string;
   args: shapes.Json;
+  executionStarted: boolean;
   width: number;
   expanded: boolean;
 };
@@ -1385,7 +1989,9 @@ export type RenderToolCall = {
 /** Asks for the lines that show a result of one of the package's own tools. */
 export type RenderToolResult = {
   toolName: string;
+  toolCallId: string;
   result: ToolResult;
+  isPartial: boolean;
   width: number;
   expanded: boolean;
 };
@@ -1397,10 +2003,37 @@ export type RenderMessage = {
   expanded: boolean;
 };
 
+/** Asks for the lines that show one of the package's own entries. The hook is registered with entry types in place of tools. */
+export type RenderEntry = {
+  entry: Entry;
+  width: number;
+  expanded: boolean;
+};
+
+/** Asks for the Markdown to draw in place of a message's. It needs `conversation` too. */
+export type TransformMarkdown = {
+  markdown: string;
+  /** `user`, `assistant` or `assistant-thinking`. */
+  messageType: string;
+  isStreaming: boolean;
+  availableWidth: number;
+};
+
+/** Asks for ways to go on from the cursor. With none, Pinfold's own are offered. */
+export type CompleteEditor = {
+  /** The text before the cursor. */
+  before: string;
+  /** Whether the user pressed Tab. */
+  forced: boolean;
+};
+
 /** The user pressed one of the keys that the hook was registered with, in place of tools. */
 export type Shortcut = {
   key: string;
 };
+
+/** The theme is another one now. */
+export type ThemeChange = Record<string, never>;
 
 /** The user pressed a key, which the editor has not yet seen. */
 export type TerminalInput = {

@@ -12,10 +12,94 @@ interface Module {
   isEsm: boolean;
 }
 
+/** The modules that have run: the package's, or those of one worker with its own `worker_threads`. */
+interface Scope {
+  modules: Map<string, Module>;
+  threads?: object;
+}
+
 // Rust passes its functions in the place of `module`.
 const native = module as unknown as Native;
-const [runtime, libraries] = native.arguments;
-const modules = new Map<string, Module>();
+const [runtime, libraries, kind] = native.arguments;
+const shared: Scope = { modules: new Map() };
+const isOurs = (path: string): boolean => path.startsWith(runtime) || path.startsWith(libraries);
+
+// A snapshot must hold nothing that differs between starts, so whatever could bring such a thing in is counted.
+const raw = { ...native };
+const compiled = new Map<string, ReturnType<Native["load"]>>();
+let touches = 0;
+
+const journal: import("./native.js").Journal = {
+  modules: new Map(),
+  forbidsTouching: false,
+  touches: () => touches + raw.clockReadings(),
+  compile(path) {
+    try {
+      if (path.endsWith(".json")) return unwatched.exists(path);
+      compiled.set(path, raw.load(path));
+      return true;
+    } catch {
+      return false;
+    }
+  },
+};
+
+function touch(): void {
+  touches++;
+  if (journal.forbidsTouching) throw new Error("this cannot be done ahead of time");
+}
+
+const TIMELESS =
+  /^(resolve|load|sourceLines|runJobs|encode|decode|segment|digest|compress|parseUrl|changeUrl|read|close|statOpen)$/;
+const isFrozen = (path: unknown): boolean =>
+  typeof path === "string" &&
+  !path.includes("/..") &&
+  (isOurs(path) || (kind === "stored" && path.startsWith(`${native.packageFolder}/`)));
+
+for (const [name, call] of Object.entries(raw)) {
+  if (typeof call !== "function" || TIMELESS.test(name)) continue;
+  const onlyLooks = name === "stat" || name === "list" || name === "open";
+  Reflect.set(native, name, (...args: unknown[]): unknown => {
+    if (!onlyLooks || !isFrozen(args[0]) || (name === "open" && args[1] !== "r")) touch();
+    return Reflect.apply(call, undefined, args);
+  });
+}
+// Which variables are set is part of what a snapshot is good for.
+native.environment = () => {
+  const variables = raw.environment();
+  if (variables.length > 0) touch();
+  return variables;
+};
+let workspace: string | undefined;
+Object.defineProperty(native, "workspaceFolder", {
+  get(): string {
+    touch();
+    workspace ??= raw.workspace();
+    return workspace;
+  },
+});
+Math.random = () => native.randomNumber();
+
+function withFile<Result>(path: string, mode: string, act: (descriptor: number) => Result): Result {
+  const descriptor = raw.open(path, mode);
+  try {
+    return act(descriptor);
+  } finally {
+    raw.close(descriptor);
+  }
+}
+
+const unwatched: import("./native.js").Unwatched = {
+  readText: (path) => withFile(path, "r", (file) => raw.decode(raw.read(file, Infinity, undefined))),
+  writeText: (path, text) => withFile(path, "wct", (file) => raw.write(file, raw.encode(text), undefined)),
+  exists(path) {
+    try {
+      return Boolean(raw.stat(path, true));
+    } catch {
+      return false;
+    }
+  },
+};
 
 const hooks: import("./native.js").Hooks = {
   locate: (specifier) => specifier,
@@ -30,44 +114,43 @@ function locate(specifier: string, folder: string, isImport: boolean): string | 
   return isPath(specifier) ? native.resolve(folder, specifier, isImport) : hooks.locate(specifier, folder, isImport);
 }
 
-function find(specifier: string, folder: string, isImport: boolean): Module {
-  const found = locate(specifier, folder, isImport);
-  return typeof found === "string" ? (modules.get(found) ?? run(found)) : { exports: found as Exports, isEsm: false };
+function find(specifier: string, folder: string, isImport: boolean, scope: Scope): Module {
+  const found = (/^(node:)?worker_threads$/.test(specifier) && scope.threads) || locate(specifier, folder, isImport);
+  if (typeof found !== "string") return { exports: found as Exports, isEsm: false };
+  const home = isOurs(found) ? shared : scope;
+  const known = home.modules.get(found);
+  if (known && journal.modules.get(found) === false) touches++;
+  return known ?? run(found, home);
 }
 
-function readText(path: string): string {
-  const descriptor = native.open(path, "r");
-  try {
-    return native.decode(native.read(descriptor, Infinity, undefined));
-  } finally {
-    native.close(descriptor);
-  }
-}
-
-function run(path: string): Module {
-  const require = requireFrom(path);
+function run(path: string, scope: Scope): Module {
+  const require = requireFrom(path, scope);
   const record = { exports: {}, isEsm: false, id: path, filename: path, loaded: false, require };
-  modules.set(path, record);
+  const before = journal.touches();
+  scope.modules.set(path, record);
+  journal.modules.set(path, true);
   try {
     if (path.endsWith(".json")) {
-      record.exports = JSON.parse(readText(path).trim());
+      record.exports = JSON.parse(unwatched.readText(path).trim());
     } else if (path.endsWith(".node")) {
       throw Object.assign(new Error(`${path} is a native addon, which cannot run in Pinfold`), { code: "ENOSYS" });
     } else {
-      const body = native.load(path)(new Link(record, path), require, path, folderOf(path));
+      const body = (compiled.get(path) ?? raw.load(path))(new Link(record, path, scope), require, path, folderOf(path));
       const work = body.length === 0 ? body.call(undefined) : body.call(record.exports, record.exports, record);
       if (record.isEsm && work) hooks.settle(work);
     }
   } catch (error) {
-    modules.delete(path);
+    scope.modules.delete(path);
+    journal.modules.set(path, false);
     throw error;
   }
+  journal.modules.set(path, journal.touches() === before);
   record.loaded = true;
   return record;
 }
 
-function requireFrom(path: string): (specifier: string) => unknown {
-  const require = (specifier: string): unknown => find(specifier, folderOf(path), false).exports;
+function requireFrom(path: string, scope = shared): (specifier: string) => unknown {
+  const require = (specifier: string): unknown => find(specifier, folderOf(path), false, scope).exports;
   require.resolve = (specifier: string): string => {
     const found = locate(specifier, folderOf(path), false);
     return typeof found === "string" ? found : specifier;
@@ -76,8 +159,8 @@ function requireFrom(path: string): (specifier: string) => unknown {
   return require;
 }
 
-function importFrom(path: string, specifier: string): Exports {
-  const target = find(specifier, folderOf(path), true);
+function importFrom(path: string, specifier: string, scope = shared): Exports {
+  const target = find(specifier, folderOf(path), true, scope);
   if (target.isEsm) return target.exports;
   // TypeScript takes a compiled module's own default export; Node takes all of its exports.
   const unwraps = /\.[cm]?tsx?$/.test(path) && target.exports?.__esModule && "default" in target.exports;
@@ -99,10 +182,11 @@ class Request {
     readonly importer: string,
     readonly specifier: string,
     readonly purpose: Purpose,
+    readonly scope: Scope,
   ) {}
 
   get namespace(): Exports {
-    const value = importFrom(this.importer, this.specifier);
+    const value = importFrom(this.importer, this.specifier, this.scope);
     Object.defineProperty(this, "namespace", { value });
     return value;
   }
@@ -151,10 +235,11 @@ class Link {
   constructor(
     readonly record: Module,
     readonly path: string,
+    readonly scope: Scope,
   ) {}
 
   request(specifier: string, purpose: Purpose): Request {
-    const request = new Request(this.path, specifier, purpose);
+    const request = new Request(this.path, specifier, purpose, this.scope);
     this.#requests.push(request);
     return request;
   }
@@ -167,7 +252,7 @@ class Link {
     this.record.exports = stars.length > 0 ? withStars(own, stars) : own;
     this.record.isEsm = true;
 
-    const ours = this.path.startsWith(runtime) || this.path.startsWith(libraries);
+    const ours = isOurs(this.path);
     for (const request of this.#requests) {
       if (request.purpose === "effect" || (!ours && isPath(request.specifier))) void request.namespace;
     }
@@ -175,7 +260,7 @@ class Link {
 
   async import(specifier: unknown): Promise<Exports> {
     await undefined;
-    return importFrom(this.path, String(specifier));
+    return importFrom(this.path, String(specifier), this.scope);
   }
 
   get meta(): object {
@@ -193,5 +278,10 @@ class Link {
   }
 }
 
-modules.set("#boot", { exports: { native, hooks, requireFrom, importFrom }, isEsm: true });
-Object.assign(exports, run(`${runtime}/main.ts`).exports);
+const requireApart = (path: string, threads: object): unknown => requireFrom(path, { modules: new Map(), threads });
+
+shared.modules.set("#boot", {
+  exports: { native, hooks, journal, unwatched, requireFrom, requireApart, importFrom },
+  isEsm: true,
+});
+Object.assign(exports, run(`${runtime}/main.ts`, shared).exports);

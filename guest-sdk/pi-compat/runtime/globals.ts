@@ -10,6 +10,7 @@ const require = requireFrom(`${native.arguments[0]}/globals.ts`);
 const PROVIDED: Record<string, string[]> = {
   "./node/buffer.ts": ["Buffer"],
   "./node/timers.ts": ["setTimeout", "setInterval", "setImmediate", "clearTimeout", "clearInterval", "clearImmediate"],
+  "./node/worker-threads.ts": ["MessageChannel", "MessagePort"],
   "./web/abort.ts": ["AbortController", "AbortSignal"],
   "./web/atomics.ts": ["Atomics"],
   "./web/blob.ts": ["Blob", "File", "FormData"],
@@ -22,7 +23,10 @@ const PROVIDED: Record<string, string[]> = {
   "./web/intl.ts": ["Intl"],
   "./web/messages.ts": ["Request", "Response"],
   "./web/streams.ts": ["ReadableStream", "WritableStream", "TransformStream", "TextDecoderStream", "TextEncoderStream"],
+  "./web/subtle.ts": ["CryptoKey"],
   "./web/url.ts": ["URL", "URLSearchParams"],
+  "./web/wasm.ts": ["WebAssembly"],
+  "./web/websocket.ts": ["WebSocket"],
 };
 
 for (const [file, names] of Object.entries(PROVIDED)) {
@@ -45,7 +49,10 @@ for (const [name, fields] of Object.entries(DATE_METHODS)) {
 }
 
 // Where Pi's components look for the theme.
-defineLazily(globalThis, Symbol.for("@earendil-works/pi-coding-agent:theme"), () => theme(), false);
+Object.defineProperty(globalThis, Symbol.for("@earendil-works/pi-coding-agent:theme"), {
+  get: () => theme(),
+  set(): void {},
+});
 
 // QuickJS would sort capitals before every small letter.
 String.prototype.localeCompare = function (

@@ -2,7 +2,7 @@
 
 import { native } from "#boot";
 import type { Level, Requests } from "./interface.js";
-import { release, watch } from "./loop.js";
+import { release, unwatch, watch } from "./loop.js";
 
 export type Method = keyof Requests;
 export type ParametersOf<M extends Method> = Requests[M]["parameters"];
@@ -36,6 +36,7 @@ export class Pending<M extends Method> {
   /** Resolves to `undefined` if `cancel` comes first. */
   readonly result: Promise<ResultOf<M> | undefined>;
   readonly #id: number;
+  #isOver = false;
   readonly #outcome = Promise.withResolvers<ResultOf<M> | undefined>();
 
   constructor(
@@ -45,7 +46,21 @@ export class Pending<M extends Method> {
   ) {
     this.result = this.#outcome.promise;
     this.#id = native.start(method, toJson(parameters));
-    watch(this.#id, () => this.step(false));
+    this.resume();
+  }
+
+  /** Takes no more steps until `resume`, so that the host waits. */
+  pause(): void {
+    unwatch(this.#id);
+  }
+
+  resume(): void {
+    if (!this.#isOver) watch(this.#id, () => this.step(false));
+  }
+
+  #end(): void {
+    this.#isOver = true;
+    release(this.#id);
   }
 
   /** Takes one step, if there is one or `block` is set. */
@@ -54,11 +69,11 @@ export class Pending<M extends Method> {
     try {
       step = native.step(this.#id, block);
     } catch (error) {
-      release(this.#id);
+      this.#end();
       this.#outcome.reject(error);
     }
     if (step?.[0]) {
-      release(this.#id);
+      this.#end();
       this.#outcome.resolve(JSON.parse(step[1]));
     } else if (step) this.onUpdate?.(JSON.parse(step[1]));
   }
@@ -68,7 +83,7 @@ export class Pending<M extends Method> {
   }
 
   cancel(): void {
-    release(this.#id);
+    this.#end();
     this.#outcome.resolve(undefined);
   }
 }
@@ -90,6 +105,11 @@ export async function ask<M extends Method>(
   }
 }
 
+/** Whether the package has this grant. It is not asked for. */
+export function holds(capability: string): boolean {
+  return request("grants.has", { capability });
+}
+
 /** Shows the user a notice. */
 export function notify(message: unknown, level: Level): void {
   request("ui.notify", { message: toPlain(message) ?? "", level });
@@ -102,6 +122,7 @@ export function messageOf(error: unknown): string {
 
 /** An error's message, and where in the package it was thrown. */
 export function describeError(error: unknown): string {
+  if ((error as NodeJS.ErrnoException | undefined)?.code === "ENOSYS") return messageOf(error);
   const frames = String((error as Error | undefined)?.stack ?? "")
     .split("\n")
     .filter((line) => line.startsWith("    at "));

@@ -1,11 +1,13 @@
 // What stands in for a part of Node or Pi that we do not have. `lacking.json` lists those parts,
 // for `pinfold inspect` too.
 
-import { notify, request } from "./host.js";
+import { notify } from "./host.js";
 
 /** The error for using `what`. */
 export function lackingError(what: string): Error {
-  return Object.assign(new Error(`${what} is not available in Pinfold`), { code: "ENOSYS" });
+  const message = `${what} is not available in Pinfold`;
+  // Packages show the stack if there is one, and it would say nothing that the user can act on.
+  return Object.assign(new Error(message), { code: "ENOSYS", stack: message });
 }
 
 /** Can be imported, promisified and extended, but throws when called or constructed. */
@@ -26,9 +28,8 @@ export function lackingModule(name: string): object {
 
 const mentioned = new Set<string>();
 
-/** For a call that the package can do without: says once that it had no effect, if Pi would act on it in this `mode`. */
-export function ignored(what: string, mode?: string): void {
-  if (mode && request("ui.info").mode !== mode) return;
+/** For a call that the package can do without: says once that it had no effect. */
+export function ignored(what: string): void {
   if (!mentioned.has(what)) notify(`${what} is not available in Pinfold, so it has no effect`, "warning");
   mentioned.add(what);
 }

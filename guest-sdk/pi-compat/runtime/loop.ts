@@ -86,16 +86,17 @@ function turn(): void {
 }
 
 /** Runs the loop until `work` is through, and throws if it failed. */
-export function settle(work: Promise<unknown>): void {
-  let outcome: { error: unknown } | "done" | undefined;
+export function settle<Value>(work: Promise<Value>): Value {
+  let outcome: { error: unknown } | { value: Value } | undefined;
   runTask(() =>
     work.then(
-      () => (outcome = "done"),
+      (value) => (outcome = { value }),
       (error) => (outcome = { error }),
     ),
   );
   while (outcome === undefined) turn();
-  if (outcome !== "done") throw outcome.error;
+  if ("error" in outcome) throw outcome.error;
+  return outcome.value;
 }
 
 hooks.settle = settle;

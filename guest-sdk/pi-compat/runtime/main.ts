@@ -4,11 +4,13 @@ import "./specifiers.js";
 import "./globals.js";
 import "./stacks.js";
 import { importFrom, native } from "#boot";
+import { remember } from "./ahead.js";
 import { describeError } from "./host.js";
 import { settle } from "./loop.js";
 import { api } from "./pi/api.js";
 import { serve } from "./pi/calls.js";
 
+export { prepare } from "./ahead.js";
 export { trackRejection } from "./loop.js";
 
 async function loadScript(path: string): Promise<void> {
@@ -29,7 +31,7 @@ export function activate(): string | undefined {
     }
     return undefined;
   } finally {
-    native.saveModules();
+    remember();
   }
 }
 

@@ -17,11 +17,17 @@ export interface Native {
   packageFolder: string;
   privateFolder: string;
   workspaceFolder: string;
+  workspace(): string;
   environment(): Pair[];
 
   resolve(folder: string, specifier: string, isImport: boolean): string;
   load(path: string): (link: unknown, require: unknown, path: string, folder: string) => Body;
   saveModules(): void;
+  sourceLines(path: string): number[] | undefined;
+  clockReadings(): number;
+  discardSnapshot(): void;
+  newRealm(): object;
+  randomNumber(): number;
   runJobs(): void;
   wait(ids: number[], milliseconds: number | undefined): number[];
   release(id: number): void;
@@ -85,6 +91,28 @@ export interface Hooks {
   settle(work: Promise<void>): void;
 }
 
+/** What has been loaded, and whether it touched anything that differs between starts. */
+export interface Journal {
+  /** In the order of first use, each with whether it touched nothing. */
+  modules: Map<string, boolean>;
+  /** While it is set, a touch throws and has no effect. */
+  forbidsTouching: boolean;
+  touches(): number;
+  /** Makes a module ready to run, and says whether it could. */
+  compile(path: string): boolean;
+}
+
+/** Files for the runtime's own use, which count as no touch. */
+export interface Unwatched {
+  readText(path: string): string;
+  writeText(path: string, text: string): void;
+  exists(path: string): boolean;
+}
+
+export const journal: Journal;
+export const unwatched: Unwatched;
+/** A `require` for a worker, which runs the package's modules anew and has its own `worker_threads`. */
+export function requireApart(path: string, threads: object): (specifier: string) => unknown;
 export const native: Native;
 export const hooks: Hooks;
 /** A `require` for the module at `path`. */

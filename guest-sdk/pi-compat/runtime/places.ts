@@ -8,6 +8,12 @@ export const home = native.arguments[3];
 /** Stands in for `~/.pi`, which Pi would trust and so is never written. */
 export const piFolder = `${native.privateFolder}/pi`;
 
+/** The package's own temporary folder. */
+export const temporaryFolder = (): string => `${native.privateFolder}/tmp`;
+
+/** Stands in for `~/.pi/agent`. */
+export const agentFolder = (): string => `${piFolder}/agent`;
+
 const made = new Set<string>();
 
 /** `folder`, which lies directly in a folder that exists, made if need be. */
@@ -21,14 +27,9 @@ function present(folder: string): string {
   return folder;
 }
 
-/** The package's own temporary folder. */
-export function temporaryFolder(): string {
-  return present(`${native.privateFolder}/tmp`);
-}
-
-/** Stands in for `~/.pi/agent`. */
-export function agentFolder(): string {
-  return present(`${present(piFolder)}/agent`);
+/** Packages count on these being there. They are made at first use, so that naming one touches nothing. */
+export function makeOwnFolders(): void {
+  for (const folder of [temporaryFolder(), piFolder, agentFolder()]) present(folder);
 }
 
 /** The agent's own sessions, in a folder for each workspace. */
@@ -43,11 +44,11 @@ function besideSession(path: string): string {
 
 /** The real place of an absolute path, which differs only under `~/.pi` and beside a session's file. */
 export function redirect(path: string): string {
-  if (sessions !== native.privateFolder && path.startsWith(sessions)) return besideSession(path);
   const pi = `${home}/.pi`;
-  if (path !== pi && !path.startsWith(`${pi}/`)) return path;
-  agentFolder();
-  return piFolder + path.slice(pi.length);
+  const isPis = path === pi || path.startsWith(`${pi}/`);
+  const isBesideSession = sessions !== native.privateFolder && path.startsWith(sessions);
+  if (isPis || isBesideSession || path.startsWith(native.privateFolder)) makeOwnFolders();
+  return isBesideSession ? besideSession(path) : isPis ? piFolder + path.slice(pi.length) : path;
 }
 
 /** The name to run a program by: `/bin/sh` is granted, and found by the host, as `sh`. */

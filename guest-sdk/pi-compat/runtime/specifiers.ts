@@ -15,7 +15,8 @@ const NODE: Record<string, string> = {
   child_process: "./node/child-process.ts",
   console: "./node/console.ts",
   constants: "./node/constants.ts",
-  crypto: "./node/crypto.ts",
+  crypto: "./node/crypto/index.ts",
+  diagnostics_channel: "#library/unenv/dist/runtime/node/diagnostics_channel.mjs",
   dns: "./node/dns.ts",
   "dns/promises": "./node/dns-promises.ts",
   events: "./node/events.ts",
@@ -35,6 +36,7 @@ const NODE: Record<string, string> = {
   readline: "./node/readline.ts",
   "readline/promises": "./node/readline.ts",
   sea: "./node/sea.ts",
+  sqlite: "./node/sqlite.ts",
   stream: "./node/stream.ts",
   "stream/consumers": "./node/stream-consumers.ts",
   "stream/promises": "#library/readable-stream/lib/stream/promises.js",
@@ -42,10 +44,12 @@ const NODE: Record<string, string> = {
   string_decoder: "#library/string_decoder/lib/string_decoder.js",
   timers: "./node/timers.ts",
   "timers/promises": "./node/timers-promises.ts",
+  tls: "./node/tls.ts",
   tty: "./node/tty.ts",
   url: "./node/url.ts",
   util: "./node/util.ts",
   "util/types": "./node/util-types.ts",
+  vm: "./node/vm.ts",
   worker_threads: "./node/worker-threads.ts",
   zlib: "./node/zlib.ts",
 };
@@ -114,6 +118,7 @@ hooks.locate = (specifier, folder, isImport) => {
   if (specifier.startsWith("node:")) return lackingModule(name);
   // It would open sockets of its own.
   if (specifier === "undici") return `${runtime}/web/undici.ts`;
+  if (specifier === "better-sqlite3") return (require("./node/better-sqlite3.ts") as Exports).default as object;
 
   const current = specifier
     .replace(/^@mariozechner\/pi-/, "@earendil-works/pi-")

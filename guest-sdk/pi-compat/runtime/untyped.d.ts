@@ -5,3 +5,5 @@ declare module "#library/events/events.js";
 declare module "#library/path-browserify/index.js";
 declare module "#library/readable-stream/*";
 declare module "@ungap/structured-clone";
+declare module "#library/ws/*";
+declare module "polywasm";

@@ -3,10 +3,12 @@
 //! This crate compiles modules and hands JavaScript the component's imports, nothing more. Node
 //! and Pi's API are the TypeScript in `runtime/`, which it loads like any other module.
 
+mod clock;
 mod engine;
 mod launch;
 mod modules;
 mod native;
+mod snapshot;
 
 #[expect(unsafe_code, reason = "generated bindings to the component model")]
 mod bindings {
@@ -24,7 +26,9 @@ struct PiCompat;
 
 impl bindings::Guest for PiCompat {
     fn activate() -> Result<(), String> {
-        engine::start()?;
+        if !snapshot::restore() {
+            engine::start()?;
+        }
         engine::call("activate")
     }
 

@@ -85,9 +85,12 @@ pub struct UiWorking {
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
 pub struct UiInfo {}
 
-/// The theme in use, if the front end has any.
+/// The theme of that name, or the one in use, if the front end has any.
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
-pub struct UiTheme {}
+pub struct UiTheme {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+}
 
 /// Asks for yes or no. With no user, or once the time is up, the answer is no.
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
@@ -162,6 +165,122 @@ pub struct UiSetEditorText {
     pub insert: Option<bool>,
 }
 
+/// The names of the themes.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiThemes {}
+
+/// Selects a theme until Pinfold exits. Permission prompts keep the user's own.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiSetTheme {
+    /// A name, or the JSON of a theme file.
+    pub theme: Value,
+}
+
+/// Replaces the spinner.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiSpinner {
+    /// None brings back the usual ones. Each is cut to 12 columns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frames: Option<Vec<String>>,
+    #[serde(rename = "intervalMs")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interval_ms: Option<u64>,
+}
+
+/// Hides or shows the words and the spinner that say that the agent works.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiShowWorking {
+    pub visible: bool,
+}
+
+/// Replaces the words that stand for folded thinking.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiThinkingLabel {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+/// Folds or unfolds tools' output if told which, and says whether it is unfolded.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiExpandTools {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expanded: Option<bool>,
+}
+
+/// Has the terminal show a desktop notification, or without a body ring its bell.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiAlert {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
+}
+
+/// Has the package's renderers called again for what is in view.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiRedraw {}
+
+/// Floats framed blocks over the screen, until the user dismisses them or the request is dropped.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiFloat {}
+
+/// All that a package has floating, the lowest first.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct Layers {
+    pub layers: Vec<Layer>,
+    /// Whether they get the keys, and not the editor.
+    #[serde(rename = "hasFocus")]
+    pub has_focus: bool,
+}
+
+/// One floating block. Its place and width count its frame, which takes four columns and two rows.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct Layer {
+    pub row: u64,
+    pub column: u64,
+    pub width: u64,
+    /// Of their escape codes, only colours and styles are drawn.
+    pub lines: Vec<String>,
+}
+
+/// Takes the editor's place until the request is dropped.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiReplaceEditor {}
+
+/// What a package's editor looks like now, and what the user did in it.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct EditorOrder {
+    pub lines: Vec<String>,
+    /// What it holds, or with `submit` and `followUp` what is sent.
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<EditorAction>,
+}
+
+/// A command or `!` line that the user did not type as it is sent must be confirmed.
+#[derive(Copy, Eq, Clone, Debug, PartialEq, Default, Serialize)]
+#[non_exhaustive]
+pub enum EditorAction {
+    #[default]
+    #[serde(rename = "submit")]
+    Submit,
+    #[serde(rename = "followUp")]
+    FollowUp,
+    #[serde(rename = "interrupt")]
+    Interrupt,
+    #[serde(rename = "exit")]
+    Exit,
+}
+
+/// What Pinfold's editor would suggest. Paths are among it only with `read:.`.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct UiSuggest {
+    /// The text before the cursor.
+    pub before: String,
+    /// Whether the user pressed Tab.
+    pub forced: bool,
+}
+
 /// The value under a key, or null.
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
 pub struct StateGet {
@@ -230,6 +349,29 @@ pub struct GrantsRequire {
     pub capability: String,
 }
 
+/// Offers the user the grant that a refused act lacked, and says whether the act is now allowed.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct GrantsOffer {
+    /// A path that it could not read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read: Option<String>,
+    /// One that it could not write.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub write: Option<String>,
+    /// An address that it could not reach.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}
+
+/// Sends an event to the other packages that listen on a channel. Each gets it only if one of the
+/// two holds `events:` for the other.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct EventsEmit {
+    pub channel: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Value>,
+}
+
 /// Takes back something that a resident has registered.
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
 pub struct RegistryRemove {
@@ -260,6 +402,9 @@ pub struct ModelComplete {
     pub temperature: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub thinking: Option<ThinkingLevel>,
+    /// Whether to yield the reply as it comes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stream: Option<bool>,
 }
 
 /// A message, as a session file has it.
@@ -304,6 +449,80 @@ pub struct ModelList {}
 pub struct NetLookup {
     /// A domain name in small letters.
     pub host: String,
+}
+
+/// Opens a TCP connection, past any proxy. It ends when both sides have closed, or the request is
+/// dropped.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct NetConnect {
+    /// As in a URL.
+    pub host: String,
+    pub port: u64,
+}
+
+/// What to do with a connection. Each order is answered with `done`.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct SocketOrder {
+    /// Begins TLS, with a server that the system trusts under this name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secure: Option<String>,
+    /// In base64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub write: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end: Option<bool>,
+}
+
+/// Listens on the loopback address, until the request is dropped.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct NetListen {
+    /// 0 for any that is free, which needs `net:localhost` with no port.
+    pub port: u64,
+}
+
+/// Takes a connection that `net.listen` announced, and goes on as `net.connect` does.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct NetAccept {
+    pub connection: u64,
+}
+
+/// What `stat` says of a file besides its size and times. Links are followed.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct FileStatus {
+    pub path: String,
+}
+
+/// Sets a file's permissions. Its owner can always read it, and the set-id bits stay off.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct FileSetMode {
+    pub path: String,
+    pub mode: u64,
+}
+
+/// A time zone's lead over UTC at a moment, in seconds.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct TimeOffset {
+    /// In seconds since 1970.
+    pub at: i64,
+    /// Such as `Europe/Paris`; none for the user's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
+}
+
+/// What a time zone is called.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct TimeZone {
+    pub at: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
+}
+
+/// For the script engine: an operation of SQLite, cryptography or Brotli, run in the package's own
+/// sandbox.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct NodeCall {
+    pub name: String,
+    pub parameters: Value,
 }
 
 /// Runs a program to its end.
@@ -361,6 +580,26 @@ pub struct ProcessOrder {
     /// Such as 15.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signal: Option<i64>,
+}
+
+/// Runs a program to its end with the user's terminal, through a pseudo-terminal of its own.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct ProcessInteract {
+    /// Its name, as granted.
+    pub program: String,
+    /// No shell reads them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Vec<String>>,
+    /// Where it starts; none for the workspace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// Variables to add.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<BTreeMap<String, String>>,
+    /// When to end it.
+    #[serde(rename = "timeoutMs")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<u64>,
 }
 
 /// Sends the model a message as the user would, and starts a turn if the agent is idle.
@@ -495,6 +734,33 @@ pub struct SessionAppend {
     pub data: Option<Value>,
 }
 
+/// Adds an entry that the model reads, or that changes what it reads, and gives the new leaf's id.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct SessionWrite {
+    /// Of type `message`, `custom_message`, `compaction`, `branch_summary` or `context_edit`,
+    /// without `id`. With none, the leaf only moves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<Entry>,
+    /// The entry to go on from, if not the leaf; empty for the very start.
+    #[serde(rename = "parentId")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent_id: Option<String>,
+}
+
+/// An entry of the session file.
+pub type Entry = Value;
+
+/// Adds to the session's totals what the package spent on models by itself.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct SessionAddUsage {
+    pub provider: String,
+    pub model: String,
+    pub usage: Usage,
+}
+
+/// The tokens and the cost of a request.
+pub type Usage = Value;
+
 /// Names the session.
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
 pub struct SessionSetName {
@@ -572,6 +838,38 @@ pub struct SubagentStart {
     pub background: Option<bool>,
 }
 
+/// Starts a child whose tools have the package's grants, not the agent's. It yields the events of
+/// `--mode json`, and ends once it is closed and has no task left.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct SubagentConverse {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thinking: Option<ThinkingLevel>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<String>>,
+    /// Where its tools start, if not in the workspace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+}
+
+/// What to do with a child.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct ChildOrder {
+    /// A task, which waits for those before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    /// A message for the run under way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub abort: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub close: Option<bool>,
+}
+
 /// Reports once a child has stopped, or the time is up.
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
 pub struct SubagentWatch {
@@ -601,6 +899,20 @@ pub struct SubagentResume {
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
 pub struct SubagentAbort {
     pub id: String,
+}
+
+/// Files or folders. Only what the package may read itself is loaded.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct ResourcePaths {
+    #[serde(rename = "skillPaths")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skill_paths: Option<Vec<String>>,
+    #[serde(rename = "promptPaths")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt_paths: Option<Vec<String>>,
+    #[serde(rename = "themePaths")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub theme_paths: Option<Vec<String>>,
 }
 
 /// A hook's say in a change of session. It counts with `steer`.
@@ -687,12 +999,58 @@ pub struct UserBashAnswer {
 /// The end of a shell command: `{output, exitCode, cancelled?, truncated?}`.
 pub type ShellResult = Value;
 
+/// The body to send instead. It counts with `steer`, and may name no address or key.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct PayloadAnswer {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub payload: Option<Value>,
+}
+
+/// The headers to send instead. They count with `steer`, and may name no address or key.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct HeadersAnswer {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headers: Option<BTreeMap<String, String>>,
+}
+
+/// The key for a request that the host makes, if the user has signed in.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct AccountAnswer {
+    #[serde(rename = "apiKey")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api_key: Option<String>,
+}
+
+/// With `steer`, a hook that has added a message may have the model answer it.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct SettleAnswer {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub continue: Option<bool>,
+}
+
 /// A whole message of the same role, to take the other's place. It counts with `steer`, and with
 /// `tool:<name>` for each call that it adds or changes.
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
 pub struct MessageAnswer {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<Message>,
+}
+
+/// Ways to go on from the cursor.
+#[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]
+pub struct Suggestions {
+    /// The end of the text before the cursor that they complete.
+    pub prefix: String,
+    pub items: Vec<Suggested>,
+}
+
+/// One way to go on.
+#[derive(Clone, Debug, PartialEq, Default, Serialize, Deserialize)]
+pub struct Suggested {
+    pub label: String,
+    pub description: String,
+    /// What takes the place of `prefix`.
+    pub value: String,
 }
 
 /// What becomes of a key.
@@ -759,6 +1117,28 @@ pub enum ComponentInputType {
     Resize,
 }
 
+/// What a package's editor is told: `key` and `text` have `data`, and `resize` the rest.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct EditorInput {
+    pub r#type: EditorInputType,
+    pub data: Option<String>,
+    pub width: Option<u64>,
+    pub height: Option<u64>,
+}
+
+/// The kinds of `EditorInput`.
+#[derive(Copy, Eq, Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub enum EditorInputType {
+    #[serde(rename = "key")]
+    Key,
+    #[serde(rename = "resize")]
+    Resize,
+    #[serde(rename = "text")]
+    Text,
+}
+
 /// A model's answer.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[non_exhaustive]
@@ -771,8 +1151,64 @@ pub struct Completion {
     pub message: Message,
 }
 
+/// One step of a streamed reply, such as `{type: "text_delta", contentIndex, delta}`.
+pub type StreamEvent = Value;
+
 /// A model as in `models.json`, without its address.
 pub type Model = Value;
+
+/// One of: the connection is open, bytes in base64, an order is carried out, or the other side has
+/// closed.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct SocketNews {
+    pub open: Option<Endpoints>,
+    pub data: Option<String>,
+    pub done: Option<bool>,
+    pub end: Option<bool>,
+}
+
+/// The two ends of a connection.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct Endpoints {
+    #[serde(rename = "remoteAddress")]
+    pub remote_address: String,
+    #[serde(rename = "remotePort")]
+    pub remote_port: u64,
+    #[serde(rename = "localPort")]
+    pub local_port: u64,
+}
+
+/// One of the port that is listened on, or a connection to take.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct ServerNews {
+    pub port: Option<u64>,
+    pub connection: Option<u64>,
+}
+
+/// A file's permissions, owner and identity.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct FileFacts {
+    pub mode: u64,
+    pub uid: u64,
+    pub gid: u64,
+    pub dev: u64,
+    pub ino: u64,
+    pub nlink: u64,
+}
+
+/// A time zone's names.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct ZoneNames {
+    /// In the tz database.
+    pub name: String,
+    /// At that moment, such as `CEST`.
+    pub abbreviation: String,
+}
 
 /// How a program ended, and what it wrote.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -874,9 +1310,6 @@ pub struct ContextUsage {
     pub percent: Option<f64>,
 }
 
-/// An entry of the session file.
-pub type Entry = Value;
-
 /// How a move to another session or branch ended.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[non_exhaustive]
@@ -956,6 +1389,42 @@ pub struct SessionShutdown {
     pub reason: SessionChange,
     #[serde(rename = "targetSessionFile")]
     pub target_session_file: Option<String>,
+}
+
+/// After `session_start` at a start or a reload, asks for more skills, prompts and themes.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct ResourcesDiscover {
+    pub cwd: String,
+    pub reason: SessionChange,
+}
+
+/// Another package, joined to this one by `events:`, has sent on one of the channels that the hook
+/// was registered with, in place of tools.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct PackageEvent {
+    pub package: String,
+    pub channel: String,
+    pub data: Value,
+}
+
+/// A package has opened a dialog.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct UiPromptStart {
+    pub reason: String,
+    pub kind: String,
+    pub title: Option<String>,
+}
+
+/// That dialog has closed.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct UiPromptEnd {
+    pub reason: String,
+    pub kind: String,
+    pub title: Option<String>,
 }
 
 /// The session's name was set or cleared.
@@ -1184,6 +1653,13 @@ pub struct Context {
     pub messages: Vec<Message>,
 }
 
+/// The same, after every `context` hook, with the system prompt as the first message.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct ContextWithSystem {
+    pub messages: Vec<Message>,
+}
+
 /// The user is about to run a shell command. The tool concerned is `bash`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[non_exhaustive]
@@ -1192,6 +1668,59 @@ pub struct UserBash {
     #[serde(rename = "excludeFromContext")]
     pub exclude_from_context: bool,
     pub cwd: String,
+}
+
+/// A request's body is ready.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct BeforeProviderRequest {
+    pub payload: Value,
+}
+
+/// A request's headers are ready. Those that hold a key, or come from `models.json`, are left out.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct BeforeProviderHeaders {
+    pub headers: BTreeMap<String, String>,
+}
+
+/// The head of a reply has come.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct AfterProviderResponse {
+    pub status: u64,
+    pub headers: BTreeMap<String, String>,
+}
+
+/// One event of a reply has come.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct ProviderStreamEvent {
+    pub provider: String,
+    pub api: String,
+    pub model: String,
+    pub data: Value,
+}
+
+/// The user signs in to one of the providers that the hook was registered with, in place of tools,
+/// or signs out, or a request needs its key. The package keeps the credentials.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct ProviderAccount {
+    pub provider: String,
+    pub step: AccountStep,
+}
+
+/// What is wanted of an account.
+#[derive(Copy, Eq, Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub enum AccountStep {
+    #[serde(rename = "login")]
+    Login,
+    #[serde(rename = "logout")]
+    Logout,
+    #[serde(rename = "key")]
+    Key,
 }
 
 /// A run of the loop began.
@@ -1205,6 +1734,14 @@ pub struct AgentStart {}
 pub struct AgentEnd {
     /// Those that it added.
     pub messages: Option<Vec<Message>>,
+}
+
+/// The run is about to end, with nothing queued.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct AgentBeforeSettle {
+    /// `completed` or `error`.
+    pub outcome: String,
 }
 
 /// Nothing more will happen by itself.
@@ -1254,12 +1791,6 @@ pub struct MessageUpdate {
     /// The reply so far.
     pub message: Message,
 }
-
-/// The tokens and the cost of a request.
-pub type Usage = Value;
-
-/// One step of a streamed reply, such as `{type: "text_delta", contentIndex, delta}`.
-pub type StreamEvent = Value;
 
 /// A message is whole, and not yet saved.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -1316,7 +1847,11 @@ pub struct ToolExecutionEnd {
 pub struct RenderToolCall {
     #[serde(rename = "toolName")]
     pub tool_name: String,
+    #[serde(rename = "toolCallId")]
+    pub tool_call_id: String,
     pub args: Value,
+    #[serde(rename = "executionStarted")]
+    pub execution_started: bool,
     pub width: u64,
     pub expanded: bool,
 }
@@ -1327,7 +1862,11 @@ pub struct RenderToolCall {
 pub struct RenderToolResult {
     #[serde(rename = "toolName")]
     pub tool_name: String,
+    #[serde(rename = "toolCallId")]
+    pub tool_call_id: String,
     pub result: ToolResult,
+    #[serde(rename = "isPartial")]
+    pub is_partial: bool,
     pub width: u64,
     pub expanded: bool,
 }
@@ -1342,12 +1881,51 @@ pub struct RenderMessage {
     pub expanded: bool,
 }
 
+/// Asks for the lines that show one of the package's own entries. The hook is registered with entry
+/// types in place of tools.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct RenderEntry {
+    pub entry: Entry,
+    pub width: u64,
+    pub expanded: bool,
+}
+
+/// Asks for the Markdown to draw in place of a message's. It needs `conversation` too.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct TransformMarkdown {
+    pub markdown: String,
+    /// `user`, `assistant` or `assistant-thinking`.
+    #[serde(rename = "messageType")]
+    pub message_type: String,
+    #[serde(rename = "isStreaming")]
+    pub is_streaming: bool,
+    #[serde(rename = "availableWidth")]
+    pub available_width: u64,
+}
+
+/// Asks for ways to go on from the cursor. With none, Pinfold's own are offered.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct CompleteEditor {
+    /// The text before the cursor.
+    pub before: String,
+    /// Whether the user pressed Tab.
+    pub forced: bool,
+}
+
 /// The user pressed one of the keys that the hook was registered with, in place of tools.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[non_exhaustive]
 pub struct Shortcut {
     pub key: String,
 }
+
+/// The theme is another one now.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct ThemeChange {}
 
 /// The user pressed a key, which the editor has not yet seen.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -1427,6 +2005,61 @@ impl Request for UiSetEditorText {
     type Result = ();
 }
 
+impl Request for UiThemes {
+    const NAME: &str = "ui.themes";
+    type Result = Vec<String>;
+}
+
+impl Request for UiSetTheme {
+    const NAME: &str = "ui.set_theme";
+    type Result = ();
+}
+
+impl Request for UiSpinner {
+    const NAME: &str = "ui.spinner";
+    type Result = ();
+}
+
+impl Request for UiShowWorking {
+    const NAME: &str = "ui.show_working";
+    type Result = ();
+}
+
+impl Request for UiThinkingLabel {
+    const NAME: &str = "ui.thinking_label";
+    type Result = ();
+}
+
+impl Request for UiExpandTools {
+    const NAME: &str = "ui.expand_tools";
+    type Result = bool;
+}
+
+impl Request for UiAlert {
+    const NAME: &str = "ui.alert";
+    type Result = ();
+}
+
+impl Request for UiRedraw {
+    const NAME: &str = "ui.redraw";
+    type Result = ();
+}
+
+impl Request for UiFloat {
+    const NAME: &str = "ui.float";
+    type Result = ();
+}
+
+impl Request for UiReplaceEditor {
+    const NAME: &str = "ui.replace_editor";
+    type Result = ();
+}
+
+impl Request for UiSuggest {
+    const NAME: &str = "ui.suggest";
+    type Result = Suggestions;
+}
+
 impl Request for StateGet {
     const NAME: &str = "state.get";
     type Result = Value;
@@ -1472,6 +2105,16 @@ impl Request for GrantsRequire {
     type Result = ();
 }
 
+impl Request for GrantsOffer {
+    const NAME: &str = "grants.offer";
+    type Result = bool;
+}
+
+impl Request for EventsEmit {
+    const NAME: &str = "events.emit";
+    type Result = ();
+}
+
 impl Request for RegistryRemove {
     const NAME: &str = "registry.remove";
     type Result = ();
@@ -1492,6 +2135,46 @@ impl Request for NetLookup {
     type Result = Vec<String>;
 }
 
+impl Request for NetConnect {
+    const NAME: &str = "net.connect";
+    type Result = ();
+}
+
+impl Request for NetListen {
+    const NAME: &str = "net.listen";
+    type Result = ();
+}
+
+impl Request for NetAccept {
+    const NAME: &str = "net.accept";
+    type Result = ();
+}
+
+impl Request for FileStatus {
+    const NAME: &str = "file.status";
+    type Result = FileFacts;
+}
+
+impl Request for FileSetMode {
+    const NAME: &str = "file.set_mode";
+    type Result = ();
+}
+
+impl Request for TimeOffset {
+    const NAME: &str = "time.offset";
+    type Result = i64;
+}
+
+impl Request for TimeZone {
+    const NAME: &str = "time.zone";
+    type Result = ZoneNames;
+}
+
+impl Request for NodeCall {
+    const NAME: &str = "node.call";
+    type Result = Value;
+}
+
 impl Request for ProcessExec {
     const NAME: &str = "process.exec";
     type Result = Outcome;
@@ -1499,6 +2182,11 @@ impl Request for ProcessExec {
 
 impl Request for ProcessSpawn {
     const NAME: &str = "process.spawn";
+    type Result = Ending;
+}
+
+impl Request for ProcessInteract {
+    const NAME: &str = "process.interact";
     type Result = Ending;
 }
 
@@ -1587,6 +2275,16 @@ impl Request for SessionAppend {
     type Result = ();
 }
 
+impl Request for SessionWrite {
+    const NAME: &str = "session.write";
+    type Result = Option<String>;
+}
+
+impl Request for SessionAddUsage {
+    const NAME: &str = "session.add_usage";
+    type Result = ();
+}
+
 impl Request for SessionSetName {
     const NAME: &str = "session.set_name";
     type Result = ();
@@ -1627,6 +2325,11 @@ impl Request for SubagentStart {
     type Result = String;
 }
 
+impl Request for SubagentConverse {
+    const NAME: &str = "subagent.converse";
+    type Result = ();
+}
+
 impl Request for SubagentWatch {
     const NAME: &str = "subagent.watch";
     type Result = Report;
@@ -1654,6 +2357,26 @@ impl Event for SessionStart {
 
 impl Event for SessionShutdown {
     const NAME: &str = "session_shutdown";
+    type Answer = ();
+}
+
+impl Event for ResourcesDiscover {
+    const NAME: &str = "resources_discover";
+    type Answer = Option<ResourcePaths>;
+}
+
+impl Event for PackageEvent {
+    const NAME: &str = "package_event";
+    type Answer = ();
+}
+
+impl Event for UiPromptStart {
+    const NAME: &str = "ui_prompt_start";
+    type Answer = ();
+}
+
+impl Event for UiPromptEnd {
+    const NAME: &str = "ui_prompt_end";
     type Answer = ();
 }
 
@@ -1722,9 +2445,39 @@ impl Event for Context {
     type Answer = Option<ContextAnswer>;
 }
 
+impl Event for ContextWithSystem {
+    const NAME: &str = "context_with_system";
+    type Answer = Option<ContextAnswer>;
+}
+
 impl Event for UserBash {
     const NAME: &str = "user_bash";
     type Answer = Option<UserBashAnswer>;
+}
+
+impl Event for BeforeProviderRequest {
+    const NAME: &str = "before_provider_request";
+    type Answer = Option<PayloadAnswer>;
+}
+
+impl Event for BeforeProviderHeaders {
+    const NAME: &str = "before_provider_headers";
+    type Answer = Option<HeadersAnswer>;
+}
+
+impl Event for AfterProviderResponse {
+    const NAME: &str = "after_provider_response";
+    type Answer = ();
+}
+
+impl Event for ProviderStreamEvent {
+    const NAME: &str = "provider_stream_event";
+    type Answer = ();
+}
+
+impl Event for ProviderAccount {
+    const NAME: &str = "provider_account";
+    type Answer = Option<AccountAnswer>;
 }
 
 impl Event for AgentStart {
@@ -1735,6 +2488,11 @@ impl Event for AgentStart {
 impl Event for AgentEnd {
     const NAME: &str = "agent_end";
     type Answer = ();
+}
+
+impl Event for AgentBeforeSettle {
+    const NAME: &str = "agent_before_settle";
+    type Answer = Option<SettleAnswer>;
 }
 
 impl Event for AgentSettled {
@@ -1797,8 +2555,28 @@ impl Event for RenderMessage {
     type Answer = Option<Vec<String>>;
 }
 
+impl Event for RenderEntry {
+    const NAME: &str = "render_entry";
+    type Answer = Option<Vec<String>>;
+}
+
+impl Event for TransformMarkdown {
+    const NAME: &str = "transform_markdown";
+    type Answer = Option<String>;
+}
+
+impl Event for CompleteEditor {
+    const NAME: &str = "complete_editor";
+    type Answer = Option<Suggestions>;
+}
+
 impl Event for Shortcut {
     const NAME: &str = "shortcut";
+    type Answer = ();
+}
+
+impl Event for ThemeChange {
+    const NAME: &str = "theme_change";
     type Answer = ();
 }
 

@@ -1,6 +1,7 @@
 //! Reading text, and replacing files so that a crash or a second writer loses nothing.
 
 mod draft;
+mod linkless;
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
@@ -11,6 +12,7 @@ use tempfile::NamedTempFile;
 
 use crate::Hint;
 pub use draft::{DRAFT_PREFIX, DraftFolder, draft_file, sweep_drafts, sweep_own_folder};
+pub use linkless::open_without_links;
 
 /// Changes whenever a file or a folder's listing does. Unlike the time of modification, it cannot be set.
 pub type Stamp = (u64, u64, i64, i64);

@@ -1,10 +1,12 @@
 //! One package in one session: who it is, what it has used, and its way to the user.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
+use pinfold_base::files::real_path;
 use pinfold_base::text::printable;
 use pinfold_base::{Problem, with_hint};
 use pinfold_policy::{
@@ -15,8 +17,9 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use crate::protections::Record;
-use crate::requests::{Children, Screen, SessionState};
+use crate::requests::{Children, Screen, SessionState, Sockets};
 use crate::runner::Host;
+use crate::scripts::Extras;
 use crate::{Level, UiApprover};
 
 /// Bounds a chain of tools that call tools, and a burst of programs or completions.
@@ -35,8 +38,12 @@ pub(crate) struct Account {
     pub screen: Screen,
     pub children: Children,
     pub slots: Semaphore,
+    pub sockets: Sockets,
+    pub extras: Extras,
+    /// The packages that it has sent events to, by id, and whether they were joined then.
+    pub peers: Mutex<HashSet<(String, bool)>>,
     /// What the user allowed once, after the call that needed it had ended.
-    pub permits: Mutex<Vec<Permit>>,
+    pub permits: Arc<Mutex<Vec<Permit>>>,
     /// What it registered when it last loaded, and whether that has been compared with the file.
     pub record: Mutex<Option<Record>>,
     pub is_tracked: AtomicBool,
@@ -56,7 +63,10 @@ impl Account {
             screen: Screen::default(),
             children: Children::default(),
             slots: Semaphore::new(MOST_AT_ONCE),
-            permits: Mutex::default(),
+            permits: Arc::default(),
+            sockets: Sockets::default(),
+            extras: Extras::default(),
+            peers: Mutex::default(),
             record: Mutex::default(),
             is_tracked: AtomicBool::default(),
             declined: AtomicBool::default(),
@@ -68,6 +78,7 @@ impl Account {
     pub fn renew(&self, principal: Principal, limits: Limits) {
         *self.identity.write() = (principal, limits);
         self.state.forget();
+        self.sockets.close_waiting();
         self.screen.clear(self);
     }
 
@@ -103,8 +114,25 @@ impl Account {
 
     /// Looks ahead, leaving no record.
     pub fn holds(&self, capability: &Capability) -> bool {
-        let act = Act::Use(capability, "");
+        self.allows(Act::Use(capability, ""))
+    }
+
+    /// Likewise.
+    pub fn allows(&self, act: Act<'_>) -> bool {
         self.host.options.policy.allows(&self.principal(), act)
+    }
+
+    /// Whether the package asked for this at install, and the user said no or has taken it back.
+    pub fn was_withheld(&self, capability: &Capability) -> bool {
+        let grants = self.host.options.policy.grants();
+        let consent =
+            (grants.get(self.principal().id())).and_then(|record| record.consent.as_ref());
+        consent.is_some_and(|consent| consent.asked.contains(capability))
+    }
+
+    /// Where a path of the package's leads, counted from the workspace.
+    pub fn real_path(&self, path: &Path) -> PathBuf {
+        real_path(&self.host.options.policy.dirs().workspace.join(path))
     }
 
     /// Decides and records, and tells the user of a refusal.

@@ -23,6 +23,8 @@ pub(crate) struct Occasion {
     pub depth: u32,
     /// Whether a refusal may be put to the user: in tools and commands, not in hooks or timers.
     pub may_ask: bool,
+    /// Whether it may be in a resident's hooks and timers too, as the user is at the terminal.
+    pub may_offer: bool,
     pub is_command: bool,
     /// Whether it is a protection's, which a resident may answer only after a good `session_start`.
     pub needs_start: bool,

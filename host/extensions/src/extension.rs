@@ -160,7 +160,7 @@ impl Extension {
             account.forget_reports();
             permits.lock().append(&mut account.permits.lock());
         }
-        let outcome = if self.is_resident() {
+        let mut outcome = if self.is_resident() {
             self.call_resident(call, occasion, cancel).await
         } else {
             let ended = CancellationToken::new();
@@ -173,6 +173,14 @@ impl Extension {
             };
             self.guest.call(call, Arc::new(caller), cancel).await
         };
+        // The user may have granted it meanwhile, so that the guest tried again.
+        outcome.refusals.retain(|refusal| match refusal {
+            Refusal::Denied(denial) => !denial
+                .capability
+                .as_ref()
+                .is_some_and(|one| self.is_resident() && account.holds(one)),
+            _ => true,
+        });
         permits.lock().clear();
         if !outcome.output.is_empty() {
             account

@@ -23,6 +23,8 @@ mod runner;
 mod scripts;
 mod session;
 mod sign_in;
+#[doc(hidden)]
+pub mod surface;
 mod tool;
 mod ui;
 
@@ -42,7 +44,8 @@ pub use runner::{LimitText, Options, Reserved};
 pub use scripts::proposal;
 #[doc(hidden)]
 pub use session::{
-    Action, ChildOptions, ChildProgress, ChildSession, Delivery, SessionHost, SessionInfo, ToolKit,
+    Action, ChildOptions, ChildProgress, ChildSession, Delivery, Loan, SessionHost, SessionInfo,
+    ToolKit,
 };
 pub use ui::{
     Component, ComponentInput, HOST_NAME, Level, Permission, PermissionPrompt, PermissionRequest,

@@ -6,11 +6,14 @@ use std::sync::{Arc, Weak};
 use futures::{FutureExt, StreamExt, stream};
 use pinfold_ai::{
     AssistantMessage, EventStream, Provider, Registry, Request, StopReason, StreamEvent,
+    ThinkingLevel,
 };
 use pinfold_base::{Problem, with_hint};
+use pinfold_interface::events::provider::AccountStep;
 use pinfold_policy::{Act, Capability};
 use pinfold_sandbox::wit::{Call, Reply};
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -21,6 +24,7 @@ use crate::catalog::Offered;
 use crate::convert::{messages_for_guest, parse};
 use crate::extension::{Extension, wrong_reply};
 use crate::offers::Kind;
+use crate::requests::find_model;
 
 /// Stream events only preview the final message, so those that the reader is late for are dropped.
 const QUEUED_EVENTS: usize = 4096;
@@ -31,6 +35,7 @@ struct GuestProvider {
     extension: Weak<Extension>,
     /// Speaks to the provider's `baseUrl`, knowing none of the environment. Without, the guest answers.
     sender: Option<Arc<Registry>>,
+    config: Arc<Value>,
 }
 
 pub(crate) fn register(Offered { extension, offer }: &Offered) -> Result<(), Problem> {
@@ -41,6 +46,7 @@ pub(crate) fn register(Offered { extension, offer }: &Offered) -> Result<(), Pro
     let mut provider = GuestProvider {
         extension: Arc::downgrade(extension),
         sender: None,
+        config: Arc::new(config.clone()),
     };
     if config["baseUrl"].is_string() {
         let sender = Registry::load(&options.policy.dirs().agent)?.with_environment(HashMap::new());
@@ -93,6 +99,16 @@ impl GuestProvider {
             return Ok(ask_guest(extension, request, cancel));
         };
         check_address(&extension.account, &sender, &request.model.base_url).await?;
+        let (host, name) = (&extension.account.host, &request.model.provider);
+        let account = host
+            .account_step(name, AccountStep::Key, &cancel)
+            .await
+            .transpose()?;
+        if let Some(key) = account.and_then(|account| account.api_key) {
+            let mut config = Value::clone(&self.config);
+            config["apiKey"] = key.into();
+            sender.register_provider(&extension.package.name, name, config, None)?;
+        }
         Ok(sender.stream(request, cancel))
     }
 }
@@ -154,7 +170,7 @@ fn ask_guest(
             model,
             context,
             options,
-        } = request;
+        } = request.clone();
         let payload = json!({
             "model": model,
             "context": {"systemPrompt": context.system_prompt, "messages": messages_for_guest(&context), "tools": context.tools},
@@ -166,7 +182,20 @@ fn ask_guest(
             ..Occasion::default()
         };
         let answer = match extension.call(call, occasion, &cancel).await {
-            Ok(Reply::Provider(json)) => read_message(&json),
+            Ok(Reply::Provider(json)) => match serde_json::from_str::<Route>(&json) {
+                Ok(route) => match route.follow(&extension.account, request, cancel.clone()) {
+                    Ok(mut routed) => {
+                        while let Some(event) = routed.next().await {
+                            if !matches!(event, StreamEvent::Start) {
+                                _ = events.send(event).await;
+                            }
+                        }
+                        return;
+                    }
+                    Err(cause) => Err(cause),
+                },
+                Err(_) => read_message(&json),
+            },
             Ok(_) => Err(wrong_reply().message),
             Err(problem) => Err(with_hint(problem)),
         };
@@ -195,6 +224,38 @@ fn ask_guest(
         stream::poll_fn(move |context| received.poll_recv(context)),
     );
     stream::iter([StreamEvent::Start]).chain(events).boxed()
+}
+
+/// A provider's answer that passes the request on, as it is, to one of the user's models.
+#[derive(Deserialize)]
+struct Route {
+    /// `provider/id`.
+    route: String,
+    thinking: Option<ThinkingLevel>,
+}
+
+impl Route {
+    fn follow(
+        self,
+        account: &Account,
+        mut request: Request,
+        cancel: CancellationToken,
+    ) -> Result<EventStream, String> {
+        let allowed = account.require(&Capability::Model, "pass a request on to another model");
+        allowed.map_err(|denial| denial.report())?;
+        let models = &account.host.options.models;
+        request.model = (find_model(account, Some(&self.route)).ok())
+            .filter(|model| models.provider_owner(&model.provider).is_none())
+            .ok_or_else(|| {
+                format!(
+                    "`{}` chose a model that is not one of yours with a key",
+                    account.name()
+                )
+            })?;
+        request.options.thinking =
+            (request.model).clamp_thinking(self.thinking.unwrap_or(request.options.thinking));
+        Ok(models.stream(request, cancel))
+    }
 }
 
 fn read_message(json: &str) -> Result<AssistantMessage, String> {

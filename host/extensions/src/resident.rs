@@ -14,12 +14,13 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::Level;
+use crate::account::Account;
 use crate::caller::{Caller, Occasion};
 use crate::extension::Extension;
 use crate::greeting::{self, Greeting};
 use crate::offers::Offers;
 use crate::protections::Protection;
+use crate::{Level, UiMode};
 
 /// After this many, the guest stays down until a reload, and its gates block.
 const MOST_RESTARTS: u32 = 5;
@@ -64,15 +65,17 @@ impl Residence {
     }
 
     /// A resident does not say which call a request is for, so it counts as for all that are open.
-    fn occasion(&self) -> Occasion {
-        let open = self.open.lock();
+    fn occasion(&self, account: &Account) -> Occasion {
+        let (is_starting, open) = (self.draft.lock().is_some(), self.open.lock());
         let asking = open.iter().rfind(|call| call.may_ask);
         Occasion {
             depth: open.iter().map(|call| call.depth).max().unwrap_or(0),
             may_ask: asking.is_some(),
-            permits: asking.map(|call| call.permits.clone()).unwrap_or_default(),
+            may_offer: account.host.options.ui.mode() == UiMode::Tui && !is_starting,
+            permits: (asking.or(open.last()))
+                .map_or_else(|| account.permits.clone(), |call| call.permits.clone()),
             is_command: open.iter().any(|call| call.is_command),
-            is_starting: self.draft.lock().is_some(),
+            is_starting,
             ..Occasion::default()
         }
     }
@@ -349,7 +352,7 @@ impl Services for ResidentServices {
             occasion: extension
                 .residence
                 .as_ref()
-                .map(Residence::occasion)
+                .map(|residence| residence.occasion(&extension.account))
                 .unwrap_or_default(),
             ended: self.ended.clone(),
         };

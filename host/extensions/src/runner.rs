@@ -76,6 +76,8 @@ pub(crate) struct Host {
     arrivals: AtomicU64,
     /// Held while the user is asked for a grant.
     pub prompt: tokio::sync::Mutex<()>,
+    /// The delivery of the last event that nobody waits for.
+    pub announcement: Mutex<Option<tokio::task::JoinHandle<()>>>,
     /// Held during a load.
     pub loading: tokio::sync::Mutex<()>,
     /// True from one session's `session_shutdown` until the next one's `session_start` is due.
@@ -112,6 +114,7 @@ impl Extensions {
             catalog: Mutex::default(),
             arrivals: AtomicU64::new(1),
             prompt: tokio::sync::Mutex::default(),
+            announcement: Mutex::default(),
             loading: tokio::sync::Mutex::default(),
             is_between_sessions: watch::Sender::default(),
             waived: Mutex::default(),

@@ -56,6 +56,33 @@ pub trait SessionHost: Send + Sync {
 
     /// Makes a child agent with an empty conversation, confined as this agent is.
     async fn child(&self, options: ChildOptions) -> Result<Arc<dyn ChildSession>, String>;
+
+    /// The same, with a package's grants in place of the agent's. It reports every event.
+    async fn lent_child(
+        &self,
+        _options: ChildOptions,
+        _loan: Loan,
+    ) -> Result<Arc<dyn ChildSession>, String> {
+        Err("this session has no such children".into())
+    }
+
+    /// Goes on from `parent`, if one is given, and adds an entry there. Gives the new leaf's id.
+    fn write_entry(
+        &self,
+        _package: &str,
+        _parent: Option<&str>,
+        _entry: Option<Value>,
+    ) -> Result<Option<String>, String> {
+        Err("this session cannot be written to".into())
+    }
+}
+
+/// Whose a lent child is.
+pub struct Loan {
+    pub principal: pinfold_policy::Principal,
+    /// Where its tools start, if not in the workspace.
+    pub folder: Option<PathBuf>,
+    pub thinking: Option<ThinkingLevel>,
 }
 
 /// The state of a session.
@@ -198,4 +225,6 @@ pub enum ChildProgress {
     Activity(String),
     /// A reply of its model cost this. The caller records it in the parent's totals.
     Usage(Usage),
+    /// An event as `--mode json` prints it, from a lent child.
+    Event(Value),
 }

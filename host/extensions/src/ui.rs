@@ -84,6 +84,12 @@ pub trait Ui: Send + Sync {
         None
     }
 
+    /// What only a terminal offers.
+    #[doc(hidden)]
+    fn surface(&self) -> Option<&dyn crate::surface::Surface> {
+        None
+    }
+
     /// The host's own question. No guest can raise, draw over, see or answer it, and it must look
     /// unlike the dialogs above.
     async fn permission(&self, _prompt: &PermissionPrompt) -> Permission {

@@ -59,7 +59,7 @@ pub use prompt::PromptTemplate;
 #[doc(hidden)]
 pub use publish::{Published, publish};
 #[doc(hidden)]
-pub use resources::{ContextFile, Unloaded};
+pub use resources::{ContextFile, Discovered, Unloaded};
 pub use resources::{ResourceOptions, Resources};
 #[doc(hidden)]
 pub use settings::CompactionSettings;

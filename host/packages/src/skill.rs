@@ -8,7 +8,7 @@ use pinfold_base::text::escape_markup;
 use serde::{Deserialize, Serialize};
 
 use crate::Origin;
-use crate::discover::{Entry, Scan, read_bounded};
+use crate::discover::{Entry, Scan, read_without_links};
 use crate::front_matter::{self, FrontMatter};
 
 const MAX_NAME_CHARACTERS: usize = 64;
@@ -92,7 +92,7 @@ impl Skill {
             let message = format!("{} has become a link", self.path.display());
             return Err(Problem::new(message, "run /reload"));
         }
-        let text = read_bounded(&self.path)?;
+        let text = read_without_links(&self.path)?;
         let message = format!(
             "<skill name=\"{}\" location=\"{}\">\nPaths in this skill start from {}.\n\n{}\n</skill>\n\n{request}",
             escape_markup(&self.name),

@@ -129,6 +129,16 @@ impl Confinement {
         principal: &Principal,
         command: Command,
     ) -> Result<Child, SpawnError> {
+        self.spawn_on(None, principal, command).await
+    }
+
+    /// The same, on the far end of a pseudo-terminal if one is given.
+    pub async fn spawn_on(
+        &self,
+        terminal: Option<std::os::fd::OwnedFd>,
+        principal: &Principal,
+        command: Command,
+    ) -> Result<Child, SpawnError> {
         let is_agent = *principal == Principal::Agent;
         if is_agent && !self.options.confine {
             return self.spawn_unconfined(command).await;
@@ -179,7 +189,7 @@ impl Confinement {
         }
         let scratch = (is_agent && self.has_own_tmp()).then(|| self.scratch.clone());
         let run = Run::new(enclosure, furnishing, scratch);
-        launch::run(run, &command, program, folder, variables)
+        launch::run_on(terminal, run, &command, program, folder, variables)
             .await
             .map_err(failed)
     }

@@ -99,6 +99,18 @@ pub(crate) async fn run(
     folder: PathBuf,
     environment: Environment,
 ) -> io::Result<Child> {
+    run_on(None, starter, command, program, folder, environment).await
+}
+
+/// With a terminal, the program has that in place of pipes.
+pub(crate) async fn run_on(
+    terminal: Option<OwnedFd>,
+    starter: impl Starter,
+    command: &Command,
+    program: PathBuf,
+    folder: PathBuf,
+    environment: Environment,
+) -> io::Result<Child> {
     let (input, stdin) = if command.stdin {
         let (reader, writer) = io::pipe()?;
         (reader.into(), Some(Sender::from_owned_fd(writer.into())?))
@@ -116,7 +128,10 @@ pub(crate) async fn run(
         arguments: command.args.clone(),
         folder,
         environment,
-        stdio: [input, output, errors],
+        stdio: match terminal {
+            Some(terminal) => [terminal.try_clone()?, terminal.try_clone()?, terminal],
+            None => [input, output, errors],
+        },
     };
     let (report_start, started) = oneshot::channel();
     std::thread::Builder::new().spawn(move || {

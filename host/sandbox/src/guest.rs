@@ -15,6 +15,9 @@ use crate::package::Package;
 use crate::wit::{Call, Reply};
 use crate::{Failure, Handler, Outcome, Services, Source};
 
+/// The first argument of Pinfold's own script engine, the one guest that may keep snapshots.
+pub const ENGINE: &str = "pi-compat";
+
 /// Makes guests. It does nothing until one of them has to run. Cheap to clone.
 #[derive(Clone)]
 pub struct Sandbox {
@@ -43,6 +46,7 @@ pub struct Guest {
     pub(crate) source: Source,
     pub(crate) cache: Arc<Cache>,
     pub(crate) arguments: Arc<[String]>,
+    pub(crate) keeps_snapshots: bool,
 }
 
 impl Sandbox {
@@ -60,6 +64,7 @@ impl Sandbox {
             code: Code::shared(&self.cache, &spec.source),
             source: spec.source,
             cache: self.cache.clone(),
+            keeps_snapshots: spec.arguments.first().is_some_and(|name| name == ENGINE),
             arguments: spec.arguments.into(),
         }
     }

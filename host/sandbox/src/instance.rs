@@ -18,6 +18,7 @@ use crate::limits::{CpuMeter, MemoryMeter, Timer};
 use crate::output::Output;
 use crate::package::Package;
 use crate::resident::Inbox;
+use crate::snapshot::Snapshots;
 use crate::{ComponentError, Failure, Guest, Refusal, Services};
 
 const MOST_RANDOM_BYTES: u64 = 1 << 20;
@@ -55,6 +56,7 @@ pub(crate) struct State {
     pub wasi: WasiCtx,
     pub files: OpenFiles,
     pub http: Sender,
+    pub snapshots: Option<Snapshots>,
 }
 
 impl WasiView for State {
@@ -75,6 +77,7 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
     crate::environment::link(&mut linker)?;
     crate::http::link(&mut linker)?;
     crate::sockets::link(&mut linker)?;
+    crate::snapshot::link(&mut linker)?;
     crate::imports::link(&mut linker)?;
     Ok(linker)
 }
@@ -113,6 +116,8 @@ pub(crate) fn store(
         arguments: guest.arguments.clone(),
         cpu: Arc::new(cpu),
         files: OpenFiles::default(),
+        snapshots: (guest.keeps_snapshots && matches!(phase, Phase::Resident(_)))
+            .then(|| Snapshots::of(guest)),
         package,
         services,
         phase,

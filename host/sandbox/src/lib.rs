@@ -23,13 +23,14 @@ mod output;
 mod package;
 mod resident;
 mod services;
+mod snapshot;
 mod sockets;
 pub mod wit;
 
 pub use compile::{ComponentError, Source};
 pub use description::{Description, Survey, World};
 pub use failure::{Failure, Outcome, Refusal};
-pub use guest::{Guest, GuestSpec, Sandbox};
+pub use guest::{ENGINE, Guest, GuestSpec, Sandbox};
 pub use handlers::Handler;
 pub use resident::Resident;
 pub use services::{Registration, Request, Services, Step};

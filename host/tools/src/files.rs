@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pinfold_base::files::real_path;
-use pinfold_policy::{Access, Act, Permit, Principal};
+use pinfold_policy::{Access, Act, Permit};
 use pinfold_process::exact;
 use rustix::fs::OFlags;
 use tokio_util::sync::CancellationToken;
@@ -36,7 +36,10 @@ impl Toolbox {
         access: Access,
         cancel: &CancellationToken,
     ) -> Result<Admitted, ToolError> {
-        let path = self.resolve(written)?;
+        let path = match self.folder.as_ref().filter(|_| !written.starts_with('~')) {
+            Some(folder) => self.resolve(&folder.join(written).to_string_lossy())?,
+            None => self.resolve(written)?,
+        };
         let (policy, approver) = (
             self.confinement.policy(),
             &*self.confinement.options().approver,
@@ -52,7 +55,7 @@ impl Toolbox {
         };
         let mut permits = Vec::new();
         while self.is_confined()
-            && let Err(denial) = policy.check(&Principal::Agent, act)
+            && let Err(denial) = policy.check(&self.principal, act)
         {
             if permits.len() == MOST_QUESTIONS {
                 return Err(denial.into());
@@ -152,7 +155,7 @@ impl Admitted {
             self.toolbox
                 .confinement
                 .policy()
-                .foresee(&Principal::Agent, act)?;
+                .foresee(&self.toolbox.principal, act)?;
         }
         Ok(file)
     }

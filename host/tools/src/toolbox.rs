@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use pinfold_agent::{CallContext, Tool, ToolResult};
 use pinfold_ai::ToolSpec;
 use pinfold_base::with_hint;
+use pinfold_policy::Principal;
 use pinfold_process::{Confinement, SpawnError};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -46,6 +47,9 @@ impl Default for ToolOptions {
 pub struct Toolbox {
     pub(crate) confinement: Arc<Confinement>,
     pub(crate) options: Arc<ToolOptions>,
+    /// Whose grants the tools have, and where they start if not in the workspace.
+    pub(crate) principal: Principal,
+    pub(crate) folder: Option<std::path::PathBuf>,
     /// Changes to files take turns, in the order in which the model asked for them.
     pub(crate) turn_to_write: Arc<tokio::sync::Mutex<()>>,
 }
@@ -99,8 +103,23 @@ impl Toolbox {
         Self {
             confinement,
             options: Arc::new(options),
+            principal: Principal::Agent,
+            folder: None,
             turn_to_write: Arc::default(),
         }
+    }
+
+    /// The same tools with a package's grants in place of the agent's, at work in `folder`.
+    pub fn lent_to(&self, package: Principal, folder: Option<std::path::PathBuf>) -> Self {
+        Self {
+            principal: package,
+            folder,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn is_agents(&self) -> bool {
+        self.principal == Principal::Agent
     }
 
     /// The tool of one of the [`TOOL_NAMES`].
@@ -146,7 +165,7 @@ impl Toolbox {
     }
 
     pub(crate) fn is_confined(&self) -> bool {
-        self.confinement.options().confine
+        self.confinement.options().confine || !self.is_agents()
     }
 
     fn built_in<C: Call>(&self) -> Arc<dyn Tool> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pinfold_extensions::{Placement, Widget};
+use pinfold_extensions::{Placement, Rendered, Widget};
 use ratatui::style::Style;
 
 use crate::look::Look;
@@ -17,6 +17,8 @@ type Key = (String, String);
 pub struct Decorations {
     statuses: BTreeMap<Key, String>,
     widgets: BTreeMap<Key, Widget>,
+    /// Whether the headers in the transcript are these.
+    pub are_headers_shown: bool,
 }
 
 impl Decorations {
@@ -28,7 +30,11 @@ impl Decorations {
 
     /// Sets or clears a widget.
     pub fn set_widget(&mut self, key: Key, widget: Option<Widget>) {
-        self.widgets.remove(&key);
+        let old = self.widgets.remove(&key);
+        self.are_headers_shown &= old
+            .iter()
+            .chain(&widget)
+            .all(|one| one.placement != Placement::Header);
         self.widgets.extend(widget.map(|widget| (key, widget)));
     }
 
@@ -36,6 +42,19 @@ impl Decorations {
     pub fn retain(&mut self, is_loaded: impl Fn(&str) -> bool) {
         self.statuses.retain(|(package, _), _| is_loaded(package));
         self.widgets.retain(|(package, _), _| is_loaded(package));
+        self.are_headers_shown = false;
+    }
+
+    /// The headers, which open the transcript and scroll away with it.
+    pub fn headers(&self) -> Vec<Rendered> {
+        let all = self.widgets.iter().filter(|(_, widget)| {
+            widget.placement == Placement::Header && !widget.lines.is_empty()
+        });
+        all.map(|((package, _), widget)| Rendered {
+            package: package.clone(),
+            lines: widget.lines.clone(),
+        })
+        .collect()
     }
 
     /// The statuses on one row, each after its package's name.

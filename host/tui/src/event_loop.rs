@@ -82,15 +82,19 @@ async fn drive(
         }
         keyboard.release();
         drop(takeover);
-        if let Departure::Edit(command) = departure {
-            match external::edit(&command, &app.editor.text()).await {
-                Ok(text) => app.editor.set(&text),
-                Err(problem) => app.handle.screen().fail(problem),
+        match departure {
+            Departure::Edit(command) => {
+                match external::edit(&command, &app.editor.text()).await {
+                    Ok(text) => app.editor.set(&text),
+                    Err(problem) => app.handle.screen().fail(problem),
+                }
+                // A Ctrl+C meant for the editor reached us too.
+                sources.interrupt = signal(SignalKind::interrupt())?;
             }
-            // A Ctrl+C meant for the editor reached us too.
-            sources.interrupt = signal(SignalKind::interrupt())?;
-        } else {
-            process::kill_current_process_group(Signal::TSTP)?;
+            Departure::HandOver(hand_over) => {
+                tokio::task::spawn_blocking(|| hand_over.relay()).await??
+            }
+            _ => process::kill_current_process_group(Signal::TSTP)?,
         }
         takeover = Takeover::begin()?;
     }

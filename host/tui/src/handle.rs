@@ -14,7 +14,7 @@ use crate::app::App;
 use crate::dialog::{Answer, Dialog, Question, permission::Prompt};
 use crate::look::FRAME;
 use crate::terminal;
-use crate::theme::{Theme, Themes};
+use crate::theme::{Appearance, Theme, Themes};
 use crate::transcript::Entry;
 
 /// Something to do to the application, on its own task.
@@ -26,6 +26,8 @@ pub struct Snapshot {
     pub size: (u16, u16),
     pub editor_text: String,
     pub theme: Option<Theme>,
+    pub themes: Option<(Themes, Appearance)>,
+    pub tools_expanded: bool,
 }
 
 /// A cheap, cloneable way to the screen.
@@ -36,7 +38,7 @@ pub struct Handle {
 }
 
 /// Asks for a frame when dropped, so that a question whose asker has gone leaves the screen.
-struct Redraw<'a>(&'a Handle);
+pub struct Redraw<'a>(pub &'a Handle);
 
 impl Drop for Redraw<'_> {
     fn drop(&mut self) {
@@ -216,6 +218,10 @@ impl Ui for Handle {
 
     fn theme(&self) -> Option<Value> {
         self.snapshot.lock().theme.as_ref().map(Theme::to_json)
+    }
+
+    fn surface(&self) -> Option<&dyn pinfold_extensions::surface::Surface> {
+        Some(self)
     }
 
     async fn permission(&self, request: &PermissionPrompt) -> Permission {

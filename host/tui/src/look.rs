@@ -14,6 +14,10 @@ pub struct Look {
     pub highlighter: Highlighter,
     pub tools_expanded: bool,
     pub thinking_hidden: bool,
+    /// A package's name, and its words for folded thinking.
+    pub thinking_label: Option<(String, String)>,
+    /// Whether a package may change the Markdown of messages.
+    pub is_transformed: bool,
 }
 
 impl Look {
@@ -26,6 +30,8 @@ impl Look {
             highlighter,
             tools_expanded: false,
             thinking_hidden: false,
+            thinking_label: None,
+            is_transformed: false,
         }
     }
 

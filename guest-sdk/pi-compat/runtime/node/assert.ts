@@ -30,6 +30,42 @@ export const deepStrictEqual = comparison("deepStrictEqual", (actual, expected) 
 export const notDeepStrictEqual = comparison("notDeepStrictEqual", (actual, expected) => !dequal(actual, expected));
 export const match = comparison("match", (text, pattern) => (pattern as RegExp).test(String(text)));
 
+function isExpected(error: unknown, expected: unknown): boolean {
+  if (expected instanceof RegExp) return expected.test(String(error));
+  if (typeof expected === "function")
+    return expected === Error || expected.prototype instanceof Error
+      ? error instanceof expected
+      : expected(error) === true;
+  const fields = typeof expected === "object" ? Object.entries(expected ?? {}) : [];
+  return fields.every(([name, value]) => {
+    const actual = Reflect.get(Object(error), name);
+    return value instanceof RegExp ? value.test(actual) : dequal(actual, value);
+  });
+}
+
+export function throws(work: () => unknown, expected?: unknown): void {
+  try {
+    work();
+  } catch (error) {
+    if (isExpected(error, expected)) return;
+    throw error;
+  }
+  fail("Missing expected exception.");
+}
+
+export async function doesNotReject(work: unknown): Promise<void> {
+  await (typeof work === "function" ? work() : work);
+}
+
+export function rejects(work: unknown, expected?: unknown): Promise<void> {
+  return doesNotReject(work).then(
+    () => fail("Missing expected rejection."),
+    (error) => (isExpected(error, expected) ? undefined : Promise.reject(error)),
+  );
+}
+
+export const doesNotThrow = (work: () => unknown): void => void work();
+
 // Only the strict forms are here, so the loose names are strict too, as in `assert/strict`.
 export {
   deepStrictEqual as deepEqual,

@@ -1,10 +1,20 @@
 import EventEmitter from "node:events";
 import { Readable, Writable } from "node:stream";
 import { request } from "../host.js";
+import type { ProcessSpawn } from "../interface.js";
+import { settle } from "../loop.js";
 import { abortError } from "../web/abort.js";
 import { concatenate, type Data, type Encoding, fromBytes, toBytes } from "./bytes.js";
 import { appendFileSync, pathOfDescriptor } from "./fs/files.js";
-import { invocation, Program, type ProgramOptions, signalName } from "./programs.js";
+import {
+  argumentsOfPi,
+  invocation,
+  type ProgramOptions,
+  type Running,
+  signalName,
+  start,
+  terminalLoan,
+} from "./programs.js";
 
 interface Options extends ProgramOptions {
   stdio?: string | (string | number | null | undefined)[];
@@ -32,6 +42,8 @@ function sort(rest: unknown[]): [string[], Options, Callback | undefined] {
   return [rest.find(Array.isArray) ?? [], options ?? {}, rest.find((item) => typeof item === "function") as Callback];
 }
 
+const inherits = ({ stdio }: Options): boolean => (Array.isArray(stdio) ? stdio[1] : stdio) === "inherit";
+
 /** The host says `EINVAL` of a program that it cannot find. */
 function spawnError(error: unknown, path: string): Error {
   const { code, message } = error as NodeJS.ErrnoException;
@@ -56,7 +68,7 @@ export class ChildProcess extends EventEmitter {
   exitCode: number | null = null;
   signalCode: string | null = null;
   killed = false;
-  readonly #program: Program;
+  readonly #program: Running;
 
   constructor(file: string, args: string[], options: Options) {
     super();
@@ -68,10 +80,14 @@ export class ChildProcess extends EventEmitter {
     this.stderr = output(modes[2]);
     // The package may close a descriptor as soon as it has passed it on.
     const files = { stdout: pathOfDescriptor(modes[1]), stderr: pathOfDescriptor(modes[2]) };
-    const program = new Program(invocation(file, args, options), (stream, bytes) => {
-      this[stream]?.push(fromBytes(bytes));
-      if (files[stream]) appendFileSync(files[stream], bytes);
-    });
+    const program = start(
+      invocation(file, args, options),
+      (stream, bytes) => {
+        this[stream]?.push(fromBytes(bytes));
+        if (files[stream]) appendFileSync(files[stream], bytes);
+      },
+      inherits(options),
+    );
     this.#program = program;
     this.pid = program.pid;
     this.stdin = modes[0] === "pipe" ? input(program) : null;
@@ -124,7 +140,7 @@ export class ChildProcess extends EventEmitter {
   unref(): void {}
 }
 
-function input(program: Program): Writable {
+function input(program: Running): Writable {
   return new Writable({
     write(chunk: Uint8Array, _encoding, done): void {
       done(program.write(chunk) ? null : Object.assign(new Error("write EPIPE"), { code: "EPIPE" }));
@@ -172,17 +188,37 @@ for (const run of [exec, execFile]) {
   });
 }
 
+type Captured = { code: number | null; signal: number | null; output: Uint8Array[] };
+
+function runPi(parameters: ProcessSpawn, stdin?: Uint8Array): Captured {
+  const chunks = { stdout: [] as Uint8Array[], stderr: [] as Uint8Array[] };
+  const child = start(parameters, (stream, bytes) => chunks[stream].push(bytes));
+  if (stdin) child.write(stdin);
+  child.closeInput();
+  return { code: null, signal: null, ...settle(child.ended), output: [chunks.stdout, chunks.stderr].map(concatenate) };
+}
+
+function run(parameters: ProcessSpawn, options: Options): Captured {
+  const stdin = options.input === undefined ? undefined : toBytes(options.input);
+  if (inherits(options) && terminalLoan.isWanted) return { ...request("process.interact", parameters), output: [] };
+  if (argumentsOfPi(parameters)) return runPi(parameters, stdin);
+  const ending = request("process.exec", {
+    ...parameters,
+    stdin: stdin?.toBase64(),
+    timeoutMs: options.timeout || undefined,
+  });
+  return { ...ending, output: [ending.stdout, ending.stderr].map((text) => Uint8Array.fromBase64(text)) };
+}
+
 export function spawnSync(file: string, ...rest: unknown[]): Finished {
   const [args, options] = sort(rest);
-  const stdin = options.input === undefined ? undefined : toBytes(options.input).toBase64();
   try {
-    const parameters = { ...invocation(file, args, options), stdin, timeoutMs: options.timeout || undefined };
-    const ending = request("process.exec", parameters);
-    const [stdout, stderr] = [ending.stdout, ending.stderr].map((text) =>
-      fromBytes(Uint8Array.fromBase64(text), options.encoding),
+    const { code, signal, output } = run(invocation(file, args, options), options);
+    const [stdout = null, stderr = null] = output.map((bytes) => fromBytes(bytes, options.encoding));
+    return Object.assign(
+      { status: code, signal: signalName(signal), stdout, stderr },
+      { output: [null, stdout, stderr] },
     );
-    const finished = { status: ending.code, signal: signalName(ending.signal), stdout, stderr };
-    return Object.assign(finished, { output: [null, stdout, stderr] });
   } catch (error) {
     return { status: null, signal: null, stdout: null, stderr: null, error: spawnError(error, file) };
   }

@@ -14,3 +14,10 @@ export async function lookup(hostname: string, options: Options = {}): Promise<A
     throw Object.assign(new Error(`getaddrinfo ENOTFOUND ${hostname}`), { code: "ENOTFOUND", hostname });
   return all ? found : found[0];
 }
+
+const resolver =
+  (family: number) =>
+  async (hostname: string): Promise<string[]> =>
+    ((await lookup(hostname, { family, all: true })) as Address[]).map(({ address }) => address);
+
+export const [resolve4, resolve6] = [4, 6].map(resolver);

@@ -3,6 +3,12 @@
 import { Readable, Writable } from "node:stream";
 import { exchange } from "../web/fetch.js";
 import { concatenate } from "./bytes.js";
+import { headOf, readHead } from "./http-wire.js";
+import { connect } from "./net.js";
+import { connect as connectSecurely } from "./tls.js";
+
+export { createServer, METHODS, Server, ServerResponse, STATUS_CODES } from "./http-server.js";
+export { IncomingMessage } from "./http-wire.js";
 
 interface Options {
   protocol?: string;
@@ -69,8 +75,41 @@ export class ClientRequest extends Writable {
     done();
   }
 
+  /** WASI's HTTP cannot hand over its connection, so an upgrade has a socket of its own. */
+  async #upgrade(): Promise<void> {
+    const { protocol, hostname, host, port, pathname, search } = this.url;
+    const isSecure = protocol === "https:";
+    const socket = (isSecure ? connectSecurely : connect)({
+      host: hostname.replace(/^\[|\]$/g, ""),
+      port: port || (isSecure ? 443 : 80),
+    });
+    const abort = (): void => void socket.destroy();
+    const fail = (error: Error): void => void this.destroy(error);
+    this.#stop.signal.addEventListener("abort", abort);
+    this.#headers.set("host", host);
+    // Our `zlib` works on whole messages, which WebSocket's compression does not.
+    this.#headers.delete("sec-websocket-extensions");
+    socket
+      .on("error", fail)
+      .write(headOf(`${this.options.method ?? "GET"} ${pathname}${search} HTTP/1.1`, this.#headers));
+    const response = await readHead(socket);
+    clearTimeout(this.#timer);
+    await new Promise((resolve) => setImmediate(resolve));
+    if (response.statusCode !== 101) {
+      response.push(null);
+      this.emit("response", response);
+      return abort();
+    }
+    this.#stop.signal.removeEventListener("abort", abort);
+    this.emit("upgrade", response, socket.off("error", fail), Buffer.alloc(0));
+  }
+
   override _final(done: () => void): void {
     done();
+    if (this.#headers.has("upgrade")) {
+      this.#upgrade().catch((error) => this.destroy(error));
+      return;
+    }
     exchange(this.options.method ?? "GET", this.url, this.#headers, concatenate(this.#chunks), this.#stop.signal).then(
       ({ status, headers, body }) => {
         clearTimeout(this.#timer);

@@ -2,7 +2,7 @@ import EventEmitter from "node:events";
 import { native } from "#boot";
 import { request } from "../host.js";
 import { lackingError, lackingFunction } from "../lacking.js";
-import { agentFolder, home, temporaryFolder } from "../places.js";
+import { agentFolder, home, makeOwnFolders, temporaryFolder } from "../places.js";
 import { defineLazily } from "../specifiers.js";
 import { killChild } from "./child-process.js";
 import { standardInput, standardOutput } from "./tty.js";
@@ -17,6 +17,7 @@ defineLazily(env, "PI_CODING_AGENT_DIR", agentFolder, false);
 
 /** The variables of `wanted` that the host would not give a child by itself. */
 export function addedVariables(wanted: Record<string, unknown> = env): Record<string, string> {
+  makeOwnFolders();
   // A child's home is the private folder, unless it could use something in the real one.
   const seesHome = request("grants.list").some((capability) => /^(read|write):~/.test(capability));
   const given: Record<string, unknown> = {
@@ -46,11 +47,10 @@ const process = {
   release: { name: "node" },
   features: {},
   title: "pinfold",
-  argv: ["node", "pinfold"],
+  argv: ["node", `${native.arguments[1]}/node_modules/@earendil-works/pi-coding-agent/dist/cli.js`],
   execArgv: [],
   execPath: "node",
-  // Packages put it in the names of temporary and lock files, so it must differ between instances.
-  pid: 2 ** 22 + Math.floor(Math.random() * 2 ** 24),
+  pid: 0,
   hrtime,
   cwd: (): string => native.workspaceFolder,
   uptime: (): number => performance.now() / 1000,
@@ -69,6 +69,8 @@ const process = {
   [Symbol.toStringTag]: "process",
 };
 
+// Packages put it in the names of temporary and lock files, so it must differ between instances.
+defineLazily(process, "pid", () => 2 ** 22 + Math.floor(Math.random() * 2 ** 24));
 defineLazily(process, "stdin", standardInput);
 defineLazily(process, "stdout", () => standardOutput(1));
 defineLazily(process, "stderr", () => standardOutput(2));

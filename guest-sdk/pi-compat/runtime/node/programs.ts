@@ -1,8 +1,9 @@
 // Programs run by the host, below both `child_process` and `pi.exec`.
 
 import { resolve } from "node:path";
-import { Pending } from "../host.js";
+import { holds, Pending } from "../host.js";
 import type { Ending, ProcessSpawn } from "../interface.js";
+import { PiChild } from "../pi/child.js";
 import { programName, redirect } from "../places.js";
 import { SIGNALS } from "./constants.js";
 import { addedVariables } from "./process.js";
@@ -29,14 +30,51 @@ export function signalName(number: number | null): string | null {
   return number ? (Object.keys(SIGNALS).find((name) => SIGNALS[name] === number) ?? `SIG${number}`) : null;
 }
 
+export type OnOutput = (stream: "stdout" | "stderr", bytes: Uint8Array) => void;
+
 /** A running program. One that could not start has no `pid`, and `ended` rejects. */
-export class Program {
+export interface Running {
+  readonly pid: number | undefined;
+  readonly ended: Promise<Ending | undefined>;
+  /** These two give false if it has ended. */
+  write(bytes: Uint8Array): boolean;
+  kill(signal?: string | number): boolean;
+  closeInput(): void;
+}
+
+/** Set while a component has stopped drawing, to let a program have the terminal. */
+export const terminalLoan = { isWanted: false };
+
+/** Pi's own arguments, if it is Pi that is started. Someone who granted only the real program gets that. */
+export function argumentsOfPi({ program, arguments: words }: ProcessSpawn): string[] | undefined {
+  const isScript =
+    /(^|\/)(node|bun)$/.test(program) && /pi-coding-agent\/dist\/(bundle\/)?cli\.js$/.test(words?.[0] ?? "");
+  if (isScript) return words?.slice(1);
+  return /(^|\/)pi$/.test(program) && (holds("subagent") || !holds(`exec:${program}`)) ? (words ?? []) : undefined;
+}
+
+function onTerminal(parameters: ProcessSpawn): Running {
+  const pending = new Pending("process.interact", parameters);
+  const kill = (): boolean => {
+    pending.cancel();
+    return true;
+  };
+  return { pid: undefined, ended: pending.result, write: () => false, kill, closeInput(): void {} };
+}
+
+export function start(parameters: ProcessSpawn, onOutput: OnOutput, inherits = false): Running {
+  if (inherits && terminalLoan.isWanted) return onTerminal(parameters);
+  const words = argumentsOfPi(parameters);
+  return words ? new PiChild(words, parameters.folder, onOutput) : new Program(parameters, onOutput);
+}
+
+class Program implements Running {
   pid: number | undefined;
   readonly ended: Promise<Ending | undefined>;
   #signal: number | null = null;
   readonly #pending: Pending<"process.spawn">;
 
-  constructor(parameters: ProcessSpawn, onOutput: (stream: "stdout" | "stderr", bytes: Uint8Array) => void) {
+  constructor(parameters: ProcessSpawn, onOutput: OnOutput) {
     this.#pending = new Pending("process.spawn", parameters, (update) => {
       this.pid ??= update.pid;
       if (update.stdout) onOutput("stdout", Uint8Array.fromBase64(update.stdout));

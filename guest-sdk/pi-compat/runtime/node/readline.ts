@@ -47,3 +47,14 @@ export class Interface extends EventEmitter {
 export function createInterface(options: Readable | { input: Readable }): Interface {
   return new Interface("input" in options ? options.input : options);
 }
+
+/** A package's output is no terminal, so it has no cursor to move. */
+const still = (): boolean => true;
+
+export {
+  still as clearLine,
+  still as clearScreenDown,
+  still as cursorTo,
+  still as emitKeypressEvents,
+  still as moveCursor,
+};

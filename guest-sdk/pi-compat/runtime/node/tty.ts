@@ -3,6 +3,7 @@
 import { Readable, Writable } from "node:stream";
 import { native } from "#boot";
 import { lackingFunction } from "../lacking.js";
+import { passAlerts } from "../pi/alerts.js";
 import { screen } from "../pi/screen.js";
 
 export const isatty = (): boolean => false;
@@ -19,6 +20,7 @@ export function standardOutput(fd: number): Writable {
   const stream = new Writable({
     write(chunk: Uint8Array, _encoding, done): void {
       native.print(chunk);
+      if (chunk.includes(0x1b) || chunk.includes(0x07)) passAlerts(native.decode(chunk));
       done();
     },
   });

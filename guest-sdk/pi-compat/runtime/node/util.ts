@@ -3,6 +3,7 @@ import { inspect } from "node-inspect-extracted";
 
 export { format, formatWithOptions, inspect, stripVTControlCharacters } from "node-inspect-extracted";
 export { TextDecoder, TextEncoder } from "../web/encoding.js";
+export { parseArgs, parseEnv } from "./arguments.js";
 export * as types from "./util-types.js";
 
 type Callable = (this: unknown, ...args: unknown[]) => unknown;

@@ -4,37 +4,30 @@ import type { ExtensionAPI, ProviderConfig, RegisteredCommand } from "@earendil-
 import { native } from "#boot";
 import { ask, request, toText } from "../host.js";
 import type { AgentSendCustom, Delivery, TextOrParts, ThinkingLevel } from "../interface.js";
-import { ignored } from "../lacking.js";
-import { reportUncaught } from "../loop.js";
+import { events } from "./bus.js";
 import { commandContext } from "./context.js";
 import { on } from "./events.js";
 import { exec } from "./exec.js";
 import { getMcpServers, registerMcpServer, unregisterMcpServer } from "./mcp.js";
 import { registerProvider, unregisterProvider } from "./providers.js";
-import { registerMessageRenderer, registerToolRenderer } from "./renderers.js";
+import {
+  registerEntryRenderer,
+  registerMarkdownTransformer,
+  registerMessageRenderer,
+  registerToolRenderer,
+} from "./renderers.js";
 import { sessionInfo } from "./session.js";
+import { appendUsage } from "./session-writing.js";
 import { allTools, registerTool } from "./tools.js";
+import { registerVirtualModel, unregisterVirtualModel } from "./virtual-models.js";
 
 type Command = Omit<RegisteredCommand, "name" | "sourceInfo">;
 type Shortcut = Parameters<ExtensionAPI["registerShortcut"]>[1];
-type Listener = (data: unknown) => unknown;
 
 export const commands = new Map<string, Command>();
 export const shortcuts = new Map<string, Shortcut>();
 /** The host knows a flag only once loading is over, and a package may ask for it before. */
 const flagDefaults = new Map<string, unknown>();
-const channels = new Map<string, Listener[]>();
-
-/** The bus stays inside this instance, so it joins only the scripts of one package. */
-const events = {
-  on(channel: string, listener: Listener): () => void {
-    channels.set(channel, [...(channels.get(channel) ?? []), listener]);
-    return () => void channels.set(channel, channels.get(channel)?.filter((other) => other !== listener) ?? []);
-  },
-  emit(channel: string, data: unknown): void {
-    for (const listener of channels.get(channel) ?? []) Promise.try(listener, data).catch(reportUncaught);
-  },
-};
 
 /** What `getCommands` and `getAllTools` say of where something came from. */
 export function sourceInfo(path: string): object {
@@ -119,9 +112,10 @@ export const api = {
   registerPendingNamespace(): void {},
   getPendingNamespaces: (): unknown[] => [],
 
-  appendUsage: (): void => ignored("pi.appendUsage"),
-  registerVirtualModel: (): void => ignored("pi.registerVirtualModel"),
-  unregisterVirtualModel(): void {},
-  registerEntryRenderer: (): void => ignored("pi.registerEntryRenderer", "tui"),
-  registerMarkdownTransformer: (): void => ignored("pi.registerMarkdownTransformer", "tui"),
+  appendUsage: (...args: Parameters<typeof appendUsage>): void => appendUsage(...args),
+  registerVirtualModel: (...args: Parameters<typeof registerVirtualModel>): void => registerVirtualModel(...args),
+  unregisterVirtualModel: (...args: Parameters<typeof unregisterVirtualModel>): void => unregisterVirtualModel(...args),
+  registerEntryRenderer: (...args: Parameters<typeof registerEntryRenderer>): void => registerEntryRenderer(...args),
+  registerMarkdownTransformer: (...args: Parameters<typeof registerMarkdownTransformer>): void =>
+    registerMarkdownTransformer(...args),
 } satisfies Record<keyof ExtensionAPI, unknown>;

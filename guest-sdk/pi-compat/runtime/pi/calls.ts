@@ -1,13 +1,18 @@
 // The host's calls, each answered by a promise of its own so that none waits for another.
 
 import { type Call, native } from "#boot";
+import { remember } from "../ahead.js";
 import { messageOf, toJson, toText } from "../host.js";
 import { release, watch } from "../loop.js";
+import { accountStep } from "./accounts.js";
 import { commands, shortcuts } from "./api.js";
+import { deliver } from "./bus.js";
+import { completeEditor } from "./completions.js";
 import { commandContext, context } from "./context.js";
 import { emit } from "./events.js";
 import { runProvider } from "./providers.js";
-import { renderMessage, renderToolCall, renderToolResult } from "./renderers.js";
+import { renderEntry, renderMessage, renderToolCall, renderToolResult, transformMarkdown } from "./renderers.js";
+import { forgetTheme } from "./screen.js";
 import { gateCall, reviewResult, rewriteCall } from "./tool-hooks.js";
 import { runTool } from "./tools.js";
 import { terminalInput } from "./ui.js";
@@ -25,6 +30,18 @@ function handleEvent(name: string, payload: never, signal: SignalSource): unknow
       return renderToolResult(payload);
     case "render_message":
       return renderMessage(payload);
+    case "render_entry":
+      return renderEntry(payload);
+    case "transform_markdown":
+      return transformMarkdown(payload);
+    case "complete_editor":
+      return completeEditor(payload, signal);
+    case "theme_change":
+      return forgetTheme();
+    case "package_event":
+      return deliver(payload);
+    case "provider_account":
+      return accountStep(payload, signal);
     case "terminal_input":
       return terminalInput(payload);
     case "shortcut":
@@ -70,7 +87,7 @@ async function handle(call: Call): Promise<void> {
   open.set(call.id, undefined);
   try {
     // The host may end as soon as it has its answer.
-    native.respond(call.id, call.kind, await answer(call, signal).finally(native.saveModules));
+    native.respond(call.id, call.kind, await answer(call, signal).finally(remember));
   } catch (error) {
     native.fail(call.id, messageOf(error));
   } finally {

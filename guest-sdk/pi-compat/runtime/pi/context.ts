@@ -9,7 +9,6 @@ import type {
 import { native } from "#boot";
 import { ask, type ParametersOf, Pending, request } from "../host.js";
 import type { Move } from "../interface.js";
-import { lackingError } from "../lacking.js";
 import { reportUncaught } from "../loop.js";
 import { api } from "./api.js";
 import type { SignalSource } from "./calls.js";
@@ -21,7 +20,7 @@ import { sessionInfo, sessionManager } from "./session.js";
 import { allTools } from "./tools.js";
 import { ui } from "./ui.js";
 
-type Replacement = { withSession?(context: unknown): Promise<void>; setup?: unknown };
+type Replacement = { withSession?(context: unknown): Promise<void>; setup?(session: unknown): Promise<void> };
 
 /** The host only starts it; the outcome comes as an event. */
 function compact({ customInstructions, onComplete, onError }: CompactOptions = {}): void {
@@ -102,9 +101,9 @@ async function replace<M extends `session.${"new" | "fork" | "switch" | "navigat
   parameters: ParametersOf<M>,
   options?: Replacement,
 ): Promise<Move | undefined> {
-  if (options?.setup) throw lackingError("Writing to a new session through `setup`");
   const outcome: Move | undefined = await ask(method, parameters);
   if (!outcome?.cancelled) {
+    await options?.setup?.(sessionManager);
     const { sendMessage, sendUserMessage } = api;
     await options?.withSession?.(Object.assign(commandContext(), { sendMessage, sendUserMessage }));
   }

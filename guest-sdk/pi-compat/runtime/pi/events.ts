@@ -2,11 +2,13 @@
 
 import { native } from "#boot";
 import { describeError, notify, request } from "../host.js";
-import type { AgentSendCustom, SessionAppend } from "../interface.js";
+import type { AgentSendCustom } from "../interface.js";
 import { ignored } from "../lacking.js";
+import { locate } from "../node/fs/common.js";
 import type { SignalSource } from "./calls.js";
 import { context } from "./context.js";
 import { beforeAgentStart } from "./prompt.js";
+import { append } from "./session-writing.js";
 import { registerRewrites } from "./tool-hooks.js";
 import { userBash } from "./user-bash.js";
 
@@ -14,10 +16,19 @@ export type Fields = Record<string, unknown>;
 type Handler = (event: Fields, context: unknown) => Fields | undefined | Promise<Fields | undefined>;
 
 const handlers = new Map<string, Handler[]>();
-/** Raised by the runtime itself. */
-const OWN_EVENTS = ["mcp_servers_change"];
+/** Raised by the runtime itself, or about what Pinfold never does. */
+const OWN_EVENTS = ["mcp_servers_change", "cache_warming_decision"];
 /** The host stops the work when a protection's handler of these fails, so it must hear of the failure. */
-const GUARDING_EVENTS = ["context", "input", "message_end", "session_start", "tool_result", "user_bash"];
+const GUARDING_EVENTS = [
+  "before_provider_request",
+  "context",
+  "context_with_system",
+  "input",
+  "message_end",
+  "session_start",
+  "tool_result",
+  "user_bash",
+];
 
 export function handlersOf(name: string): Handler[] {
   return handlers.get(name) ?? [];
@@ -61,9 +72,13 @@ export async function emit(name: string, payload: Fields, signal?: SignalSource)
   const event: Fields = { ...payload, type: name };
   if (name === "before_agent_start") return beforeAgentStart(event, signal);
   if (name === "context") return rewriteContext(event, signal);
+  if (name === "context_with_system") return rewrite(event, "messages", (answer) => answer.messages, signal);
+  if (name === "before_provider_request") return rewrite(event, "payload", (answer) => answer, signal);
+  if (name === "before_provider_headers") return rewrite(event, "headers", () => undefined, signal);
+  if (name === "resources_discover") return discover(event, signal);
+  if (name === "turn_end" || name === "agent_before_settle") return boundary(event, signal);
   if (name === "user_bash") return userBash(event, signal);
   if (name === "session_before_compact" || name === "session_before_tree") event.signal = signal?.();
-  if (name === "turn_end") Object.assign(event, { entries: [], continue: false });
 
   let joint: Fields | undefined;
   for await (const answer of answers(name, () => event, signal)) {
@@ -75,30 +90,50 @@ export async function emit(name: string, payload: Fields, signal?: SignalSource)
       event.message = answer.message;
       joint = answer;
     } else if (name.startsWith("session_before_")) joint = answer;
-    else if (name === "turn_end") extendTurn(answer);
   }
   return joint;
 }
 
-/** Handlers see no system messages, and may change the others in place. Only a change needs `steer`. */
+/** Lets each handler replace one field, or change it in place. Only a change needs `steer`. */
+async function rewrite(
+  event: Fields,
+  field: string,
+  valueIn: (answer: Fields) => unknown,
+  signal?: SignalSource,
+): Promise<Fields | undefined> {
+  const before = JSON.stringify(event[field]);
+  for await (const answer of answers(String(event.type), () => event, signal))
+    event[field] = valueIn(answer) ?? event[field];
+  return JSON.stringify(event[field]) === before ? undefined : { [field]: event[field] };
+}
+
+/** Handlers see no system messages. */
 async function rewriteContext(event: Fields, signal?: SignalSource): Promise<Fields | undefined> {
   const { system = [], others = [] } = Object.groupBy(event.messages as Fields[], ({ role }) =>
     role === "system" ? "system" : "others",
   );
-  const before = JSON.stringify(others);
-  event.messages = others;
-  for await (const answer of answers("context", () => event, signal))
-    event.messages = answer.messages ?? event.messages;
-  return JSON.stringify(event.messages) === before
-    ? undefined
-    : { messages: [...system, ...(event.messages as Fields[])] };
+  const changed = await rewrite({ ...event, messages: others }, "messages", (answer) => answer.messages, signal);
+  return changed && { messages: [...system, ...(changed.messages as Fields[])] };
 }
 
-/** A handler of `turn_end` may hand back entries for the session. */
-function extendTurn(answer: Fields): void {
-  for (const { type, ...entry } of (answer.entries as Fields[] | undefined) ?? []) {
-    if (type === "custom") request("session.append", entry as SessionAppend);
-    else if (type === "custom_message") request("agent.send_custom", entry as AgentSendCustom);
-    else ignored(`An entry of type ${type} from turn_end`);
+async function discover(event: Fields, signal?: SignalSource): Promise<Fields> {
+  const found: Record<string, string[]> = { skillPaths: [], promptPaths: [], themePaths: [] };
+  for await (const answer of answers("resources_discover", () => event, signal))
+    for (const [kind, paths] of Object.entries(found))
+      paths.push(...((answer[kind] as string[] | undefined) ?? []).map(locate));
+  return found;
+}
+
+/** At the end of a turn or a run, handlers may hand back entries for the session, and have the run go on. */
+async function boundary(event: Fields, signal?: SignalSource): Promise<Fields | undefined> {
+  Object.assign(event, { entries: [], continue: false });
+  for await (const answer of answers(String(event.type), () => event, signal))
+    Object.assign(event, { entries: answer.entries ?? event.entries, continue: answer.continue ?? event.continue });
+  for (const entry of event.entries as { type: string }[]) {
+    // In a turn, the host knows where a message may go among the tools' results.
+    if (entry.type === "custom_message" && event.type === "turn_end")
+      request("agent.send_custom", entry as unknown as AgentSendCustom);
+    else append(entry);
   }
+  return event.continue && event.type === "agent_before_settle" ? { continue: true } : undefined;
 }

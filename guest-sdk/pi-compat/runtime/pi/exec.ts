@@ -4,7 +4,7 @@ import type { ExecOptions, ExecResult } from "@earendil-works/pi-coding-agent";
 import { native } from "#boot";
 import { messageOf } from "../host.js";
 import { concatenate } from "../node/bytes.js";
-import { invocation, Program } from "../node/programs.js";
+import { invocation, start } from "../node/programs.js";
 
 /** How long a program has to end by itself once it is asked to. */
 const GRACE = 5000;
@@ -20,7 +20,7 @@ export async function exec(command: string, args: string[] = [], options: ExecOp
     if (!killed && program.kill()) timers.push(setTimeout(() => program.kill("SIGKILL"), GRACE));
     killed = true;
   };
-  const program = new Program(invocation(command, args, { cwd: options.cwd }), (stream, bytes) => {
+  const program = start(invocation(command, args, { cwd: options.cwd }), (stream, bytes) => {
     if (room > 0) chunks[stream].push(bytes.subarray(0, room));
     room -= bytes.length;
     if (room < 0) kill();

@@ -15,9 +15,10 @@ import {
   getCurrentTools,
   normalizeContext,
 } from "#library/@earendil-works/pi-ai/dist/utils/transcript.js";
-import { ask, messageOf, request } from "../host.js";
-import { ignored, lackingFunction } from "../lacking.js";
+import { messageOf, Pending, request } from "../host.js";
+import { lackingFunction } from "../lacking.js";
 import { registered, registerProvider, unregisterProvider } from "./providers.js";
+import { registerVirtualModel, unregisterVirtualModel } from "./virtual-models.js";
 
 /** What the key getters give. Packages pass it on to `complete`, which has no use for it. */
 const PLACEHOLDER = "pinfold-keeps-the-key";
@@ -39,10 +40,11 @@ function failure(model: Model<Api>, stopReason: "aborted" | "error", errorMessag
 }
 
 /** As in Pi, a failure is a message too. */
-export async function complete(
+async function answer(
   model: Model<Api>,
   context: Context,
-  options: SimpleStreamOptions = {},
+  options: SimpleStreamOptions,
+  onEvent?: (event: StreamEvent) => void,
 ): Promise<AssistantMessage> {
   try {
     const { messages } = normalizeContext(context);
@@ -56,44 +58,62 @@ export async function complete(
       maxTokens: options.maxTokens,
       temperature: options.temperature,
       thinking: options.reasoning,
+      stream: onEvent !== undefined,
     };
-    const answer = await ask("model.complete", parameters, options.signal);
-    return (answer?.message as AssistantMessage | undefined) ?? failure(model, "aborted", "The request was aborted");
+    const pending = options.signal?.aborted ? undefined : new Pending("model.complete", parameters, onEvent as never);
+    const cancel = (): void => pending?.cancel();
+    options.signal?.addEventListener("abort", cancel);
+    const result = await pending?.result.finally(() => options.signal?.removeEventListener("abort", cancel));
+    return (result?.message as AssistantMessage | undefined) ?? failure(model, "aborted", "The request was aborted");
   } catch (error) {
     return failure(model, "error", messageOf(error));
   }
 }
 
-/** The host answers whole, so each part of the answer is one delta. */
+export const complete = (
+  model: Model<Api>,
+  context: Context,
+  options: SimpleStreamOptions = {},
+): Promise<AssistantMessage> => answer(model, context, options);
+
+type StreamEvent = {
+  type: string;
+  contentIndex: number;
+  delta?: string;
+  content?: string;
+  toolCall?: object;
+  id?: string;
+  toolName?: string;
+};
+
+/** The host sends only what is new, and Pi's events carry the whole message so far. */
+function grow(
+  parts: Record<string, unknown>[],
+  { type, contentIndex, delta, content, toolCall, id, toolName }: StreamEvent,
+): void {
+  const [kind, stage] = type.split("_");
+  if (kind === "toolcall")
+    parts[contentIndex] = { type: "toolCall", id, name: toolName, arguments: {}, ...parts[contentIndex], ...toolCall };
+  else if (stage)
+    parts[contentIndex] = { type: kind, [kind]: content ?? `${parts[contentIndex]?.[kind] ?? ""}${delta ?? ""}` };
+}
+
 export function stream(
   model: Model<Api>,
   context: Context,
-  options?: SimpleStreamOptions,
+  options: SimpleStreamOptions = {},
 ): AssistantMessageEventStream {
   const events = createAssistantMessageEventStream();
-  const push = (event: object): void => events.push(event as never);
-  void complete(model, context, options).then((partial) => {
-    const reason = partial.stopReason;
-    if (reason === "error" || reason === "aborted") return push({ type: "error", reason, error: partial });
-    push({ type: "start", partial });
-    for (const [contentIndex, part] of partial.content.entries()) {
-      const kind = part.type.toLowerCase();
-      const text =
-        part.type === "text"
-          ? part.text
-          : part.type === "thinking"
-            ? part.thinking
-            : JSON.stringify(Reflect.get(part, "arguments"));
-      push({ type: `${kind}_start`, contentIndex, partial });
-      push({ type: `${kind}_delta`, contentIndex, delta: text, partial });
-      push({
-        type: `${kind}_end`,
-        contentIndex,
-        partial,
-        ...(part.type === "toolCall" ? { toolCall: part } : { content: text }),
-      });
-    }
-    return push({ type: "done", reason, message: partial });
+  const partial = { ...failure(model, "error", ""), stopReason: "pending", errorMessage: undefined };
+  const onEvent = (event: StreamEvent): void => {
+    if (event.type === "done" || event.type === "error") return;
+    grow(partial.content as never, event);
+    events.push({ ...event, partial } as never);
+  };
+  void answer(model, context, options, onEvent).then((message) => {
+    const reason = message.stopReason;
+    const hasFailed = reason === "error" || reason === "aborted";
+    events.push((hasFailed ? { type: "error", reason, error: message } : { type: "done", reason, message }) as never);
   });
   return events;
 }
@@ -125,8 +145,8 @@ const shared = {
   getRegisteredProviderIds: (): string[] => [...registered.keys()],
   getRegisteredProviderConfig: (provider: string): object | undefined => registered.get(provider),
   getRegisteredNativeProvider: (): undefined => undefined,
-  registerVirtualModel: (): void => ignored("registerVirtualModel"),
-  unregisterVirtualModel(): void {},
+  registerVirtualModel: (...args: Parameters<typeof registerVirtualModel>): void => registerVirtualModel(...args),
+  unregisterVirtualModel: (provider: string, id: string): void => unregisterVirtualModel(provider, id),
   isUsingOAuth: (): boolean => false,
   getError: (): undefined => undefined,
   getProviderAuthStatus: (provider: string): object => ({ configured: isUsable(provider) }),

@@ -3,6 +3,7 @@
 import { Theme } from "@earendil-works/pi-coding-agent";
 import { KeybindingsManager, setKeybindings, TUI_KEYBINDINGS } from "@earendil-works/pi-tui";
 import chalk from "chalk";
+import { native } from "#boot";
 import { request } from "../host.js";
 
 interface Screen {
@@ -33,6 +34,7 @@ export function screen(): Screen {
 
 let bindings: KeybindingsManager | undefined;
 let current: Theme | undefined;
+let following: Theme | undefined;
 
 /** Pi's default bindings. */
 export function keybindings(): KeybindingsManager {
@@ -43,23 +45,36 @@ export function keybindings(): KeybindingsManager {
   return bindings;
 }
 
+/** Pi's dark theme, which has every role. */
+export const themeFile = (): ThemeFile => require(`${THEMES}/dark.json`);
+
 /** Made from the colours directly: Pi's loader would first load a schema validator. */
-function loadTheme(): Theme {
-  const usual = require(`${THEMES}/dark.json`) as ThemeFile;
-  const chosen = (request("ui.theme") as ThemeFile | null) ?? usual;
+function fromFile(chosen: ThemeFile): Theme {
+  const usual = themeFile();
   const resolve = ({ colors, vars = {} }: ThemeFile): [string, unknown][] =>
     Object.entries(colors).map(([role, value]) => [role, vars[value] ?? value]);
   const colors = Object.fromEntries([...resolve(usual), ...resolve(chosen).filter(([role]) => role in usual.colors)]);
   return new Theme(colors as never, {} as never, "truecolor", { name: chosen.name });
 }
 
-/** The user's theme, as it was when first asked for. */
+export function themeNamed(name: string): Theme | undefined {
+  const file = request("ui.theme", { name }) as ThemeFile | null;
+  return file ? fromFile(file) : undefined;
+}
+
+export function forgetTheme(): void {
+  current = undefined;
+}
+
+/** Components keep the theme that they were made with, so that is one object which follows the host's. */
 export function theme(): Theme {
-  if (!current) {
+  if (!following) {
     // It would find no terminal, and leave out bold and italics.
     chalk.level = 3;
-    current = loadTheme();
     keybindings();
+    if (screen().mode === "tui") native.registerHook("theme_change", []);
+    const inUse = (): Theme => (current ??= fromFile((request("ui.theme", {}) as ThemeFile | null) ?? themeFile()));
+    following = new Proxy(Object.create(Theme.prototype) as Theme, { get: (_, name) => Reflect.get(inUse(), name) });
   }
-  return current;
+  return following;
 }

@@ -1,4 +1,4 @@
-// `ctx.sessionManager`: the read methods alone, on copies of the host's entries.
+// `ctx.sessionManager`: it reads copies of the host's entries.
 
 import { dirname } from "node:path";
 import {
@@ -10,6 +10,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { native } from "#boot";
 import { request } from "../host.js";
+import { writers } from "./session-writing.js";
 
 interface SessionInfo {
   id: string;
@@ -70,6 +71,10 @@ function getTree(): SessionTreeNode[] {
 }
 
 export const sessionManager = {
+  ...writers,
+  isPersisted: (): boolean => sessionInfo().file !== null,
+  getEntryCount: (): number => entries(false).length,
+  getChildren: (id: string): SessionEntry[] => entries(false).filter((entry) => entry.parentId === id),
   getCwd: (): string => native.workspaceFolder,
   getSessionId: (): string => sessionInfo().id,
   getSessionFile: (): string | undefined => sessionInfo().file ?? undefined,

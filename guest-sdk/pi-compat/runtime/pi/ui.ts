@@ -1,12 +1,20 @@
 // `ctx.ui`.
 
-import type { ExtensionUIContext, ExtensionUIDialogOptions } from "@earendil-works/pi-coding-agent";
+import type {
+  ExtensionUIContext,
+  ExtensionUIDialogOptions,
+  WorkingIndicatorOptions,
+} from "@earendil-works/pi-coding-agent";
 import { native } from "#boot";
 import { ask, notify, type ParametersOf, type ResultOf, request, toPlain } from "../host.js";
 import type { Placement } from "../interface.js";
-import { ignored } from "../lacking.js";
-import { custom, setWidget, type WidgetContent } from "./components.js";
+import { reportUncaught } from "../loop.js";
+import { addAutocompleteProvider } from "./completions.js";
+import { custom } from "./components.js";
+import { type EditorFactory, getEditorComponent, setEditorComponent } from "./editor.js";
 import { screen, theme } from "./screen.js";
+import { getAllThemes, getTheme, setTheme } from "./themes.js";
+import { setWidget, type WidgetContent } from "./widgets.js";
 
 type InputHandler = (data: string) => { consume?: boolean; data?: string } | undefined;
 
@@ -32,8 +40,14 @@ async function dialog<M extends `ui.${"confirm" | "select" | "input" | "editor"}
 
 const plain = (text: unknown): string => toPlain(text) ?? "";
 
-/** Pi draws these in its terminal and drops them elsewhere. */
-const undrawn = (name: string) => (): void => ignored(`ui.${name}`, "tui");
+/** Pi does these in its terminal and drops them elsewhere. A refusal is told, and the package goes on without. */
+function inTerminal(act: () => unknown): void {
+  try {
+    if (screen().mode === "tui") act();
+  } catch (error) {
+    reportUncaught(error);
+  }
+}
 
 export const ui = {
   notify: (message: string, level = "info"): void =>
@@ -73,16 +87,21 @@ export const ui = {
   get theme(): unknown {
     return theme();
   },
-  getAllThemes: (): object[] => [{ name: theme().name, path: undefined }],
-  getTheme: (name: string): unknown => (name === theme().name ? theme() : undefined),
-  setTheme: (): object => ({ success: false, error: "Only the user chooses the theme in Pinfold" }),
-  getToolsExpanded: (): boolean => false,
-  getEditorComponent: (): undefined => undefined,
+  getAllThemes: (): object[] => getAllThemes(),
+  getTheme: (name: string): unknown => getTheme(name),
+  setTheme: (...args: Parameters<typeof setTheme>): object => setTheme(...args),
+  getToolsExpanded: (): boolean => request("ui.expand_tools", {}),
+  setToolsExpanded: (expanded: boolean): void => void request("ui.expand_tools", { expanded }),
+  setHiddenThinkingLabel: (label?: string): void => void request("ui.thinking_label", { label: toPlain(label) }),
+  setWorkingIndicator: (options?: WorkingIndicatorOptions): void =>
+    void request("ui.spinner", {
+      frames: options?.frames,
+      intervalMs: options?.intervalMs && Math.round(options.intervalMs),
+    }),
+  setWorkingVisible: (visible: boolean): void => inTerminal(() => request("ui.show_working", { visible })),
 
-  addAutocompleteProvider: undrawn("addAutocompleteProvider"),
-  setEditorComponent: undrawn("setEditorComponent"),
-  setHiddenThinkingLabel: undrawn("setHiddenThinkingLabel"),
-  setToolsExpanded: undrawn("setToolsExpanded"),
-  setWorkingIndicator: undrawn("setWorkingIndicator"),
-  setWorkingVisible: undrawn("setWorkingVisible"),
+  getEditorComponent: (): EditorFactory | undefined => getEditorComponent(),
+  setEditorComponent: (factory?: EditorFactory): void => inTerminal(() => setEditorComponent(factory)),
+  addAutocompleteProvider: (...args: Parameters<typeof addAutocompleteProvider>): void =>
+    inTerminal(() => addAutocompleteProvider(...args)),
 } satisfies Record<keyof ExtensionUIContext, unknown>;

@@ -1,19 +1,19 @@
 import { native } from "#boot";
-import { lackingFunction } from "../lacking.js";
-import { type Data, toBytes } from "../node/bytes.js";
-import { digestOf } from "../node/crypto.js";
+import { toBytes } from "../node/bytes.js";
+import * as subtle from "./subtle.js";
 
-const LACKING = [
+const OPERATIONS = [
   "decrypt",
   "deriveBits",
   "deriveKey",
+  "digest",
   "encrypt",
   "exportKey",
   "generateKey",
   "importKey",
   "sign",
   "verify",
-];
+] as const;
 
 export const crypto = {
   getRandomValues<Target extends ArrayBufferView>(target: Target): Target {
@@ -28,10 +28,10 @@ export const crypto = {
     return bytes.toHex().replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
   },
 
-  subtle: {
-    ...Object.fromEntries(LACKING.map((name) => [name, lackingFunction(`crypto.subtle.${name}`)])),
-    async digest(algorithm: string | { name: string }, data: Data): Promise<ArrayBuffer> {
-      return digestOf(typeof algorithm === "string" ? algorithm : algorithm.name, toBytes(data)).buffer;
-    },
-  },
+  subtle: Object.fromEntries(
+    OPERATIONS.map((name) => [
+      name,
+      async (...args: unknown[]): Promise<unknown> => Reflect.apply(subtle[name], undefined, args),
+    ]),
+  ),
 };

@@ -1,6 +1,6 @@
-// `Intl.DateTimeFormat` and the `toLocale…String` methods of dates, in English and in UTC.
+// `Intl.DateTimeFormat` and the `toLocale…String` methods of dates, in English.
 
-import { lackingError } from "../lacking.js";
+import { messageOf, request } from "../host.js";
 
 type Options = Intl.DateTimeFormatOptions;
 type Part = { type: string; value: string };
@@ -71,7 +71,29 @@ function datePieces(date: Date, locale: string, options: Options): Piece[] {
   return joined(", ", weekday, joined(options.day ? ", " : " ", joined(" ", month, day), year));
 }
 
-function timePieces(date: Date, locale: string, options: Options): Piece[] {
+/** American English has letters only for its own zones, and a long name here only for UTC. */
+function zoneName({ timeZone: zone, timeZoneName: style = "short" }: Options, at: number, offset: number): string {
+  const { name, abbreviation } = request("time.zone", { zone, at });
+  if (!style.endsWith("Offset") && abbreviation === "UTC")
+    return style === "long" ? "Coordinated Universal Time" : "UTC";
+  if (style === "short" && /^(America|US|Pacific\/Honolulu)/.test(name) && /^(E|C|M|P|AK|H|A)[SD]T$/.test(abbreviation))
+    return abbreviation;
+  const [hours, minutes] = [Math.floor(Math.abs(offset) / 3600), Math.floor(Math.abs(offset) / 60) % 60].map(String);
+  const clock = style.startsWith("long")
+    ? `${hours.padStart(2, "0")}:${minutes.padStart(2, "0")}`
+    : `${hours}${minutes === "0" ? "" : `:${minutes}`}`;
+  return offset === 0 ? "GMT" : `GMT${offset < 0 ? "-" : "+"}${clock}`;
+}
+
+function offsetIn(zone: string | undefined, at: number): number {
+  try {
+    return zone ? request("time.offset", { zone, at }) : -60 * new Date(at * 1000).getTimezoneOffset();
+  } catch (error) {
+    throw new RangeError(messageOf(error));
+  }
+}
+
+function timePieces(date: Date, locale: string, options: Options, zone: string): Piece[] {
   const { hour, minute, second, hourCycle, timeZoneName, fractionalSecondDigits } = options;
   const hour12 = options.hour12 ?? (hourCycle ? hourCycle < "h23" : !has24Hours(locale));
   const hours = date.getUTCHours();
@@ -82,7 +104,6 @@ function timePieces(date: Date, locale: string, options: Options): Piece[] {
     digits("second", date.getUTCSeconds(), second, Boolean(minute)),
   );
   const fraction = String(date.getUTCMilliseconds()).padStart(3, "0").slice(0, fractionalSecondDigits);
-  const zone = timeZoneName === "long" ? "Coordinated Universal Time" : "UTC";
   return joined(
     " ",
     joined(".", clock, fractionalSecondDigits ? [{ type: "fractionalSecond", value: fraction }] : []),
@@ -91,12 +112,16 @@ function timePieces(date: Date, locale: string, options: Options): Piece[] {
   );
 }
 
-function toParts(date: Date, locales: unknown, options: Options): Part[] {
-  if (Number.isNaN(date.getTime())) throw new RangeError("Invalid time value");
-  if (!/^(Etc\/)?(UTC|GMT)$/i.test(options.timeZone ?? "UTC")) throw lackingError(`The time zone ${options.timeZone}`);
+function toParts(moment: Date, locales: unknown, options: Options): Part[] {
+  if (Number.isNaN(moment.getTime())) throw new RangeError("Invalid time value");
+  const at = Math.floor(moment.getTime() / 1000);
+  const offset = offsetIn(options.timeZone, at);
+  // Its fields in UTC are the moment's in the zone.
+  const date = new Date(moment.getTime() + offset * 1000);
+  const zone = options.timeZoneName ? zoneName(options, at, offset) : "";
   const locale = String([locales].flat()[0]);
   const separator = options.month === "long" ? " at " : locale.startsWith("sv") ? " " : ", ";
-  return joined(separator, datePieces(date, locale, options), timePieces(date, locale, options)).map((piece) =>
+  return joined(separator, datePieces(date, locale, options), timePieces(date, locale, options, zone)).map((piece) =>
     typeof piece === "string" ? { type: "literal", value: piece } : piece,
   );
 }
@@ -109,10 +134,16 @@ export function formatDate(date: Date, fields: Fields, locales?: unknown, option
 
 export function dateTimeFormat(locales?: unknown, given: Options = {}): object {
   const options = withDefaults(given, "both", "date");
+  // Packages check a zone's name by whether this throws.
+  if (options.timeZone) offsetIn(options.timeZone, 0);
   const formatToParts = (date: Date | number = Date.now()): Part[] => toParts(new Date(date), locales, options);
   return {
     formatToParts,
     format: (date?: Date | number): string => toText(formatToParts(date)),
-    resolvedOptions: () => ({ ...options, locale: "en-US", timeZone: "UTC" }),
+    resolvedOptions: () => ({
+      ...options,
+      locale: "en-US",
+      timeZone: request("time.zone", { zone: options.timeZone, at: 0 }).name,
+    }),
   };
 }

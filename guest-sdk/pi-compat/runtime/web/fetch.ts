@@ -2,6 +2,7 @@
 
 import { native } from "#boot";
 import { release, unwatch, watch } from "../loop.js";
+import { getsGranted } from "../offers.js";
 import { Headers } from "./headers.js";
 import { Request, type RequestOptions, Response } from "./messages.js";
 
@@ -72,13 +73,17 @@ export async function exchange(
   if (content.length > 0 || !["GET", "HEAD", "DELETE"].includes(method)) fields.set("content-length", content.length);
   // Nothing here unpacks a reply.
   fields.delete("accept-encoding");
-  const id = native.httpSend(method, url.href, [...fields], content);
-  try {
-    await ready(id, signal);
-    const [status, replyHeaders, body] = native.httpResponse(id);
-    return { status, headers: new Headers(replyHeaders), body: readBody(body, signal) };
-  } finally {
-    release(id);
+  for (;;) {
+    const id = native.httpSend(method, url.href, [...fields], content);
+    try {
+      await ready(id, signal);
+      const [status, replyHeaders, body] = native.httpResponse(id);
+      return { status, headers: new Headers(replyHeaders), body: readBody(body, signal) };
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EACCES" || !(await getsGranted({ url: url.href }))) throw error;
+    } finally {
+      release(id);
+    }
   }
 }
 

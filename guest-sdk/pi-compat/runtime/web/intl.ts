@@ -1,8 +1,9 @@
-// As much of `Intl` as packages use: text segments by Unicode's rules, and American English in UTC.
+// As much of `Intl` as packages use: text segments by Unicode's rules, and American English.
 
 import { native } from "#boot";
 import { lackingError, lackingFunction } from "../lacking.js";
 import { dateTimeFormat } from "./dates.js";
+import { ListFormat, PluralRules, RelativeTimeFormat } from "./words.js";
 
 const LOCALE = "en-US";
 
@@ -75,7 +76,7 @@ function DateTimeFormat(locales?: unknown, options?: Intl.DateTimeFormatOptions)
   return dateTimeFormat(locales, options);
 }
 
-const LACKING = ["DisplayNames", "ListFormat", "Locale", "PluralRules", "RelativeTimeFormat"];
+const LACKING = ["DisplayNames", "Locale"];
 
 const intl = {
   ...Object.fromEntries(LACKING.map((name) => [name, lackingFunction(`Intl.${name}`)])),
@@ -83,6 +84,9 @@ const intl = {
   NumberFormat,
   Collator,
   DateTimeFormat,
+  ListFormat,
+  PluralRules,
+  RelativeTimeFormat,
 };
 
 export { intl as Intl };

@@ -7,6 +7,7 @@ export { FormData } from "./blob.js";
 export { fetch } from "./fetch.js";
 export { Headers } from "./headers.js";
 export { Request, Response } from "./messages.js";
+export { WebSocket } from "./websocket.js";
 
 export class Agent {
   async close(): Promise<void> {}
@@ -16,7 +17,6 @@ export class Agent {
 export { Agent as EnvHttpProxyAgent };
 export const ProxyAgent = lackingFunction("undici.ProxyAgent");
 export const request = lackingFunction("undici.request");
-export const WebSocket = lackingFunction("undici.WebSocket");
 
 let dispatcher: unknown = new Agent();
 export const getGlobalDispatcher = (): unknown => dispatcher;

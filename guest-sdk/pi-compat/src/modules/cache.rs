@@ -93,6 +93,10 @@ impl Cache {
         self.index.resolutions.get(key).cloned()
     }
 
+    pub fn into_resolutions(self) -> HashMap<String, String> {
+        self.index.resolutions
+    }
+
     /// Remembers a resolved path.
     pub fn add_resolution(&mut self, key: String, path: String) {
         self.index.resolutions.insert(key, path);

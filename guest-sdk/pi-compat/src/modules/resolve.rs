@@ -78,6 +78,11 @@ static IMPORT: LazyLock<ResolverGeneric<OwnFiles>> =
 static REQUIRE: LazyLock<ResolverGeneric<OwnFiles>> =
     LazyLock::new(|| IMPORT.clone_with_options(options("require")));
 
+/// The two resolvers share what they have seen.
+pub fn forget() {
+    IMPORT.clear_cache();
+}
+
 /// The file that `specifier` means in `folder`.
 pub fn resolve(folder: &Path, specifier: &str, import: bool) -> Result<PathBuf, ResolveError> {
     let (first, second) = if import {

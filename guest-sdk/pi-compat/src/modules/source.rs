@@ -18,7 +18,7 @@ pub fn to_script(path: &Path, text: &str) -> Result<String, String> {
     let kind = SourceType::from_path(path).unwrap_or(SourceType::unambiguous());
     let stripped;
     let (text, kind) = if kind.is_typescript() {
-        stripped = strip_types(path, text, kind)?;
+        stripped = strip_types(path, text, kind, false)?.0;
         (stripped.as_str(), SourceType::unambiguous())
     } else {
         (text, kind)
@@ -30,7 +30,21 @@ pub fn to_script(path: &Path, text: &str) -> Result<String, String> {
     Ok(link::to_function(&parsed.program, is_module))
 }
 
-fn strip_types(path: &Path, text: &str, kind: SourceType) -> Result<String, String> {
+/// For each line of `text` without its types, the line that it came from, counted from 1.
+pub fn lines(path: &Path, text: &str) -> Option<Vec<u32>> {
+    let (text, kind) = (
+        text.trim_start_matches('\u{feff}'),
+        SourceType::from_path(path).ok()?,
+    );
+    Some(strip_types(path, text, kind, true).ok()?.1)
+}
+
+fn strip_types(
+    path: &Path,
+    text: &str,
+    kind: SourceType,
+    maps_lines: bool,
+) -> Result<(String, Vec<u32>), String> {
     let allocator = Allocator::default();
     let mut program = parse(&allocator, path, text, kind)?.program;
     let scoping = SemanticBuilder::new()
@@ -43,9 +57,17 @@ fn strip_types(path: &Path, text: &str, kind: SourceType) -> Result<String, Stri
     check(path, text, &transformed.diagnostics)?;
     let options = CodegenOptions {
         comments: CommentOptions::disabled(),
+        source_map_path: maps_lines.then(|| path.to_owned()),
         ..CodegenOptions::default()
     };
-    Ok(Codegen::new().with_options(options).build(&program).code)
+    let generated = Codegen::new().with_options(options).build(&program);
+    let mut lines = Vec::new();
+    for token in generated.map.iter().flat_map(|map| map.get_tokens()) {
+        if lines.len() <= token.get_dst_line() as usize {
+            lines.resize(token.get_dst_line() as usize + 1, token.get_src_line() + 1);
+        }
+    }
+    Ok((generated.code, lines))
 }
 
 fn parse<'a>(

@@ -55,6 +55,14 @@ pub fn install(native: &Object<'_>) -> Result<()> {
     Ok(())
 }
 
+pub fn has_open_files() -> bool {
+    OPEN.with_borrow(|open| !open.is_empty())
+}
+
+pub fn close_files() {
+    OPEN.take();
+}
+
 fn check<T>(ctx: &Ctx<'_>, outcome: io::Result<T>) -> Result<T> {
     outcome.map_err(|error| {
         failure(

@@ -14,8 +14,8 @@ pub fn install(native: &Object<'_>) -> Result<()> {
     native.set("packageName", host::package_name())?;
     native.set("packageFolder", host::package_folder())?;
     native.set("privateFolder", host::private_folder())?;
-    native.set("workspaceFolder", host::workspace_folder())?;
     expose!(native, {
+        "workspace" => host::workspace_folder,
         "registerTool" => |name, description, parameters, options| {
             registry::register_tool(&registry::ToolDefinition { name, description, parameters, options });
         },

@@ -12,12 +12,14 @@ mod files;
 mod host;
 mod http;
 mod inbox;
+mod realm;
 mod waiting;
 
 use rquickjs::prelude::List;
 use rquickjs::{Ctx, Error, Exception, FromJs, IntoJs, Object, Result, TypedArray, Value};
 
-use crate::modules;
+use crate::{clock, modules, snapshot};
+pub use files::{close_files, has_open_files};
 
 /// Builds the object.
 pub fn object<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
@@ -27,6 +29,9 @@ pub fn object<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
         "resolve" => modules::resolve,
         "load" => modules::load,
         "saveModules" => modules::save,
+        "sourceLines" => modules::source_lines,
+        "clockReadings" => clock::readings,
+        "discardSnapshot" => snapshot::discard,
         "runJobs" => run_jobs,
         "environment" => environment,
     });
@@ -35,6 +40,7 @@ pub fn object<'js>(ctx: &Ctx<'js>) -> Result<Object<'js>> {
     host::install(&native)?;
     http::install(&native)?;
     inbox::install(&native)?;
+    realm::install(&native)?;
     waiting::install(&native)?;
     Ok(native)
 }

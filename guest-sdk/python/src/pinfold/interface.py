@@ -10,6 +10,8 @@ from typing import Any, Literal, NotRequired, TypedDict
 Level = Literal["info", "warning", "error"]
 # Where a widget goes.
 Placement = Literal["aboveEditor", "belowEditor", "header", "footer"]
+# A command or `!` line that the user did not type as it is sent must be confirmed.
+EditorAction = Literal["submit", "followUp", "interrupt", "exit"]
 # How long a value lasts, and where it is seen.
 Scope = Literal["session", "workspace", "user"]
 # A message, as a session file has it.
@@ -20,6 +22,10 @@ ThinkingLevel = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max
 Part = dict[str, Any]
 # When a message reaches a busy agent.
 Delivery = Literal["steer", "followUp", "nextTurn"]
+# An entry of the session file.
+Entry = dict[str, Any]
+# The tokens and the cost of a request.
+Usage = dict[str, Any]
 # `{summary, details?}`, and for a compaction perhaps `firstKeptEntryId`.
 Summary = dict[str, Any]
 # The kinds of `InputAnswer`.
@@ -32,10 +38,12 @@ UiMode = Literal["tui", "rpc", "json", "print"]
 Theme = dict[str, Any]
 # The kinds of `ComponentInput`.
 ComponentInputType = Literal["key", "resize"]
+# The kinds of `EditorInput`.
+EditorInputType = Literal["key", "resize", "text"]
+# One step of a streamed reply, such as `{type: "text_delta", contentIndex, delta}`.
+StreamEvent = dict[str, Any]
 # A model as in `models.json`, without its address.
 Model = dict[str, Any]
-# An entry of the session file.
-Entry = dict[str, Any]
 # Where a child is in its work.
 Phase = Literal["running", "finished", "failed", "aborted"]
 # Why a session begins or ends.
@@ -48,10 +56,8 @@ CompactionCause = Literal["manual", "threshold", "overflow"]
 ModelSource = Literal["set", "cycle"]
 # Where a prompt came from.
 InputSource = Literal["interactive", "rpc", "extension"]
-# The tokens and the cost of a request.
-Usage = dict[str, Any]
-# One step of a streamed reply, such as `{type: "text_delta", contentIndex, delta}`.
-StreamEvent = dict[str, Any]
+# What is wanted of an account.
+AccountStep = Literal["login", "logout", "key"]
 # What a tool gave: `{content, details}`.
 ToolResult = dict[str, Any]
 # Plain text, or parts.
@@ -100,7 +106,9 @@ class UiInfo(TypedDict):
 
 
 class UiTheme(TypedDict):
-    """The theme in use, if the front end has any."""
+    """The theme of that name, or the one in use, if the front end has any."""
+
+    name: NotRequired[str | None]
 
 
 class UiConfirm(TypedDict):
@@ -163,6 +171,102 @@ class UiSetEditorText(TypedDict):
     insert: NotRequired[bool | None]
 
 
+class UiThemes(TypedDict):
+    """The names of the themes."""
+
+
+class UiSetTheme(TypedDict):
+    """Selects a theme until Pinfold exits. Permission prompts keep the user's own."""
+
+    # A name, or the JSON of a theme file.
+    theme: Any
+
+
+class UiSpinner(TypedDict):
+    """Replaces the spinner."""
+
+    # None brings back the usual ones. Each is cut to 12 columns.
+    frames: NotRequired[list[str] | None]
+    intervalMs: NotRequired[int | None]
+
+
+class UiShowWorking(TypedDict):
+    """Hides or shows the words and the spinner that say that the agent works."""
+
+    visible: bool
+
+
+class UiThinkingLabel(TypedDict):
+    """Replaces the words that stand for folded thinking."""
+
+    label: NotRequired[str | None]
+
+
+class UiExpandTools(TypedDict):
+    """Folds or unfolds tools' output if told which, and says whether it is unfolded."""
+
+    expanded: NotRequired[bool | None]
+
+
+class UiAlert(TypedDict):
+    """Has the terminal show a desktop notification, or without a body ring its bell."""
+
+    title: NotRequired[str | None]
+    body: NotRequired[str | None]
+
+
+class UiRedraw(TypedDict):
+    """Has the package's renderers called again for what is in view."""
+
+
+class UiFloat(TypedDict):
+    """Floats framed blocks over the screen, until the user dismisses them or the request is
+    dropped.
+    """
+
+
+class Layers(TypedDict):
+    """All that a package has floating, the lowest first."""
+
+    layers: list[Layer]
+    # Whether they get the keys, and not the editor.
+    hasFocus: bool
+
+
+class Layer(TypedDict):
+    """One floating block. Its place and width count its frame, which takes four columns and two
+    rows.
+    """
+
+    row: int
+    column: int
+    width: int
+    # Of their escape codes, only colours and styles are drawn.
+    lines: list[str]
+
+
+class UiReplaceEditor(TypedDict):
+    """Takes the editor's place until the request is dropped."""
+
+
+class EditorOrder(TypedDict):
+    """What a package's editor looks like now, and what the user did in it."""
+
+    lines: list[str]
+    # What it holds, or with `submit` and `followUp` what is sent.
+    text: str
+    action: NotRequired[EditorAction | None]
+
+
+class UiSuggest(TypedDict):
+    """What Pinfold's editor would suggest. Paths are among it only with `read:.`."""
+
+    # The text before the cursor.
+    before: str
+    # Whether the user pressed Tab.
+    forced: bool
+
+
 class StateGet(TypedDict):
     """The value under a key, or null."""
 
@@ -217,6 +321,28 @@ class GrantsRequire(TypedDict):
     capability: str
 
 
+class GrantsOffer(TypedDict):
+    """Offers the user the grant that a refused act lacked, and says whether the act is now
+    allowed.
+    """
+
+    # A path that it could not read.
+    read: NotRequired[str | None]
+    # One that it could not write.
+    write: NotRequired[str | None]
+    # An address that it could not reach.
+    url: NotRequired[str | None]
+
+
+class EventsEmit(TypedDict):
+    """Sends an event to the other packages that listen on a channel. Each gets it only if one of
+    the two holds `events:` for the other.
+    """
+
+    channel: str
+    data: NotRequired[Any]
+
+
 class RegistryRemove(TypedDict):
     """Takes back something that a resident has registered."""
 
@@ -238,6 +364,8 @@ class ModelComplete(TypedDict):
     maxTokens: NotRequired[int | None]
     temperature: NotRequired[float | None]
     thinking: NotRequired[ThinkingLevel | None]
+    # Whether to yield the reply as it comes.
+    stream: NotRequired[bool | None]
 
 
 class ToolDeclaration(TypedDict):
@@ -258,6 +386,77 @@ class NetLookup(TypedDict):
 
     # A domain name in small letters.
     host: str
+
+
+class NetConnect(TypedDict):
+    """Opens a TCP connection, past any proxy. It ends when both sides have closed, or the
+    request is dropped.
+    """
+
+    # As in a URL.
+    host: str
+    port: int
+
+
+class SocketOrder(TypedDict):
+    """What to do with a connection. Each order is answered with `done`."""
+
+    # Begins TLS, with a server that the system trusts under this name.
+    secure: NotRequired[str | None]
+    # In base64.
+    write: NotRequired[str]
+    end: NotRequired[bool]
+
+
+class NetListen(TypedDict):
+    """Listens on the loopback address, until the request is dropped."""
+
+    # 0 for any that is free, which needs `net:localhost` with no port.
+    port: int
+
+
+class NetAccept(TypedDict):
+    """Takes a connection that `net.listen` announced, and goes on as `net.connect` does."""
+
+    connection: int
+
+
+class FileStatus(TypedDict):
+    """What `stat` says of a file besides its size and times. Links are followed."""
+
+    path: str
+
+
+class FileSetMode(TypedDict):
+    """Sets a file's permissions. Its owner can always read it, and the set-id bits stay off."""
+
+    path: str
+    mode: int
+
+
+class TimeOffset(TypedDict):
+    """A time zone's lead over UTC at a moment, in seconds."""
+
+    # In seconds since 1970.
+    at: int
+    # Such as `Europe/Paris`; none for the user's.
+    zone: NotRequired[str | None]
+
+
+class TimeZone(TypedDict):
+    """What a time zone is called."""
+
+    at: int
+    zone: NotRequired[str | None]
+
+
+class NodeCall(TypedDict):
+    """For the script engine: an operation of SQLite, cryptography or Brotli, run in the
+    package's own sandbox.
+    """
+
+    name: str
+    parameters: Any
 
 
 class ProcessExec(TypedDict):
@@ -300,6 +499,21 @@ class ProcessOrder(TypedDict):
     closeStdin: NotRequired[bool]
     # Such as 15.
     signal: NotRequired[int | None]
+
+
+class ProcessInteract(TypedDict):
+    """Runs a program to its end with the user's terminal, through a pseudo-terminal of its own."""
+
+    # Its name, as granted.
+    program: str
+    # No shell reads them.
+    arguments: NotRequired[list[str] | None]
+    # Where it starts; none for the workspace.
+    folder: NotRequired[str | None]
+    # Variables to add.
+    environment: NotRequired[dict[str, str] | None]
+    # When to end it.
+    timeoutMs: NotRequired[int | None]
 
 
 class AgentSendMessage(TypedDict):
@@ -401,6 +615,26 @@ class SessionAppend(TypedDict):
     data: NotRequired[Any]
 
 
+class SessionWrite(TypedDict):
+    """Adds an entry that the model reads, or that changes what it reads, and gives the new
+    leaf's id.
+    """
+
+    # Of type `message`, `custom_message`, `compaction`, `branch_summary` or `context_edit`, without
+    # `id`. With none, the leaf only moves.
+    entry: NotRequired[Entry | None]
+    # The entry to go on from, if not the leaf; empty for the very start.
+    parentId: NotRequired[str | None]
+
+
+class SessionAddUsage(TypedDict):
+    """Adds to the session's totals what the package spent on models by itself."""
+
+    provider: str
+    model: str
+    usage: Usage
+
+
 class SessionSetName(TypedDict):
     """Names the session."""
 
@@ -464,6 +698,30 @@ class SubagentStart(TypedDict):
     background: NotRequired[bool | None]
 
 
+class SubagentConverse(TypedDict):
+    """Starts a child whose tools have the package's grants, not the agent's. It yields the
+    events of `--mode json`, and ends once it is closed and has no task left.
+    """
+
+    model: NotRequired[str | None]
+    thinking: NotRequired[ThinkingLevel | None]
+    instructions: NotRequired[str | None]
+    tools: NotRequired[list[str] | None]
+    # Where its tools start, if not in the workspace.
+    folder: NotRequired[str | None]
+
+
+class ChildOrder(TypedDict):
+    """What to do with a child."""
+
+    # A task, which waits for those before it.
+    prompt: NotRequired[str | None]
+    # A message for the run under way.
+    steer: NotRequired[str | None]
+    abort: NotRequired[bool]
+    close: NotRequired[bool]
+
+
 class SubagentWatch(TypedDict):
     """Reports once a child has stopped, or the time is up."""
 
@@ -489,6 +747,14 @@ class SubagentAbort(TypedDict):
     """Stops a child."""
 
     id: str
+
+
+class ResourcePaths(TypedDict):
+    """Files or folders. Only what the package may read itself is loaded."""
+
+    skillPaths: NotRequired[list[str]]
+    promptPaths: NotRequired[list[str]]
+    themePaths: NotRequired[list[str]]
 
 
 class Veto(TypedDict):
@@ -543,12 +809,53 @@ class UserBashAnswer(TypedDict):
     result: NotRequired[ShellResult | None]
 
 
+class PayloadAnswer(TypedDict):
+    """The body to send instead. It counts with `steer`, and may name no address or key."""
+
+    payload: NotRequired[Any]
+
+
+class HeadersAnswer(TypedDict):
+    """The headers to send instead. They count with `steer`, and may name no address or key."""
+
+    headers: NotRequired[dict[str, str] | None]
+
+
+class AccountAnswer(TypedDict):
+    """The key for a request that the host makes, if the user has signed in."""
+
+    apiKey: NotRequired[str | None]
+
+
+class SettleAnswer(TypedDict):
+    """With `steer`, a hook that has added a message may have the model answer it."""
+
+    continue: NotRequired[bool | None]
+
+
 class MessageAnswer(TypedDict):
     """A whole message of the same role, to take the other's place. It counts with `steer`, and
     with `tool:<name>` for each call that it adds or changes.
     """
 
     message: NotRequired[Message | None]
+
+
+class Suggestions(TypedDict):
+    """Ways to go on from the cursor."""
+
+    # The end of the text before the cursor that they complete.
+    prefix: str
+    items: list[Suggested]
+
+
+class Suggested(TypedDict):
+    """One way to go on."""
+
+    label: str
+    description: str
+    # What takes the place of `prefix`.
+    value: str
 
 
 class KeyAnswer(TypedDict):
@@ -583,6 +890,15 @@ class ComponentInput(TypedDict):
     height: NotRequired[int]
 
 
+class EditorInput(TypedDict):
+    """What a package's editor is told: `key` and `text` have `data`, and `resize` the rest."""
+
+    type: EditorInputType
+    data: NotRequired[str]
+    width: NotRequired[int]
+    height: NotRequired[int]
+
+
 class Completion(TypedDict):
     """A model's answer."""
 
@@ -592,6 +908,52 @@ class Completion(TypedDict):
     # What was charged to the package's budget.
     tokens: int
     message: Message
+
+
+class SocketNews(TypedDict):
+    """One of: the connection is open, bytes in base64, an order is carried out, or the other
+    side has closed.
+    """
+
+    open: NotRequired[Endpoints]
+    data: NotRequired[str]
+    done: NotRequired[bool]
+    end: NotRequired[bool]
+
+
+class Endpoints(TypedDict):
+    """The two ends of a connection."""
+
+    remoteAddress: str
+    remotePort: int
+    localPort: int
+
+
+class ServerNews(TypedDict):
+    """One of the port that is listened on, or a connection to take."""
+
+    port: NotRequired[int]
+    connection: NotRequired[int]
+
+
+class FileFacts(TypedDict):
+    """A file's permissions, owner and identity."""
+
+    mode: int
+    uid: int
+    gid: int
+    dev: int
+    ino: int
+    nlink: int
+
+
+class ZoneNames(TypedDict):
+    """A time zone's names."""
+
+    # In the tz database.
+    name: str
+    # At that moment, such as `CEST`.
+    abbreviation: str
 
 
 class Outcome(TypedDict):
@@ -719,6 +1081,39 @@ class SessionShutdown(TypedDict):
 
     reason: SessionChange
     targetSessionFile: NotRequired[str | None]
+
+
+class ResourcesDiscover(TypedDict):
+    """After `session_start` at a start or a reload, asks for more skills, prompts and themes."""
+
+    cwd: str
+    reason: SessionChange
+
+
+class PackageEvent(TypedDict):
+    """Another package, joined to this one by `events:`, has sent on one of the channels that the
+    hook was registered with, in place of tools.
+    """
+
+    package: str
+    channel: str
+    data: Any
+
+
+class UiPromptStart(TypedDict):
+    """A package has opened a dialog."""
+
+    reason: str
+    kind: str
+    title: NotRequired[str | None]
+
+
+class UiPromptEnd(TypedDict):
+    """That dialog has closed."""
+
+    reason: str
+    kind: str
+    title: NotRequired[str | None]
 
 
 class SessionInfoChanged(TypedDict):
@@ -857,12 +1252,57 @@ class Context(TypedDict):
     messages: list[Message]
 
 
+class ContextWithSystem(TypedDict):
+    """The same, after every `context` hook, with the system prompt as the first message."""
+
+    messages: list[Message]
+
+
 class UserBash(TypedDict):
     """The user is about to run a shell command. The tool concerned is `bash`."""
 
     command: str
     excludeFromContext: bool
     cwd: str
+
+
+class BeforeProviderRequest(TypedDict):
+    """A request's body is ready."""
+
+    payload: Any
+
+
+class BeforeProviderHeaders(TypedDict):
+    """A request's headers are ready. Those that hold a key, or come from `models.json`, are left
+    out.
+    """
+
+    headers: dict[str, str]
+
+
+class AfterProviderResponse(TypedDict):
+    """The head of a reply has come."""
+
+    status: int
+    headers: dict[str, str]
+
+
+class ProviderStreamEvent(TypedDict):
+    """One event of a reply has come."""
+
+    provider: str
+    api: str
+    model: str
+    data: Any
+
+
+class ProviderAccount(TypedDict):
+    """The user signs in to one of the providers that the hook was registered with, in place of
+    tools, or signs out, or a request needs its key. The package keeps the credentials.
+    """
+
+    provider: str
+    step: AccountStep
 
 
 class AgentStart(TypedDict):
@@ -874,6 +1314,13 @@ class AgentEnd(TypedDict):
 
     # Those that it added.
     messages: NotRequired[list[Message]]
+
+
+class AgentBeforeSettle(TypedDict):
+    """The run is about to end, with nothing queued."""
+
+    # `completed` or `error`.
+    outcome: str
 
 
 class AgentSettled(TypedDict):
@@ -952,7 +1399,9 @@ class RenderToolCall(TypedDict):
     """Asks for the lines that show a call of one of the package's own tools."""
 
     toolName: str
+    toolCallId: str
     args: Any
+    executionStarted: bool
     width: int
     expanded: bool
 
@@ -961,7 +1410,9 @@ class RenderToolResult(TypedDict):
     """Asks for the lines that show a result of one of the package's own tools."""
 
     toolName: str
+    toolCallId: str
     result: ToolResult
+    isPartial: bool
     width: int
     expanded: bool
 
@@ -976,10 +1427,43 @@ class RenderMessage(TypedDict):
     expanded: bool
 
 
+class RenderEntry(TypedDict):
+    """Asks for the lines that show one of the package's own entries. The hook is registered with
+    entry types in place of tools.
+    """
+
+    entry: Entry
+    width: int
+    expanded: bool
+
+
+class TransformMarkdown(TypedDict):
+    """Asks for the Markdown to draw in place of a message's. It needs `conversation` too."""
+
+    markdown: str
+    # `user`, `assistant` or `assistant-thinking`.
+    messageType: str
+    isStreaming: bool
+    availableWidth: int
+
+
+class CompleteEditor(TypedDict):
+    """Asks for ways to go on from the cursor. With none, Pinfold's own are offered."""
+
+    # The text before the cursor.
+    before: str
+    # Whether the user pressed Tab.
+    forced: bool
+
+
 class Shortcut(TypedDict):
     """The user pressed one of the keys that the hook was registered with, in place of tools."""
 
     key: str
+
+
+class ThemeChange(TypedDict):
+    """The theme is another one now."""
 
 
 class TerminalInput(TypedDict):

@@ -49,9 +49,11 @@ def ui_info() -> interface.FrontEnd:
     return result
 
 
-def ui_theme() -> interface.Theme | None:
-    """The theme in use, if the front end has any."""
-    result: interface.Theme | None = host.request("ui.theme")
+def ui_theme(
+    **parameters: Unpack[interface.UiTheme],
+) -> interface.Theme | None:
+    """The theme of that name, or the one in use, if the front end has any."""
+    result: interface.Theme | None = host.request("ui.theme", **parameters)
     return result
 
 
@@ -107,6 +109,84 @@ def ui_set_editor_text(
 ) -> None:
     """Replaces the text in the editor. Needs `terminal`."""
     host.request("ui.set_editor_text", **parameters)
+
+
+def ui_themes() -> list[str]:
+    """The names of the themes."""
+    result: list[str] = host.request("ui.themes")
+    return result
+
+
+def ui_set_theme(
+    **parameters: Unpack[interface.UiSetTheme],
+) -> None:
+    """Selects a theme until Pinfold exits. Permission prompts keep the user's own. Needs
+    `terminal`.
+    """
+    host.request("ui.set_theme", **parameters)
+
+
+def ui_spinner(
+    **parameters: Unpack[interface.UiSpinner],
+) -> None:
+    """Replaces the spinner."""
+    host.request("ui.spinner", **parameters)
+
+
+def ui_show_working(
+    **parameters: Unpack[interface.UiShowWorking],
+) -> None:
+    """Hides or shows the words and the spinner that say that the agent works. Needs `terminal`."""
+    host.request("ui.show_working", **parameters)
+
+
+def ui_thinking_label(
+    **parameters: Unpack[interface.UiThinkingLabel],
+) -> None:
+    """Replaces the words that stand for folded thinking."""
+    host.request("ui.thinking_label", **parameters)
+
+
+def ui_expand_tools(
+    **parameters: Unpack[interface.UiExpandTools],
+) -> bool:
+    """Folds or unfolds tools' output if told which, and says whether it is unfolded."""
+    result: bool = host.request("ui.expand_tools", **parameters)
+    return result
+
+
+def ui_alert(
+    **parameters: Unpack[interface.UiAlert],
+) -> None:
+    """Has the terminal show a desktop notification, or without a body ring its bell."""
+    host.request("ui.alert", **parameters)
+
+
+def ui_redraw() -> None:
+    """Has the package's renderers called again for what is in view."""
+    host.request("ui.redraw")
+
+
+def ui_float() -> None:
+    """Floats framed blocks over the screen, until the user dismisses them or the request is
+    dropped. Needs `terminal`.
+    """
+    host.request("ui.float")
+
+
+def ui_replace_editor() -> None:
+    """Takes the editor's place until the request is dropped. Needs `terminal` and `steer`."""
+    host.request("ui.replace_editor")
+
+
+def ui_suggest(
+    **parameters: Unpack[interface.UiSuggest],
+) -> interface.Suggestions:
+    """What Pinfold's editor would suggest. Paths are among it only with `read:.`. Needs
+    `terminal`.
+    """
+    result: interface.Suggestions = host.request("ui.suggest", **parameters)
+    return result
 
 
 def state_get(
@@ -175,6 +255,25 @@ def grants_require(
     host.request("grants.require", **parameters)
 
 
+def grants_offer(
+    **parameters: Unpack[interface.GrantsOffer],
+) -> bool:
+    """Offers the user the grant that a refused act lacked, and says whether the act is now
+    allowed.
+    """
+    result: bool = host.request("grants.offer", **parameters)
+    return result
+
+
+def events_emit(
+    **parameters: Unpack[interface.EventsEmit],
+) -> None:
+    """Sends an event to the other packages that listen on a channel. Each gets it only if one of
+    the two holds `events:` for the other.
+    """
+    host.request("events.emit", **parameters)
+
+
 def registry_remove(
     **parameters: Unpack[interface.RegistryRemove],
 ) -> None:
@@ -206,6 +305,76 @@ def net_lookup(
     return result
 
 
+def net_connect(
+    **parameters: Unpack[interface.NetConnect],
+) -> None:
+    """Opens a TCP connection, past any proxy. It ends when both sides have closed, or the
+    request is dropped. Needs `net:` for the host, the port and the address.
+    """
+    host.request("net.connect", **parameters)
+
+
+def net_listen(
+    **parameters: Unpack[interface.NetListen],
+) -> None:
+    """Listens on the loopback address, until the request is dropped. Needs `net:` for the host,
+    the port and the address.
+    """
+    host.request("net.listen", **parameters)
+
+
+def net_accept(
+    **parameters: Unpack[interface.NetAccept],
+) -> None:
+    """Takes a connection that `net.listen` announced, and goes on as `net.connect` does."""
+    host.request("net.accept", **parameters)
+
+
+def file_status(
+    **parameters: Unpack[interface.FileStatus],
+) -> interface.FileFacts:
+    """What `stat` says of a file besides its size and times. Links are followed. Needs `read:`
+    for the path.
+    """
+    result: interface.FileFacts = host.request("file.status", **parameters)
+    return result
+
+
+def file_set_mode(
+    **parameters: Unpack[interface.FileSetMode],
+) -> None:
+    """Sets a file's permissions. Its owner can always read it, and the set-id bits stay off.
+    Needs `write:` for the path.
+    """
+    host.request("file.set_mode", **parameters)
+
+
+def time_offset(
+    **parameters: Unpack[interface.TimeOffset],
+) -> int:
+    """A time zone's lead over UTC at a moment, in seconds."""
+    result: int = host.request("time.offset", **parameters)
+    return result
+
+
+def time_zone(
+    **parameters: Unpack[interface.TimeZone],
+) -> interface.ZoneNames:
+    """What a time zone is called."""
+    result: interface.ZoneNames = host.request("time.zone", **parameters)
+    return result
+
+
+def node_call(
+    **parameters: Unpack[interface.NodeCall],
+) -> Any:
+    """For the script engine: an operation of SQLite, cryptography or Brotli, run in the
+    package's own sandbox.
+    """
+    result: Any = host.request("node.call", **parameters)
+    return result
+
+
 def process_exec(
     **parameters: Unpack[interface.ProcessExec],
 ) -> interface.Outcome:
@@ -221,6 +390,16 @@ def process_spawn(
     `exec:<program>`.
     """
     result: interface.Ending = host.request("process.spawn", **parameters)
+    return result
+
+
+def process_interact(
+    **parameters: Unpack[interface.ProcessInteract],
+) -> interface.Ending:
+    """Runs a program to its end with the user's terminal, through a pseudo-terminal of its own.
+    Needs `terminal` and `exec:<program>`.
+    """
+    result: interface.Ending = host.request("process.interact", **parameters)
     return result
 
 
@@ -338,6 +517,23 @@ def session_append(
     host.request("session.append", **parameters)
 
 
+def session_write(
+    **parameters: Unpack[interface.SessionWrite],
+) -> str | None:
+    """Adds an entry that the model reads, or that changes what it reads, and gives the new
+    leaf's id. Needs `steer`.
+    """
+    result: str | None = host.request("session.write", **parameters)
+    return result
+
+
+def session_add_usage(
+    **parameters: Unpack[interface.SessionAddUsage],
+) -> None:
+    """Adds to the session's totals what the package spent on models by itself."""
+    host.request("session.add_usage", **parameters)
+
+
 def session_set_name(
     **parameters: Unpack[interface.SessionSetName],
 ) -> None:
@@ -400,6 +596,16 @@ def subagent_start(
     """
     result: str = host.request("subagent.start", **parameters)
     return result
+
+
+def subagent_converse(
+    **parameters: Unpack[interface.SubagentConverse],
+) -> None:
+    """Starts a child whose tools have the package's grants, not the agent's. It yields the
+    events of `--mode json`, and ends once it is closed and has no task left. Needs
+    `subagent`.
+    """
+    host.request("subagent.converse", **parameters)
 
 
 def subagent_watch(

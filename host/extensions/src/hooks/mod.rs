@@ -2,10 +2,13 @@
 
 mod events;
 mod fault;
+mod peers;
 mod prompt;
 mod rules;
+mod stages;
 mod terminal;
 mod tool_calls;
+mod traffic;
 
 use std::sync::Arc;
 use std::time::Duration;

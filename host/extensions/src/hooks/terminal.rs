@@ -2,17 +2,23 @@
 
 use pinfold_ai::CustomMessage;
 use pinfold_interface::events::terminal::{
-    self, RenderMessage, RenderToolCall, RenderToolResult, TerminalInput,
+    self, CompleteEditor, RenderEntry, RenderMessage, RenderToolCall, RenderToolResult,
+    TerminalInput, TransformMarkdown,
 };
 use pinfold_interface::events::{Event, Question};
 use pinfold_interface::shapes;
+use pinfold_policy::Capability;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::Extensions;
+use crate::convert::line;
 use crate::offers::Kind;
 use crate::requests::bounded_lines;
+use crate::surface::Suggestions;
+
+const MOST_SUGGESTIONS: usize = 200;
 
 /// Lines that a package drew.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,13 +47,23 @@ impl Extensions {
         width: u16,
         expanded: bool,
     ) -> Option<Rendered> {
-        let question = RenderToolCall {
+        self.render_call(RenderToolCall {
             tool_name: name.into(),
+            tool_call_id: String::new(),
             args: arguments.clone(),
+            execution_started: false,
             width,
             expanded,
-        };
-        self.render(question, name, &self.tool_package(name)?).await
+        })
+        .await
+    }
+
+    /// The same, for a call that the package can tell from others.
+    #[doc(hidden)]
+    pub async fn render_call(&self, question: RenderToolCall) -> Option<Rendered> {
+        let name = question.tool_name.clone();
+        self.render(question, &name, &self.tool_package(&name)?)
+            .await
     }
 
     /// A tool's result as its package draws it.
@@ -58,13 +74,75 @@ impl Extensions {
         width: u16,
         expanded: bool,
     ) -> Option<Rendered> {
-        let question = RenderToolResult {
+        self.render_result(RenderToolResult {
             tool_name: name.into(),
+            tool_call_id: String::new(),
             result: shapes::ToolResult(result.clone()),
+            is_partial: false,
+            width,
+            expanded,
+        })
+        .await
+    }
+
+    /// The same, for a call that the package can tell from others.
+    #[doc(hidden)]
+    pub async fn render_result(&self, question: RenderToolResult) -> Option<Rendered> {
+        let name = question.tool_name.clone();
+        self.render(question, &name, &self.tool_package(&name)?)
+            .await
+    }
+
+    /// A custom entry as the package that added it draws it.
+    #[doc(hidden)]
+    pub async fn render_entry(&self, entry: Value, width: u16, expanded: bool) -> Option<Rendered> {
+        let package = self
+            .host
+            .accounts
+            .lock()
+            .get(entry["owner"].as_str()?)?
+            .name();
+        let kind = entry["customType"].as_str()?.to_owned();
+        let question = RenderEntry {
+            entry: shapes::Entry(entry),
             width,
             expanded,
         };
-        self.render(question, name, &self.tool_package(name)?).await
+        self.render(question, &kind, &package).await
+    }
+
+    /// The Markdown to draw in place of a message's, if any package changes it.
+    #[doc(hidden)]
+    pub async fn transform_markdown(&self, mut question: TransformMarkdown) -> Option<String> {
+        let (catalog, mut is_changed) = (self.host.catalog(), false);
+        for hook in catalog.listeners(TransformMarkdown::NAME, "") {
+            let (account, needed) = (&hook.extension.account, &Capability::Conversation);
+            if (account.holds(needed) || account.require(needed, "transform Markdown").is_ok())
+                && let Some(markdown) = hook.consult(&question, &CancellationToken::new()).await
+            {
+                (question.markdown, is_changed) = (markdown, true);
+            }
+        }
+        is_changed.then_some(question.markdown)
+    }
+
+    /// The first suggestions that a package has for the text before the cursor.
+    #[doc(hidden)]
+    pub async fn complete_editor(&self, question: CompleteEditor) -> Option<Suggestions> {
+        let catalog = self.host.catalog();
+        for hook in catalog.listeners(CompleteEditor::NAME, "") {
+            let found = hook.consult(&question, &CancellationToken::new()).await;
+            if let Some(mut found) = found
+                .filter(|found| !found.items.is_empty() && question.before.ends_with(&found.prefix))
+            {
+                found.items.truncate(MOST_SUGGESTIONS);
+                for item in &mut found.items {
+                    (item.label, item.description) = (line(&item.label), line(&item.description));
+                }
+                return Some(found);
+            }
+        }
+        None
     }
 
     /// A custom message as the package that sent it draws it.

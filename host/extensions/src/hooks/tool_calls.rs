@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use pinfold_agent::{Block, Hooks, ToolResult};
-use pinfold_ai::{Context, ToolCall};
+use pinfold_ai::{Context, Message, ToolCall};
 use pinfold_base::Problem;
+use pinfold_interface::events::prompt::ContextWithSystem;
 use pinfold_interface::events::run::MessageEnd;
 use pinfold_interface::events::{Event, GATE_HOOK, RESULT_HOOK, REWRITE_HOOK, prompt};
 use pinfold_sandbox::wit::{Call, Reply, Verdict};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{Fault, Listener, withheld};
@@ -36,7 +37,10 @@ impl ToolHooks {
         context: &mut Context,
         cancel: &CancellationToken,
     ) -> Result<(), Problem> {
-        let catalog = self.host.guarded(&[prompt::Context::NAME], "").await?;
+        let catalog = self
+            .host
+            .guarded(&[prompt::Context::NAME, ContextWithSystem::NAME], "")
+            .await?;
         for hook in catalog.listeners(prompt::Context::NAME, "") {
             let before = prompt::Context {
                 messages: messages_for_guest(context),
@@ -50,6 +54,26 @@ impl ToolHooks {
                     && messages != before.messages
                     && hook.steers("change the context")?
                 {
+                    context.messages = messages.into();
+                }
+                Ok(())
+            }))?;
+        }
+        for hook in catalog.listeners(ContextWithSystem::NAME, "") {
+            let system = json!({"role": "system", "content": context.system_prompt, "toolsAdded": context.tools, "timestamp": 0});
+            let mut messages = messages_for_guest(context);
+            messages.splice(..0, serde_json::from_value(system).ok());
+            let before = ContextWithSystem { messages };
+            let answer = hook.ask(&before, cancel).await;
+            if cancel.is_cancelled() {
+                return Err(Problem::plain("it was aborted"));
+            }
+            hook.settle(answer.and_then(|answer| {
+                if let Some(messages) = answer.and_then(|answer| answer.messages)
+                    && messages != before.messages
+                    && hook.steers("change the context")?
+                {
+                    context.system_prompt = system_text(&messages).into();
                     context.messages = messages.into();
                 }
                 Ok(())
@@ -86,6 +110,20 @@ impl ToolHooks {
         }
         Ok(())
     }
+}
+
+/// What the system messages among these say, together.
+fn system_text(messages: &[Arc<Message>]) -> String {
+    let mut parts = Vec::new();
+    for message in messages {
+        if let Message::System(system) = &**message {
+            let sections = system.sections.iter().flat_map(|all| all.values());
+            parts.push(system.content.text());
+            parts.extend(sections.filter_map(Value::as_str).map(str::to_owned));
+        }
+    }
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n\n")
 }
 
 /// Changes what a result says, and keeps what the call cost and asked for.

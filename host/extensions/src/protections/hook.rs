@@ -1,6 +1,7 @@
 //! Which hooks are protections, and under which grants.
 
-use pinfold_interface::events::prompt::{Context, Input, UserBash};
+use pinfold_interface::events::prompt::{Context, ContextWithSystem, Input, UserBash};
+use pinfold_interface::events::provider::BeforeProviderRequest;
 use pinfold_interface::events::run::MessageEnd;
 use pinfold_interface::events::{Event, GATE_HOOK, RESULT_HOOK, REWRITE_HOOK};
 use pinfold_policy::Capability;
@@ -27,9 +28,12 @@ enum Power {
 fn power(event: &str) -> Option<Power> {
     Some(match event {
         GATE_HOOK => Power::Grant(Capability::Conversation),
-        RESULT_HOOK | Context::NAME | Input::NAME | MessageEnd::NAME => {
-            Power::Grant(Capability::Steer)
-        }
+        RESULT_HOOK
+        | Context::NAME
+        | ContextWithSystem::NAME
+        | BeforeProviderRequest::NAME
+        | Input::NAME
+        | MessageEnd::NAME => Power::Grant(Capability::Steer),
         UserBash::NAME => Power::Grant(Capability::Tool("bash".into())),
         REWRITE_HOOK => Power::EachTool,
         _ => return None,

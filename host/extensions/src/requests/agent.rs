@@ -17,7 +17,7 @@ use crate::{Action, Level};
 const MOST_MOVES: u32 = 50;
 
 /// Counts a message or another step that can keep the agent going by itself.
-pub(super) fn count_move(account: &Account) -> Answer<()> {
+pub(crate) fn count_move(account: &Account) -> Answer<()> {
     let counted = account
         .messages
         .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |count| {
@@ -152,7 +152,7 @@ impl Serve for Exchange {
     }
 
     async fn set_model(self, choice: AgentSetModel) -> Answer<bool> {
-        let model = model::find(&self, Some(&choice.model))?;
+        let model = model::find(&self.account, Some(&choice.model))?;
         act(&self, Action::SetModel(model)).await
     }
 

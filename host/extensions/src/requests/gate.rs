@@ -1,87 +1,116 @@
 //! Puts what a request demands to the policy.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use pinfold_interface::requests::Demand;
-use pinfold_policy::{Act, Capability};
+use pinfold_policy::{Access, Act, Capability, Denial};
 
 use super::Answer;
 use super::network::open_port;
 use crate::account::{Account, denied};
 use crate::caller::Caller;
 
-/// What a request must pass.
+/// Something that a request must pass.
 pub(super) enum Gate {
-    Open,
     /// A capability, and what for, in words that follow "tried to".
     Needs(Capability, String),
     /// `exec:` for this program.
     Program(String),
     /// `net:` for this host and port.
     Host(String, u16),
+    /// `read:` or `write:` for this real path.
+    File(Access, PathBuf),
 }
 
 impl Gate {
-    pub(super) fn of(demand: Demand, account: &Arc<Account>) -> Self {
-        match demand {
-            Demand::Nothing => Self::Open,
+    pub(super) fn all_of(demand: Demand, account: &Arc<Account>) -> Vec<Self> {
+        vec![match demand {
+            Demand::Nothing => return Vec::new(),
+            Demand::All(all) => {
+                return all
+                    .into_iter()
+                    .flat_map(|one| Self::all_of(one, account))
+                    .collect();
+            }
             Demand::Grant(capability, purpose) => Self::Needs(capability, purpose),
             Demand::Program(program) => Self::Program(program),
+            Demand::File(access, path) => Self::File(access, account.real_path(&path)),
+            Demand::Port(host, port) => Self::Host(host, port),
             Demand::Host(host) => {
                 let port = open_port(account, &host);
                 Self::Host(host, port)
             }
-            Demand::Tool(tool) if account.host.catalog().is_tool_of(&tool, account) => Self::Open,
+            Demand::Tool(tool) if account.host.catalog().is_tool_of(&tool, account) => {
+                return Vec::new();
+            }
             Demand::Tool(tool) => {
                 let purpose = format!("call the tool `{tool}`");
                 Self::Needs(Capability::Tool(tool), purpose)
             }
-            Demand::ToolChoice(names) if changes_only_its_own(account, &names) => Self::Open,
+            Demand::ToolChoice(names) if changes_only_its_own(account, &names) => {
+                return Vec::new();
+            }
             Demand::ToolChoice(_) => {
                 Self::Needs(Capability::Steer, "change which tools the model has".into())
             }
-        }
+        }]
     }
 
-    fn act(&self) -> Option<Act<'_>> {
+    fn act(&self) -> Act<'_> {
         match self {
-            Self::Open => None,
-            Self::Needs(capability, purpose) => Some(Act::Use(capability, purpose)),
-            Self::Program(program) => Some(Act::Exec(program)),
-            Self::Host(host, port) => Some(Act::Connect {
+            Self::Needs(capability, purpose) => Act::Use(capability, purpose),
+            Self::Program(program) => Act::Exec(program),
+            Self::File(Access::Read, path) => Act::Read(path),
+            Self::File(Access::Write, path) => Act::Write(path),
+            Self::Host(host, port) => Act::Connect {
                 host,
                 port: *port,
                 address: None,
-            }),
+            },
         }
     }
 
-    pub(super) fn is_shut(&self, account: &Account) -> bool {
+    /// The refusal to put to the user, if there would be one and this is a moment to ask.
+    pub(super) fn question(
+        &self,
+        Caller {
+            account, occasion, ..
+        }: &Caller,
+    ) -> Option<Denial> {
+        if !(occasion.may_ask || occasion.may_offer) || !account.may_ask() {
+            return None;
+        }
         let policy = &account.host.options.policy;
-        self.act()
-            .is_some_and(|act| !policy.allows(&account.principal(), act))
+        let denial = policy.foresee(&account.principal(), self.act()).err()?;
+        // A hook or a timer would raise at every start what the user has already turned down.
+        (occasion.may_ask || !account.was_withheld(denial.capability.as_ref()?)).then_some(denial)
+    }
+
+    /// Asks the user if there is a question, and says whether the answer was yes.
+    pub(super) async fn offer(&self, caller: &Caller) -> bool {
+        if let Some(denial) = self.question(caller)
+            && let Some(capability) = &denial.capability
+            && let Some(permit) = caller.account.ask(&denial).await
+        {
+            caller
+                .account
+                .keep(permit, capability, &caller.occasion.permits);
+            return true;
+        }
+        false
     }
 
     /// Decides, first asking the user if `may_ask`.
     pub(super) async fn pass(&self, caller: &Caller, may_ask: bool) -> Answer<()> {
-        let (Some(act), account) = (self.act(), &caller.account) else {
-            return Ok(());
-        };
-        if may_ask
-            && let Err(denial) = account
-                .host
-                .options
-                .policy
-                .foresee(&account.principal(), act)
-            && let Some(capability) = &denial.capability
-            && let Some(permit) = account.ask(&denial).await
-        {
-            account.keep(permit, capability, &caller.occasion.permits);
+        if may_ask {
+            self.offer(caller).await;
         }
-        // Starting a program checks and records this act itself.
-        if !matches!(self, Self::Program(_)) || self.is_shut(account) {
-            account.check(act).map_err(denied)?;
+        // Starting a program and opening a file check and record their acts themselves.
+        if !matches!(self, Self::Program(_) | Self::File(..)) || !caller.account.allows(self.act())
+        {
+            caller.account.check(self.act()).map_err(denied)?;
         }
         Ok(())
     }

@@ -1,22 +1,28 @@
 //! Serves what guests ask of the host. Each request first passes the gate that its definition demands.
 
 mod agent;
+mod converse;
 mod dialogs;
 mod gate;
+mod interact;
 mod model;
 mod network;
 mod package;
 mod process;
 mod screen;
 mod session;
+mod sockets;
 mod state;
 mod subagent;
+mod system;
+mod terminal;
 
 use std::future::ready;
 use std::sync::Arc;
 
 use futures::{FutureExt, StreamExt, stream};
-use pinfold_interface::requests::{self, Received, Waits};
+use pinfold_interface::requests::system::NodeCall;
+use pinfold_interface::requests::{self, Method, Received, Waits};
 use pinfold_sandbox::wit::Error;
 use pinfold_sandbox::{Request, Step};
 use serde::Serialize;
@@ -24,8 +30,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::{SemaphorePermit, mpsc};
 
-pub(crate) use agent::custom_message;
+pub(crate) use agent::{count_move, custom_message};
+pub(crate) use model::find as find_model;
 pub(crate) use screen::{Screen, bounded_lines};
+pub(crate) use sockets::Sockets;
 pub(crate) use state::SessionState;
 pub(crate) use subagent::Children;
 
@@ -55,6 +63,10 @@ impl Exchange {
         let value = json!(value);
         // Nobody listens only when the request is being dropped.
         let _ = self.steps.send(Step::Update(value)).await;
+    }
+
+    fn take_input(&mut self) -> mpsc::Receiver<Value> {
+        std::mem::replace(&mut self.input, mpsc::channel(1).1)
     }
 
     fn ui(&self) -> &dyn Ui {
@@ -113,9 +125,10 @@ pub(crate) fn start(
         ))));
     }
     let account = caller.account.clone();
-    let gate = Gate::of(demand, &account);
-    let will_ask = caller.occasion.may_ask && account.may_ask() && gate.is_shut(&account);
-    let pauses_clock = waits || will_ask;
+    let gates = Gate::all_of(demand, &account);
+    let will_ask = gates.iter().any(|gate| gate.question(caller).is_some());
+    // The other component has limits of its own, and may first have to be compiled.
+    let pauses_clock = waits || will_ask || name == NodeCall::NAME;
     let (steps, mut yielded) = mpsc::channel(4);
     let exchange = Exchange {
         caller: caller.clone(),
@@ -124,7 +137,13 @@ pub(crate) fn start(
         input,
     };
     let work = async move {
-        let result = match (gate.pass(&exchange.caller, will_ask).await, request) {
+        let passing = async {
+            for gate in &gates {
+                gate.pass(&exchange.caller, will_ask).await?;
+            }
+            Ok(())
+        };
+        let result = match (passing.await, request) {
             (Ok(()), Ok(request)) => request.serve(exchange).await,
             (Ok(()), Err(cause)) => Err(Error::Invalid(clip(&cause).into())),
             (Err(error), _) => Err(error),

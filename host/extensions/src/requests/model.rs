@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use pinfold_ai::{Context, Message, Model, Options, Request, StopReason, ToolSpec};
+use futures::StreamExt;
+use pinfold_ai::{Context, Message, Model, Options, Provider, Request, StopReason, ToolSpec};
 use pinfold_base::with_hint;
 use pinfold_interface::requests::model::*;
 use pinfold_interface::shapes;
@@ -19,8 +20,8 @@ use crate::convert::model_for_guest;
 const BYTES_PER_TOKEN: usize = 4;
 
 /// A model by its name, or the session's. Guests give only names, so no key can be sent elsewhere.
-pub(super) fn find(exchange: &Exchange, name: Option<&str>) -> Answer<Arc<Model>> {
-    let host = &exchange.account.host;
+pub(crate) fn find(account: &Account, name: Option<&str>) -> Answer<Arc<Model>> {
+    let host = &account.host;
     let (models, selected) = (
         &host.options.models,
         host.session().and_then(|session| session.info().model),
@@ -100,7 +101,7 @@ impl Serve for Exchange {
     async fn complete(self, prompt: ModelComplete) -> Answer<Completion> {
         let account = &self.account;
         let _slot = slot(account)?;
-        let model = find(&self, prompt.model.as_deref())?;
+        let model = find(account, prompt.model.as_deref())?;
         let mut messages = prompt.messages.unwrap_or_default();
         messages.extend(prompt.text.map(|text| Arc::new(Message::user(text))));
         if messages.is_empty() {
@@ -140,7 +141,14 @@ impl Serve for Exchange {
             context,
             options,
         };
-        let reply = pinfold_ai::complete(&*account.host.options.models, request, cancel).await;
+        let mut events = account.host.options.models.stream(request, cancel);
+        let reply = loop {
+            match events.next().await.ok_or(Error::Cancelled)?.into_message() {
+                Ok(reply) => break reply,
+                Err(step) if prompt.stream == Some(true) => self.update(step).await,
+                Err(_) => {}
+            }
+        };
         // Some servers report no usage.
         reservation.used = match reply
             .usage

@@ -58,4 +58,16 @@ impl Serve for Exchange {
         }
         Ok(addresses)
     }
+
+    async fn connect(self, NetConnect { host, port }: NetConnect) -> Answer<()> {
+        self.open_connection(&host, port).await
+    }
+
+    async fn listen(self, NetListen { port }: NetListen) -> Answer<()> {
+        self.serve_port(port).await
+    }
+
+    async fn accept(self, NetAccept { connection }: NetAccept) -> Answer<()> {
+        self.take_connection(connection).await
+    }
 }

@@ -1,11 +1,14 @@
 //! A package's config, flags, grants and registrations.
 
+use std::path::PathBuf;
+
 use pinfold_base::{json, with_hint};
 use pinfold_interface::requests::package::*;
+use pinfold_policy::Access;
 use pinfold_sandbox::wit::Error;
 use serde_json::{Map, Value};
 
-use super::{Answer, Exchange};
+use super::{Answer, Exchange, Gate, slot};
 
 impl Serve for Exchange {
     async fn config(self, _: ConfigGet) -> Answer<Value> {
@@ -38,6 +41,40 @@ impl Serve for Exchange {
 
     /// The gate is all there is to it.
     async fn require_grant(self, _: GrantsRequire) -> Answer<()> {
+        Ok(())
+    }
+
+    async fn offer_grant(self, GrantsOffer { read, write, url }: GrantsOffer) -> Answer<bool> {
+        let real = |path: PathBuf| self.account.real_path(&path);
+        let place = |url: url::Url| {
+            Some(Gate::Host(
+                url.host_str()?.into(),
+                url.port_or_known_default()?,
+            ))
+        };
+        // Packages look in many places for what is in none.
+        let gate = (read
+            .map(real)
+            .filter(|path| path.exists())
+            .map(|path| Gate::File(Access::Read, path)))
+        .or(write.map(|path| Gate::File(Access::Write, real(path))))
+        .or(url.and_then(|url| place(url.parse().ok()?)));
+        Ok(match gate {
+            Some(gate) => gate.offer(&self.caller).await,
+            None => false,
+        })
+    }
+
+    async fn emit(self, EventsEmit { channel, data }: EventsEmit) -> Answer<()> {
+        if let Some(sender) = self
+            .caller
+            .extension
+            .upgrade()
+            .filter(|_| !channel.is_empty())
+        {
+            let _slot = slot(&self.account)?;
+            self.account.host.pass_on(&sender, channel, data).await;
+        }
         Ok(())
     }
 

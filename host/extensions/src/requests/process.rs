@@ -1,5 +1,6 @@
 //! Programs that a package runs, confined to its own grants.
 
+use std::os::fd::OwnedFd;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
@@ -23,7 +24,11 @@ const SIGKILL: i32 = 9;
 /// After the program has ended, this long a silence means that only its leftovers hold the pipe.
 const LINGER: Duration = Duration::from_millis(50);
 
-async fn start(invocation: &Invocation, account: &Account) -> Answer<Child> {
+pub(super) async fn start_on(
+    terminal: Option<OwnedFd>,
+    invocation: &Invocation,
+    account: &Account,
+) -> Answer<Child> {
     let command = Command {
         program: invocation.program.clone(),
         args: invocation
@@ -46,7 +51,7 @@ async fn start(invocation: &Invocation, account: &Account) -> Answer<Child> {
         .host
         .options
         .confinement
-        .spawn(&account.principal(), command)
+        .spawn_on(terminal, &account.principal(), command)
         .await;
     started.map_err(|error| match error {
         SpawnError::Denied(denial) => {
@@ -60,7 +65,7 @@ async fn start(invocation: &Invocation, account: &Account) -> Answer<Child> {
 }
 
 /// Waits for the program's end, or ends it when its time is up.
-async fn finish(invocation: &Invocation, child: &Child, account: &Account) -> Ending {
+pub(super) async fn finish(invocation: &Invocation, child: &Child, account: &Account) -> Ending {
     let timeout = invocation
         .timeout_ms
         .map_or(Duration::MAX, Duration::from_millis);
@@ -140,7 +145,7 @@ impl Serve for Exchange {
         let account = self.account;
         let _slot = slot(&account)?;
         let input = decode(stdin.as_deref().unwrap_or_default())?;
-        let mut child = start(&invocation, &account).await?;
+        let mut child = start_on(None, &invocation, &account).await?;
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (child, account) = (&child, &account);
@@ -171,6 +176,10 @@ impl Serve for Exchange {
         })
     }
 
+    async fn interact(self, ProcessInteract { invocation }: ProcessInteract) -> Answer<Ending> {
+        super::interact::run(self, invocation).await
+    }
+
     async fn spawn(self, ProcessSpawn { invocation }: ProcessSpawn) -> Answer<Ending> {
         let Exchange {
             account,
@@ -179,7 +188,7 @@ impl Serve for Exchange {
             ..
         } = self;
         let _slot = slot(&account)?;
-        let mut child = start(&invocation, &account).await?;
+        let mut child = start_on(None, &invocation, &account).await?;
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (child, steps) = (&child, &steps);

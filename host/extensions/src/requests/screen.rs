@@ -12,6 +12,7 @@ use super::{Answer, Exchange};
 use crate::Widget;
 use crate::account::Account;
 use crate::convert::{line, paragraph};
+use crate::surface::Adjustment;
 
 const MOST_KEYS: usize = 32;
 const MOST_LINES: usize = 2000;
@@ -41,9 +42,12 @@ impl Screen {
             .lock()
             .drain()
             .for_each(|key| ui.widget(&name, &key, None));
+        if let Some(surface) = ui.surface() {
+            surface.adjust(&name, Adjustment::Reset);
+        }
     }
 
-    fn count_notice(&self) -> Answer<()> {
+    pub(super) fn count_notice(&self) -> Answer<()> {
         let mut notices = self.notices.lock();
         notices.take_if(|(since, _)| since.elapsed() > NOTICE_PERIOD);
         let (_, count) = notices.get_or_insert_with(|| (Instant::now(), 0));
@@ -136,7 +140,14 @@ impl Serve for Exchange {
         })
     }
 
-    async fn theme(self, _: UiTheme) -> Answer<Option<shapes::Theme>> {
-        Ok(self.ui().theme().map(shapes::Theme))
+    async fn theme(self, UiTheme { name }: UiTheme) -> Answer<Option<shapes::Theme>> {
+        let theme = match name {
+            Some(name) => self
+                .ui()
+                .surface()
+                .and_then(|surface| surface.theme_named(&name)),
+            None => self.ui().theme(),
+        };
+        Ok(theme.map(shapes::Theme))
     }
 }

@@ -1,15 +1,17 @@
 //! Reading the session, adding to it, and moving to another.
 
+use pinfold_ai::Model;
 use pinfold_interface::requests::session::*;
 use pinfold_interface::shapes;
 use pinfold_policy::Capability;
 use pinfold_sandbox::wit::Error;
+use serde_json::json;
 
 use super::agent::{act, count_move};
-use super::{Answer, Exchange, state};
+use super::{Answer, Exchange, read, state};
 use crate::Action;
 use crate::account::denied;
-use crate::convert::{line, model_for_guest};
+use crate::convert::{check_content, line, model_for_guest};
 
 async fn change(exchange: Exchange, action: Action) -> Answer<Move> {
     count_move(&exchange.account)?;
@@ -82,6 +84,50 @@ impl Serve for Exchange {
             self.session()?
                 .append_custom(account.principal().id(), &entry.custom_type, entry.data);
         appended.map_err(Error::Failed)
+    }
+
+    async fn write(
+        self,
+        SessionWrite { entry, parent_id }: SessionWrite,
+    ) -> Answer<Option<String>> {
+        let (account, entry) = (&self.account, entry.map(|entry| entry.0));
+        for content in ["/content", "/message/content", "/replacement/content"] {
+            let parts = entry
+                .as_ref()
+                .and_then(|entry| entry.pointer(content)?.as_array());
+            let images = parts
+                .into_iter()
+                .flatten()
+                .filter(|part| part["type"] == "image");
+            let images: Vec<_> = images.cloned().map(read).collect::<Answer<_>>()?;
+            check_content(&images).map_err(Error::Invalid)?;
+        }
+        account
+            .state
+            .charge(account, json!(entry).to_string().len())?;
+        (self
+            .session()?
+            .write_entry(&account.name(), parent_id.as_deref(), entry))
+        .map_err(Error::Failed)
+    }
+
+    async fn add_usage(self, spent: SessionAddUsage) -> Answer<()> {
+        let model = Model {
+            provider: line(&spent.provider),
+            id: line(&spent.model),
+            ..Model::default()
+        };
+        let account = &self.account;
+        if json!(spent.usage).to_string().contains(":-") {
+            return Err(Error::Invalid("usage cannot be less than none".into()));
+        }
+        account
+            .state
+            .charge(account, json!(spent).to_string().len())?;
+        account
+            .host
+            .record_usage(&account.name(), &model, &spent.usage);
+        Ok(())
     }
 
     async fn set_name(self, SessionSetName { name }: SessionSetName) -> Answer<()> {

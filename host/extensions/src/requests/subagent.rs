@@ -37,10 +37,10 @@ struct Child {
 }
 
 /// One of the package's places for a running child.
-struct Place(Arc<Account>);
+pub(super) struct Place(Arc<Account>);
 
 impl Place {
-    fn take(account: &Arc<Account>) -> Answer<Self> {
+    pub(super) fn take(account: &Arc<Account>) -> Answer<Self> {
         let running = account.children.running.fetch_add(1, Ordering::Relaxed) + 1;
         let place = Self(account.clone());
         account.within(Limit::Subagents, running).map(|()| place)
@@ -102,6 +102,7 @@ impl Child {
         let (child, account) = (self.clone(), exchange.account.clone());
         let progress = Arc::new(move |progress| match progress {
             ChildProgress::Activity(text) => child.report.send_modify(|report| report.text = text),
+            ChildProgress::Event(_) => {}
             ChildProgress::Usage(usage) => {
                 account
                     .host
@@ -150,7 +151,7 @@ impl Serve for Exchange {
         let (account, depth) = (&self.account, self.caller.occasion.depth + 1);
         account.within(Limit::SubagentDepth, depth.into())?;
         let place = Place::take(account)?;
-        let model = model::find(&self, assignment.model.as_deref())?;
+        let model = model::find(account, assignment.model.as_deref())?;
         let options = ChildOptions {
             model: model.clone(),
             instructions: assignment.instructions,
@@ -178,6 +179,10 @@ impl Serve for Exchange {
         });
         child.run(&self, assignment.task, place);
         Ok(account.children.add(child))
+    }
+
+    async fn converse(self, wanted: SubagentConverse) -> Answer<()> {
+        super::converse::run(self, wanted).await
     }
 
     async fn watch(self, order: SubagentWatch) -> Answer<Report> {

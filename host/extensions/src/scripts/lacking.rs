@@ -14,7 +14,6 @@ struct Lacking {
     members: BTreeMap<String, Vec<String>>,
     api: Vec<String>,
     events: Vec<String>,
-    globals: Vec<String>,
 }
 
 /// Their names, sorted.
@@ -36,11 +35,6 @@ pub(super) fn find(files: &[Code]) -> Vec<String> {
     note(handler_of(&lacking.events.join("|")), None, &|name| {
         format!("the event {name}")
     });
-    note(
-        pattern(&format!(r"(?-u:\b)({})[.(]\w", lacking.globals.join("|"))),
-        None,
-        &str::to_owned,
-    );
     for (module, members) in &lacking.members {
         note(call_of(members), Some(import_of(module)), &|name| {
             format!("{module}.{name}")

@@ -4,6 +4,7 @@
 //! runtime and libraries as files of the package's own.
 
 mod code;
+mod extras;
 mod lacking;
 mod proposal;
 
@@ -16,13 +17,16 @@ use pinfold_base::files::{DraftFolder, create_private_folder, real_path};
 use pinfold_base::{Dirs, FileError, Problem};
 use pinfold_packages::{Checked, Libraries, Package};
 use pinfold_policy::{Capability, LimitSettings, Policy, Principal};
-use pinfold_sandbox::{GuestSpec, Request, Sandbox, Services, Source, wit};
-use serde_json::Value;
-use tokio::sync::mpsc;
+use pinfold_sandbox::{ENGINE, GuestSpec, Sandbox, Source};
+
+pub(crate) use self::extras::Extras;
+use self::extras::NoServices;
 
 struct Embedded {
     component: &'static [u8],
     sha256: [u8; 32],
+    extras: &'static [u8],
+    extras_sha256: [u8; 32],
     /// Changes with the component and the runtime, and so tells the guest when its bytecode is stale.
     build: &'static str,
     runtime: &'static [(&'static str, &'static [u8])],
@@ -60,7 +64,7 @@ pub(crate) async fn program(
     let text = |path: &Path| path.to_string_lossy().into_owned();
     let kind = if package.is_local() { "live" } else { "stored" };
     let mut arguments = vec![
-        "pi-compat".to_owned(),
+        ENGINE.to_owned(),
         text(&runtime),
         text(&libraries),
         kind.to_owned(),
@@ -78,12 +82,6 @@ fn engine() -> Source {
 
 /// Compiles the engine while the first script's downloads go on. Whoever needs it next reports a failure.
 pub(crate) async fn compile_engine(dirs: Dirs) {
-    struct Nothing;
-    impl Services for Nothing {
-        fn start(&self, _: &str, _: Value, _: mpsc::Receiver<Value>) -> Request {
-            Request::done(Err(wit::Error::Cancelled))
-        }
-    }
     let Ok(policy) = Policy::load(&dirs) else {
         return;
     };
@@ -95,7 +93,7 @@ pub(crate) async fn compile_engine(dirs: Dirs) {
         arguments: Vec::new(),
     });
     // To describe a resident is to compile it; none of it runs.
-    _ = guest.describe(Arc::new(Nothing)).await;
+    _ = guest.describe(Arc::new(NoServices)).await;
 }
 
 /// The folder with this build's runtime, filled by renaming a finished one.

@@ -34,7 +34,7 @@ fn rules() -> Vec<Rule> {
     let writes =
         "(?:writeFile|appendFile|mkdir|rename|unlink|rm|copyFile)(?:Sync)?|createWriteStream";
     let steers = "sendMessage|sendUserMessage|setActiveTools|setModel|setThinkingLevel|newSession|navigateTree|switchSession";
-    let sees = "tool_call|tool_result|input|context|before_agent_start|agent_end|message_\\w+|tool_execution_\\w+|session_before_(?:compact|tree)";
+    let sees = "tool_call|tool_result|input|context(?:_with_system)?|\\w*provider_\\w+|before_agent_start|agent_before_settle|agent_end|message_\\w+|tool_execution_\\w+|session_before_(?:compact|tree)";
     vec![
         Rule(vec![files()], &["read:."]),
         Rule(vec![call_of("getGitBranch")], &["read:."]),
@@ -96,7 +96,7 @@ fn rules() -> Vec<Rule> {
         ),
         Rule(
             vec![handler_of(
-                r"input|context|before_agent_start|session_before_\w+",
+                r"input|context(?:_with_system)?|before_provider_\w+|before_agent_start|agent_before_settle|session_before_\w+",
             )],
             &["steer"],
         ),
@@ -136,8 +136,40 @@ fn rules() -> Vec<Rule> {
         ),
         Rule(vec![call_of("registerProvider")], &["provider"]),
         Rule(
+            vec![call_of("registerVirtualModel")],
+            &["provider", "model", "conversation"],
+        ),
+        Rule(
+            vec![
+                children(),
+                pattern(r#"(?:command:|[=(?]|return)\s*["']pi["']|pi-coding-agent/dist/cli"#),
+            ],
+            &["subagent", "read:."],
+        ),
+        Rule(
+            vec![pattern(r#"\.exec\(\s*["']pi["']"#)],
+            &["subagent", "read:."],
+        ),
+        Rule(
+            vec![import_of("https?|net"), call_of("createServer")],
+            &["net:localhost"],
+        ),
+        Rule(vec![call_of("setEditorComponent")], &["terminal", "steer"]),
+        Rule(
+            vec![call_of("registerMarkdownTransformer")],
+            &["terminal", "conversation"],
+        ),
+        Rule(vec![pattern(r"overlay:\s*true")], &["terminal"]),
+        Rule(
             vec![call_of(
-                "registerShortcut|onTerminalInput|[gs]etEditorText|pasteToEditor",
+                r"append(?:Message|CustomMessageEntry|Compaction|ContextEdit)|branchWithSummary",
+            )],
+            &["steer"],
+        ),
+        Rule(vec![files(), call_of("getSessionFile")], &["conversation"]),
+        Rule(
+            vec![call_of(
+                "registerShortcut|onTerminalInput|[gs]etEditorText|pasteToEditor|setTheme|setWorkingVisible|addAutocompleteProvider|showOverlay|tui\\.stop",
             )],
             &["terminal"],
         ),
@@ -219,6 +251,8 @@ pub(super) fn propose(files: &[Code]) -> Vec<Capability> {
 fn named(kind: &str, name: &str) -> Option<String> {
     let is_needless = match kind {
         "env:" => GIVEN_VARIABLES.contains(&name),
+        // `subagent` starts Pinfold in its place.
+        "exec:" => name == "pi",
         "net:" => NAMESPACES.iter().any(|host| name.ends_with(host)),
         _ => false,
     };

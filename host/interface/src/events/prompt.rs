@@ -37,6 +37,13 @@ events! {
     } -> ContextAnswer,
     heard: Rule::Steerable;
 
+    /// The same, after every `context` hook, with the system prompt as the first message.
+    "context_with_system" => ContextWithSystem {
+        #[schemars(with = "Vec<shapes::Message>")]
+        messages: Vec<Arc<Message>>,
+    } -> ContextAnswer,
+    heard: Rule::Steerable;
+
     /// The user is about to run a shell command. The tool concerned is `bash`.
     "user_bash" => UserBash {
         command: String,

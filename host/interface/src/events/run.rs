@@ -27,6 +27,13 @@ events! {
     },
     heard: RUN_OUTLINE;
 
+    /// The run is about to end, with nothing queued.
+    "agent_before_settle" => AgentBeforeSettle {
+        /// `completed` or `error`.
+        outcome: &'static str,
+    } -> SettleAnswer,
+    heard: Rule::Steerable;
+
     /// Nothing more will happen by itself.
     "agent_settled" => AgentSettled { aborted: bool },
     heard: RUN_OUTLINE;
@@ -112,4 +119,11 @@ events! {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 pub struct MessageAnswer {
     pub message: Option<shapes::Message>,
+}
+
+/// With `steer`, a hook that has added a message may have the model answer it.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+pub struct SettleAnswer {
+    #[serde(rename = "continue")]
+    pub goes_on: Option<bool>,
 }

@@ -29,6 +29,24 @@ events! {
     },
     heard: Rule::Outline(&["reason"]);
 
+    /// After `session_start` at a start or a reload, asks for more skills, prompts and themes.
+    "resources_discover" => ResourcesDiscover { cwd: String, reason: SessionChange } -> ResourcePaths,
+    heard: Rule::Outline(&["cwd", "reason"]);
+
+    /// Another package, joined to this one by `events:`, has sent on one of the channels that the hook
+    /// was registered with, in place of tools.
+    "package_event" => PackageEvent { package: String, channel: String, data: serde_json::Value },
+    frequent: true,
+    heard: Rule::Outline(&["package", "channel", "data"]);
+
+    /// A package has opened a dialog.
+    "ui_prompt_start" => UiPromptStart { reason: &'static str, kind: &'static str, title: Option<String> },
+    heard: Rule::Outline(&["reason", "kind"]);
+
+    /// That dialog has closed.
+    "ui_prompt_end" => UiPromptEnd { reason: &'static str, kind: &'static str, title: Option<String> },
+    heard: Rule::Outline(&["reason", "kind"]);
+
     /// The session's name was set or cleared.
     "session_info_changed" => SessionInfoChanged { name: Option<String> },
     heard: Rule::Outline(&["name"]);
@@ -201,4 +219,13 @@ pub struct CompactionAnswer {
     pub cancel: Option<bool>,
     /// Used in place of the model's summary.
     pub compaction: Option<shapes::Summary>,
+}
+
+/// Files or folders. Only what the package may read itself is loaded.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ResourcePaths {
+    pub skill_paths: Vec<String>,
+    pub prompt_paths: Vec<String>,
+    pub theme_paths: Vec<String>,
 }

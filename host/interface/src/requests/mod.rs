@@ -144,6 +144,8 @@ pub mod screen;
 pub mod session;
 pub mod state;
 pub mod subagent;
+pub mod system;
+pub mod terminal;
 
 macro_rules! groups {
     ($($variant:ident($group:ident): $title:literal,)+) => {
@@ -183,10 +185,12 @@ macro_rules! groups {
 groups! {
     Screen(screen): "The screen",
     Dialogs(dialogs): "Dialogs and the editor",
+    Terminal(terminal): "The terminal",
     State(state): "State",
     Package(package): "Config and grants",
     Model(model): "Models",
     Network(network): "The network",
+    System(system): "Files and time",
     Process(process): "Programs",
     Agent(agent): "The agent",
     Session(session): "The session",

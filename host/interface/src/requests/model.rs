@@ -25,7 +25,10 @@ requests! {
         max_tokens: Option<u64>,
         temperature: Option<f64>,
         thinking: Option<ThinkingLevel>,
+        /// Whether to yield the reply as it comes.
+        stream: Option<bool>,
     }) -> Completion,
+    yields: shapes::StreamEvent,
     needs: Need::Grant(Capability::Model, "ask a model");
 
     /// The models that can be used.

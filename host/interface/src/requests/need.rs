@@ -1,12 +1,22 @@
 //! What a request needs, as its definition says it, and what one call of it must then pass.
 
-use pinfold_policy::Capability;
+use std::path::{Path, PathBuf};
+
+use pinfold_policy::{Access, Capability};
 
 /// What a package must have been granted, to make a request of type `R`.
 pub enum Need<R> {
     Nothing,
     /// A capability, and what for, in words that follow "tried to".
     Grant(Capability, &'static str),
+    /// Two of them.
+    Both([Capability; 2], &'static str),
+    /// `read:` or `write:` for this path.
+    File(Access, fn(&R) -> &Path),
+    /// `net:` for this host and port.
+    Port(fn(&R) -> (&str, u16)),
+    /// `terminal`, and `exec:` for this program.
+    ProgramOnTerminal(fn(&R) -> &str),
     /// The capability that the request names.
     Named(fn(&R) -> &Capability),
     /// `exec:` for this program.
@@ -24,6 +34,9 @@ pub enum Need<R> {
 pub enum Demand {
     Nothing,
     Grant(Capability, String),
+    File(Access, PathBuf),
+    Port(String, u16),
+    All(Vec<Demand>),
     Program(String),
     Host(String),
     Tool(String),
@@ -35,7 +48,19 @@ impl<R> Need<R> {
     pub(super) fn of(self, request: Option<&R>) -> Demand {
         match (self, request) {
             (Self::Grant(capability, purpose), _) => Demand::Grant(capability, purpose.into()),
+            (Self::Both(both, purpose), _) => {
+                Demand::All(both.map(|one| Demand::Grant(one, purpose.into())).into())
+            }
             (Self::Nothing, _) | (_, None) => Demand::Nothing,
+            (Self::File(access, get), Some(request)) => Demand::File(access, get(request).into()),
+            (Self::Port(get), Some(request)) => Demand::Port(get(request).0.into(), get(request).1),
+            (Self::ProgramOnTerminal(get), Some(request)) => Demand::All(vec![
+                Demand::Grant(
+                    Capability::Terminal,
+                    "hand the terminal to a program".into(),
+                ),
+                Demand::Program(get(request).into()),
+            ]),
             (Self::Named(get), Some(request)) => {
                 Demand::Grant(get(request).clone(), get(request).describe())
             }
@@ -51,6 +76,11 @@ impl<R> Need<R> {
         Some(match self {
             Self::Nothing => return None,
             Self::Grant(capability, _) => format!("`{capability}`"),
+            Self::Both([first, second], _) => format!("`{first}` and `{second}`"),
+            Self::File(Access::Read, _) => "`read:` for the path".into(),
+            Self::File(Access::Write, _) => "`write:` for the path".into(),
+            Self::Port(_) => "`net:` for the host, the port and the address".into(),
+            Self::ProgramOnTerminal(_) => "`terminal` and `exec:<program>`".into(),
             Self::Named(_) => "that capability".into(),
             Self::Program(_) => "`exec:<program>`".into(),
             Self::Host(_) => "`net:` for the host and each address".into(),

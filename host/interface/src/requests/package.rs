@@ -1,5 +1,7 @@
 //! A package's config, flags, grants and registrations.
 
+use std::path::PathBuf;
+
 use pinfold_policy::Capability;
 use serde_json::{Map, Value};
 
@@ -35,6 +37,27 @@ requests! {
         capability: Capability,
     }) -> (),
     needs: Need::Named(|request| &request.capability);
+
+    /// Offers the user the grant that a refused act lacked, and says whether the act is now allowed.
+    "grants.offer" => fn offer_grant(GrantsOffer {
+        /// A path that it could not read.
+        read: Option<PathBuf>,
+        /// One that it could not write.
+        write: Option<PathBuf>,
+        /// An address that it could not reach.
+        url: Option<String>,
+    }) -> bool,
+    waits: Always,
+    needs: Need::Nothing;
+
+    /// Sends an event to the other packages that listen on a channel. Each gets it only if one of the
+    /// two holds `events:` for the other.
+    "events.emit" => fn emit(EventsEmit {
+        channel: String,
+        #[serde(default)]
+        data: Value,
+    }) -> (),
+    needs: Need::Nothing;
 
     /// Takes back something that a resident has registered.
     "registry.remove" => fn unregister(RegistryRemove {

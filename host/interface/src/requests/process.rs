@@ -26,6 +26,14 @@ requests! {
     yields: ProcessNews,
     takes: ProcessOrder,
     needs: Need::Program(|request| &request.invocation.program);
+
+    /// Runs a program to its end with the user's terminal, through a pseudo-terminal of its own.
+    "process.interact" => fn interact(ProcessInteract {
+        #[serde(flatten)]
+        invocation: Invocation,
+    }) -> Ending,
+    waits: Always,
+    needs: Need::ProgramOnTerminal(|request| &request.invocation.program);
 }
 
 // A doc comment here would join those of the requests.

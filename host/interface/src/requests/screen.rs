@@ -46,8 +46,8 @@ requests! {
     "ui.info" => fn info(UiInfo {}) -> FrontEnd,
     needs: Need::Nothing;
 
-    /// The theme in use, if the front end has any.
-    "ui.theme" => fn theme(UiTheme {}) -> Option<shapes::Theme>,
+    /// The theme of that name, or the one in use, if the front end has any.
+    "ui.theme" => fn theme(UiTheme { name: Option<String> }) -> Option<shapes::Theme>,
     needs: Need::Nothing;
 }
 

@@ -31,6 +31,25 @@ requests! {
     }) -> (),
     needs: Need::Nothing;
 
+    /// Adds an entry that the model reads, or that changes what it reads, and gives the new leaf's id.
+    "session.write" => fn write(SessionWrite {
+        /// Of type `message`, `custom_message`, `compaction`, `branch_summary` or `context_edit`,
+        /// without `id`. With none, the leaf only moves.
+        entry: Option<shapes::Entry>,
+        /// The entry to go on from, if not the leaf; empty for the very start.
+        parent_id: Option<String>,
+    }) -> Option<String>,
+    needs: Need::Grant(Steer, "write to the session");
+
+    /// Adds to the session's totals what the package spent on models by itself.
+    "session.add_usage" => fn add_usage(SessionAddUsage {
+        provider: String,
+        model: String,
+        #[schemars(with = "shapes::Usage")]
+        usage: pinfold_ai::Usage,
+    }) -> (),
+    needs: Need::Nothing;
+
     /// Names the session.
     "session.set_name" => fn set_name(SessionSetName { name: String }) -> (),
     needs: Need::Nothing;

@@ -28,6 +28,21 @@ requests! {
     }) -> String,
     needs: Need::Grant(Subagent, "start a subagent");
 
+    /// Starts a child whose tools have the package's grants, not the agent's. It yields the events of
+    /// `--mode json`, and ends once it is closed and has no task left.
+    "subagent.converse" => fn converse(SubagentConverse {
+        model: Option<String>,
+        thinking: Option<pinfold_ai::ThinkingLevel>,
+        instructions: Option<String>,
+        tools: Option<Vec<String>>,
+        /// Where its tools start, if not in the workspace.
+        folder: Option<std::path::PathBuf>,
+    }) -> (),
+    yields: serde_json::Value,
+    takes: ChildOrder,
+    waits: Always,
+    needs: Need::Grant(Subagent, "start Pinfold as a subagent");
+
     /// Reports once a child has stopped, or the time is up.
     "subagent.watch" => fn watch(SubagentWatch {
         id: String,
@@ -87,4 +102,16 @@ pub enum Phase {
     Finished,
     Failed,
     Aborted,
+}
+
+/// What to do with a child.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ChildOrder {
+    /// A task, which waits for those before it.
+    pub prompt: Option<String>,
+    /// A message for the run under way.
+    pub steer: Option<String>,
+    pub abort: bool,
+    pub close: bool,
 }

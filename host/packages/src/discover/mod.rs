@@ -18,7 +18,7 @@ pub use code::SCRIPT_ENDINGS;
 pub(crate) use code::dependencies_digest;
 pub(crate) use contents::Contents;
 pub(crate) use patterns::{Patterns, is_glob, is_override};
-pub(crate) use scan::{Entry, Scan, read_bounded};
+pub(crate) use scan::{Entry, Scan, read_bounded, read_without_links};
 pub(crate) use walk::{children, find, index_file, is_extension};
 
 use crate::{PromptTemplate, Skill, Theme};

@@ -181,3 +181,20 @@ pub(crate) fn read_bounded(path: &Path) -> Result<String, FileError> {
     }
     Ok(read_text(path)?.replace("\r\n", "\n"))
 }
+
+/// The same for a real path, which fails if a link has come to stand anywhere in it.
+pub(crate) fn read_without_links(path: &Path) -> Result<String, FileError> {
+    let read = || {
+        let file = pinfold_base::files::open_without_links(path)?;
+        match file.metadata()? {
+            found if found.is_file() && found.len() <= MAX_TEXT_BYTES => {
+                std::io::read_to_string(file)
+            }
+            _ => Err(std::io::Error::other(
+                "it is not a file within the limit of 4 MiB",
+            )),
+        }
+    };
+    let text = read().map_err(FileError::reading(path))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}

@@ -1,6 +1,7 @@
 //! Everything that a session is made from, built anew at each start and reload.
 
 mod context;
+mod discovered;
 mod inventory;
 mod loose;
 mod packages;
@@ -17,6 +18,7 @@ pub(crate) use inventory::{Item, inventory};
 pub(crate) use packages::{Opened, Opener};
 pub use unloaded::Unloaded;
 
+pub use self::discovered::Discovered;
 use crate::discover::{Found, Kind};
 use crate::{Origin, Package, PromptTemplate, Scope, Settings, Skill, Theme, Trust, arguments};
 

@@ -46,7 +46,9 @@ pub(crate) fn probe() -> Mechanisms {
 /// A session of its own has no controlling terminal, and is one group to signal.
 fn leave_terminal([input, output, errors]: [BorrowedFd<'_>; 3]) -> Result<(), Failure> {
     rustix::process::setsid()
-        .and_then(|_| rustix::stdio::dup2_stdin(input))
+        // This succeeds only on a pseudo-terminal that was made for it.
+        .map(|_| _ = rustix::process::ioctl_tiocsctty(input))
+        .and_then(|()| rustix::stdio::dup2_stdin(input))
         .and_then(|()| rustix::stdio::dup2_stdout(output))
         .and_then(|()| rustix::stdio::dup2_stderr(errors))
         .step("leave the terminal")

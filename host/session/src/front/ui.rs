@@ -162,6 +162,10 @@ impl Ui for Audience {
         self.own().theme()
     }
 
+    fn surface(&self) -> Option<&dyn pinfold_extensions::surface::Surface> {
+        self.own().surface()
+    }
+
     async fn permission(&self, prompt: &PermissionPrompt) -> Permission {
         let request = PermissionRequest::new(&prompt.principal, &prompt.message, &prompt.choices);
         self.request_permission(&request).await

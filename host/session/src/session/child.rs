@@ -8,12 +8,14 @@ use async_trait::async_trait;
 use pinfold_agent::AgentEvent;
 use pinfold_ai::{Message, StopReason};
 use pinfold_base::Diagnostic;
-use pinfold_extensions::{ChildOptions, ChildProgress, ChildSession, ToolKit};
+use pinfold_extensions::{ChildOptions, ChildProgress, ChildSession, Loan, ToolKit};
+use pinfold_tools::TOOL_NAMES;
 use tokio_util::sync::CancellationToken;
 
 use super::run::activity::Work;
 use super::{Core, Queue};
 use crate::front::Audience;
+use crate::runtime::Runtime;
 use crate::tree::{Header, SessionTree};
 use crate::{SessionError, SessionEvent, ToolSelection, worktree};
 
@@ -26,10 +28,15 @@ pub(crate) struct Role {
     pub instructions: String,
 }
 
-pub(crate) struct Child(Arc<Core>);
+/// A child, and whether it reports every event.
+pub(crate) struct Child(Arc<Core>, bool);
 
 impl Core {
-    pub(crate) async fn new_child(&self, wanted: ChildOptions) -> Result<Child, SessionError> {
+    pub(crate) async fn new_child(
+        &self,
+        wanted: ChildOptions,
+        loan: Option<Loan>,
+    ) -> Result<Child, SessionError> {
         let ChildOptions {
             model,
             instructions,
@@ -45,6 +52,34 @@ impl Core {
         }
         // A child never has a tool that its parent lacks.
         let mut names: Vec<_> = self.equipment.tools().names().map(str::to_owned).collect();
+        let (mut place, mut thinking) = (String::new(), self.models.wanted_thinking());
+        if let Some(loan) = &loan {
+            let mut lent = Runtime::clone(&runtime);
+            lent.toolbox = Arc::new(
+                lent.toolbox
+                    .lent_to(loan.principal.clone(), loan.folder.clone()),
+            );
+            runtime = Arc::new(lent);
+            thinking = loan.thinking.unwrap_or(thinking);
+            place.extend(
+                loan.folder
+                    .iter()
+                    .map(|folder| format!(" Your tools start in {}.", folder.display())),
+            );
+            let available = &self.equipment.loadout().available;
+            match tool_names {
+                Some(_) => {
+                    names = available
+                        .iter()
+                        .map(|tool| tool.spec().name.clone())
+                        .collect()
+                }
+                None => names.retain(|name| {
+                    TOOL_NAMES.contains(&name.as_str())
+                        || kit.tools.iter().any(|tool| tool.spec().name == *name)
+                }),
+            }
+        }
         if tool_names
             .iter()
             .flatten()
@@ -65,11 +100,13 @@ impl Core {
                 .is_none_or(|wanted| wanted.contains(name))
         });
         let mut options = (*self.options).clone();
+        // These act with the user's authority, which a package does not have.
+        options.custom_tools.retain(|_| loan.is_none());
         options.tools = ToolSelection {
             only: Some(names),
             ..ToolSelection::default()
         };
-        let instructions = format!("{BRIEF}\n\n{}", instructions.unwrap_or_default());
+        let instructions = format!("{BRIEF}{place}\n\n{}", instructions.unwrap_or_default());
         let tree = SessionTree::new(Header::new(&runtime.dirs.workspace), None);
         let role = Some(Role { kit, instructions });
         let child = Self::assemble(
@@ -89,11 +126,9 @@ impl Core {
         ] {
             own.store(parents.load(Ordering::Relaxed), Ordering::Relaxed);
         }
-        child
-            .models
-            .select(Some(model), Some(self.models.wanted_thinking()));
+        child.models.select(Some(model), Some(thinking));
         child.models.ready_model()?;
-        Ok(Child(child))
+        Ok(Child(child, loan.is_some()))
     }
 }
 
@@ -128,6 +163,9 @@ impl ChildSession for Child {
                     continue;
                 }
             };
+            if let Some(event) = event.as_ref().filter(|_| self.1) {
+                progress(ChildProgress::Event(serde_json::json!(event)));
+            }
             match event {
                 Some(SessionEvent::AgentSettled { aborted: true }) => {
                     return Err("the subagent was aborted".into());

@@ -7,7 +7,9 @@ use async_trait::async_trait;
 use pinfold_agent::{Progress, ToolSet};
 use pinfold_ai::{Extra, Message, Model, ToolCall, ToolResultMessage, ToolSpec, Usage};
 use pinfold_base::files::real_path;
-use pinfold_extensions::{Action, ChildOptions, ChildSession, Delivery, SessionHost, SessionInfo};
+use pinfold_extensions::{
+    Action, ChildOptions, ChildSession, Delivery, Loan, SessionHost, SessionInfo,
+};
 use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -138,10 +140,28 @@ impl SessionHost for Core {
 
     async fn child(&self, options: ChildOptions) -> Result<Arc<dyn ChildSession>, String> {
         Ok(Arc::new(
-            self.new_child(options)
+            self.new_child(options, None)
                 .await
                 .map_err(|error| error.to_string())?,
         ))
+    }
+
+    async fn lent_child(
+        &self,
+        options: ChildOptions,
+        loan: Loan,
+    ) -> Result<Arc<dyn ChildSession>, String> {
+        let child = self.new_child(options, Some(loan)).await;
+        Ok(Arc::new(child.map_err(|error| error.to_string())?))
+    }
+
+    fn write_entry(
+        &self,
+        package: &str,
+        parent: Option<&str>,
+        entry: Option<Value>,
+    ) -> Result<Option<String>, String> {
+        self.write_for(package, parent, entry)
     }
 }
 

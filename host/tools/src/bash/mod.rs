@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use pinfold_agent::{CallContext, ToolResult};
 use pinfold_ai::ToolSpec;
-use pinfold_policy::{Permit, Principal};
+use pinfold_policy::Permit;
 use pinfold_process::Child;
 use serde::Deserialize;
 use serde_json::json;
@@ -48,7 +48,7 @@ impl Call for Bash {
             },
             "required": ["command"],
         });
-        if toolbox.is_confined() {
+        if toolbox.is_confined() && toolbox.is_agents() {
             description += &describe_confinement(toolbox);
             let properties = &mut parameters["properties"];
             properties["allow"] = json!({
@@ -76,7 +76,8 @@ impl Call for Bash {
             ))
         });
         let timeout = timeout.transpose()?;
-        let is_confined = toolbox.is_confined() && self.unconfined != Some(true);
+        let is_confined =
+            !toolbox.is_agents() || toolbox.is_confined() && self.unconfined != Some(true);
         let started = context
             .cancel
             .run_until_cancelled(self.start(toolbox, is_confined))
@@ -113,7 +114,8 @@ impl Call for Bash {
             output: printed,
             exit: &exit,
         };
-        let explanation = is_confined.then(|| Explanation::of(toolbox, &ended));
+        let explanation =
+            (is_confined && toolbox.is_agents()).then(|| Explanation::of(toolbox, &ended));
         let explanation = explanation.as_ref();
         if let Some(report) = explanation.and_then(|all| all.for_user(&ended)) {
             toolbox.confinement.options().approver.refused(&report);
@@ -157,9 +159,13 @@ impl Bash {
         let confinement = &toolbox.confinement;
         let command = shell::command(toolbox, &self.command);
         if is_confined {
-            let allow = self.allow.as_deref().unwrap_or_default();
+            let allow = self
+                .allow
+                .as_deref()
+                .filter(|_| toolbox.is_agents())
+                .unwrap_or_default();
             let permits = asking::for_capabilities(toolbox, &self.command, allow).await?;
-            let child = confinement.spawn(&Principal::Agent, command).await?;
+            let child = confinement.spawn(&toolbox.principal, command).await?;
             return Ok((child, permits));
         }
         if toolbox.is_confined() {

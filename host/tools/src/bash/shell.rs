@@ -47,6 +47,7 @@ pub(super) fn command(toolbox: &Toolbox, line: &str) -> Command {
     Command {
         program: shell,
         args: vec!["-c".into(), script.into()],
+        cwd: toolbox.folder.clone(),
         merge_output: true,
         ..Command::default()
     }

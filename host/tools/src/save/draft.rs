@@ -8,7 +8,7 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, fchown};
 
 use pinfold_base::files::DRAFT_PREFIX;
-use pinfold_policy::{Act, Principal, may_be_protected};
+use pinfold_policy::{Act, may_be_protected};
 use pinfold_process::exact;
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, XattrFlags};
 use rustix::io::Errno;
@@ -65,7 +65,7 @@ impl Admitted {
     /// A running command's mount on a protected or singly granted file would not pass to a new one,
     /// and a grant of a file is no grant of its folder.
     fn may_be_replaced(&self, sibling: &OsStr) -> bool {
-        let (policy, agent) = (self.toolbox.confinement.policy(), &Principal::Agent);
+        let (policy, agent) = (self.toolbox.confinement.policy(), &self.toolbox.principal);
         let has_folder = || {
             policy.allows(agent, Act::Write(&self.path.with_file_name(sibling)))
                 && policy

@@ -11,7 +11,7 @@ use grep_searcher::{
 use ignore::overrides::{Override, OverrideBuilder};
 use pinfold_agent::{CallContext, ToolResult};
 use pinfold_ai::ToolSpec;
-use pinfold_policy::{Access, Principal};
+use pinfold_policy::Access;
 use pinfold_process::exact;
 use rustix::fs::OFlags;
 use serde::Deserialize;
@@ -99,7 +99,7 @@ impl Grep {
             .toolbox
             .confinement
             .policy()
-            .file_judge(&Principal::Agent);
+            .file_judge(&root.toolbox.principal);
         let mut found = Matches {
             limit: Count::or(self.limit, DEFAULT_LIMIT).max(1),
             ..Matches::default()

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ignore::overrides::Override;
 use ignore::{DirEntry, WalkBuilder};
-use pinfold_policy::{Act, Principal};
+use pinfold_policy::Act;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::ToolError;
@@ -28,7 +28,8 @@ pub(super) fn walk(
     let (toolbox, counter) = (root.toolbox.clone(), closed.clone());
     let may_enter = move |folder: &Path| {
         let policy = toolbox.confinement.policy();
-        let is_open = !toolbox.is_confined() || policy.allows(&Principal::Agent, Act::Read(folder));
+        let is_open =
+            !toolbox.is_confined() || policy.allows(&toolbox.principal, Act::Read(folder));
         counter.fetch_add(usize::from(!is_open), Ordering::Relaxed);
         is_open
     };

@@ -17,19 +17,23 @@ impl App {
     pub fn frame(&mut self, size: (u16, u16)) -> View {
         self.catch_up(size);
         let (width, height) = (usize::from(size.0), usize::from(size.1));
+        let is_host_asking = !self.prompts.is_empty()
+            || (self.dialogs.front()).is_some_and(|dialog| dialog.question.package.is_none());
+        let lent_theme =
+            is_host_asking.then(|| std::mem::replace(&mut self.look.theme, self.own_theme.clone()));
         let mut lower = if self.prompts.is_empty() {
             self.lower(width, height)
         } else {
             self.asking(width, height)
         };
-        let mut room = (height / 4).min(height.saturating_sub(lower.rows.len()));
-        let mut rows =
-            self.decorations
-                .widget_rows(Placement::Header, width, &mut room, &self.look);
+        if let Some(theme) = lent_theme {
+            self.look.theme = theme;
+        }
         // In a very small window, the footer gives way first.
         lower.rows.truncate(height);
-        let above = height - lower.rows.len() - rows.len();
-        rows.extend(self.transcript.view(width, above, &self.look));
+        let mut rows = self
+            .transcript
+            .view(width, height - lower.rows.len(), &self.look);
         if let Some(last) = rows.last_mut().filter(|_| !self.transcript.is_following()) {
             let mut hint = vec![span("↓ more below · ", self.look.fg(Role::Accent))];
             hint.extend(self.look.hints(&[(Action::Bottom, "to follow ")]));
@@ -38,6 +42,9 @@ impl App {
         self.request_drawings(width);
         let mut frame = View { rows, cursor: None };
         frame.stack(lower);
+        if self.prompts.is_empty() && self.dialogs.is_empty() {
+            self.draw_floats(&mut frame, size);
+        }
         frame
     }
 
@@ -62,16 +69,18 @@ impl App {
         let mut middle = if let Some(dialog) = self.dialogs.front_mut() {
             dialog.view(width, height.saturating_sub(4), &self.look)
         } else {
-            self.editor_view(width, (height / 3).max(1))
+            (self.lent_editor_view(width, height))
+                .unwrap_or_else(|| self.editor_view(width, (height / 3).max(1)))
         };
-        if let Some(menu) = self
-            .completer
-            .menu
+        let own = self.completer.menu.as_mut().map(|menu| &mut menu.list);
+        let list = self
+            .package_menu
             .as_mut()
-            .filter(|_| self.dialogs.is_empty())
-        {
+            .map(|menu| &mut menu.list)
+            .or(own);
+        if let Some(list) = list.filter(|_| self.dialogs.is_empty()) {
             middle.rows.extend(
-                menu.list.rows(
+                list.rows(
                     width,
                     usize::from(self.session.resources().settings.completion_rows)
                         .clamp(3, 20)

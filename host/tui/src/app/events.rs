@@ -119,6 +119,7 @@ impl App {
                 self.show_branch(&branch);
                 self.show_title();
             }
+            SessionEvent::EntryAppended { entry } => self.show_entry(&entry),
             SessionEvent::SessionInfoChanged { .. } => self.show_title(),
             SessionEvent::Reloaded => {
                 let resources = self.session.resources();
@@ -155,6 +156,7 @@ impl App {
             }
             Output::Theme { name } => {
                 self.chosen_theme = Some(name);
+                self.lend_theme(None);
                 self.read_preferences();
             }
             Output::Keys => self.show_hotkeys(),
@@ -168,14 +170,24 @@ impl App {
         self.transcript.clear();
         (self.feed, self.shell) = (Feed::default(), None);
         self.read_tool_packages();
+        self.transcript
+            .push(Entry::Headers(self.decorations.headers()));
         self.greet();
-        for message in branch.iter().filter_map(|entry| entry.message()) {
+        branch.iter().for_each(|entry| self.show_entry(entry));
+        self.feed.settle(&mut self.transcript);
+    }
+
+    fn show_entry(&mut self, entry: &Arc<tree::Entry>) {
+        if let Some(message) = entry.message() {
             if let Message::User(user) = &*message {
                 self.editor.remember(&as_typed(user.content.text()));
             }
             self.feed.message(&mut self.transcript, &message);
+        } else if entry.kind() == tree::Kind::Custom
+            && self.session.extensions().wants("render_entry")
+        {
+            self.transcript.push(Entry::Stored(entry.clone()));
         }
-        self.feed.settle(&mut self.transcript);
     }
 
     fn read_tool_packages(&mut self) {

@@ -53,9 +53,20 @@ impl App {
             dialog.key(key, &self.look.bindings);
         } else if self.search.is_some() {
             self.search_key(key);
-        } else if !self.offer_to_packages(key) {
+        } else if (Instant::now() < self.quiet_until || !self.float_key(key))
+            && !self.offer_to_packages(key)
+        {
             self.editor_key(key);
         }
+    }
+
+    pub(super) fn give_respite(&mut self) {
+        self.quiet_until = Instant::now() + RESPITE;
+    }
+
+    /// What Escape does when it is pressed once.
+    pub(super) fn interrupt(&mut self) {
+        self.act(Action::Interrupt, false);
     }
 
     fn is_second_press(&mut self, key: KeyEvent) -> bool {
@@ -74,7 +85,10 @@ impl App {
                 .find(key, keys::APPLICATION)
                 .or(bindings.find(key, keys::SCROLLING)),
         };
-        if self.menu_key(key, action) {
+        if self.lent_editor_key(key, action)
+            || self.package_menu_key(key, action)
+            || self.menu_key(key, action)
+        {
             return;
         }
         match action.filter(|action| *action != Action::Exit || self.editor.is_empty()) {
@@ -90,7 +104,8 @@ impl App {
                 if recalled {
                     self.completer.close()
                 } else {
-                    self.complete(false)
+                    self.complete(false);
+                    self.ask_for_suggestions(false);
                 }
             }
         }
@@ -132,7 +147,10 @@ impl App {
                     self.session.resources().settings.external_editor.clone(),
                 )));
             }
-            Action::Complete => self.complete(true),
+            Action::Complete => {
+                self.complete(true);
+                self.ask_for_suggestions(true);
+            }
             Action::SelectModel => self.run_line("/model"),
             Action::NextModel
             | Action::PreviousModel
@@ -222,6 +240,8 @@ impl App {
         } else if let Some(query) = &mut self.search {
             query.paste(text);
             return self.find(true);
+        } else if self.paste_to_package(text) {
+            return;
         }
         self.editor.paste(text);
         self.completer.close();

@@ -4,9 +4,12 @@ mod complete;
 mod draw;
 mod events;
 mod input;
+mod lent_editor;
+mod loans;
 mod packages;
 mod preferences;
 mod submit;
+mod suggestions;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -21,7 +24,7 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use crate::Options;
-use crate::activity::{self, Activity};
+use crate::activity::Activity;
 use crate::decorations::Decorations;
 use crate::dialog::Dialog;
 use crate::dialog::permission::{Prompt, STILLNESS};
@@ -31,8 +34,12 @@ use crate::handle::Handle;
 use crate::look::Look;
 use crate::markdown::Highlighter;
 use crate::theme::{Appearance, Theme};
-use crate::transcript::{Feed, Transcript};
+use crate::transcript::{Entry, Feed, Transcript};
 use complete::Completer;
+pub use lent_editor::LentEditor;
+pub use loans::Float;
+use loans::Loans;
+use suggestions::PackageMenu;
 
 /// Why the terminal is to be given back.
 pub enum Departure {
@@ -40,6 +47,7 @@ pub enum Departure {
     Suspend,
     /// Run this editor on the text.
     Edit(String),
+    HandOver(crate::hand_over::HandOver),
 }
 
 /// Everything on the screen, and the session behind it.
@@ -49,12 +57,16 @@ pub struct App {
     commands: Commands,
     look: Look,
     appearance: Appearance,
+    /// The user's theme, which the host's own questions keep whatever a package has selected.
+    own_theme: Theme,
+    pub loans: Loans,
     /// A theme named by a flag or by `/theme`, which the setting does not override.
     pub chosen_theme: Option<String>,
     pub transcript: Transcript,
     feed: Feed,
     pub editor: Editor,
     completer: Completer,
+    package_menu: Option<PackageMenu>,
     /// The query, while the conversation is being searched.
     search: Option<Editor>,
     /// The first is shown, and has the keyboard unless there is a prompt.
@@ -98,6 +110,9 @@ impl App {
             session,
             look: Look::new(Theme::builtin(appearance), highlighter),
             appearance,
+            own_theme: Theme::builtin(appearance),
+            loans: Loans::default(),
+            package_menu: None,
             chosen_theme: options.theme.clone(),
             transcript: Transcript::default(),
             feed: Feed::default(),
@@ -158,7 +173,7 @@ impl App {
     pub fn next_tick(&self) -> Option<Instant> {
         let waiting = !self.prompts.is_empty() || !self.dialogs.is_empty();
         let spinner =
-            (self.activity.is_busy() && !waiting).then(|| Instant::now() + activity::STEP);
+            (self.activity.is_busy() && !waiting).then(|| Instant::now() + self.activity.step());
         [
             spinner,
             self.release_at(),
@@ -178,6 +193,7 @@ impl App {
         self.dialogs.retain(|dialog| !dialog.is_over());
         self.held.retain(|dialog| !dialog.is_over());
         self.prompts.retain(|prompt| !prompt.is_over());
+        self.loans.tidy();
     }
 
     /// Brings up to date what is read once a frame rather than at each change.
@@ -186,7 +202,18 @@ impl App {
         if std::mem::take(&mut self.footer_stale) {
             self.footer = Footer::of(&self.session);
         }
-        self.handle.snapshot.lock().size = size;
+        let is_transformed = self.session.extensions().wants("transform_markdown");
+        if std::mem::replace(&mut self.look.is_transformed, is_transformed) != is_transformed {
+            self.transcript.invalidate();
+        }
+        if !std::mem::replace(&mut self.decorations.are_headers_shown, true)
+            && let Some(Entry::Headers(headers)) = self.transcript.change(0)
+        {
+            *headers = self.decorations.headers();
+        }
+        let mut snapshot = self.handle.snapshot.lock();
+        (snapshot.size, snapshot.tools_expanded) = (size, self.look.tools_expanded);
+        drop(snapshot);
         self.share_editor_text();
     }
 

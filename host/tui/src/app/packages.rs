@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use crossterm::event::KeyEvent;
 use futures::FutureExt;
+use pinfold_extensions::surface::{
+    RenderToolCall, RenderToolResult, ToolResult, TransformMarkdown,
+};
 use pinfold_extensions::{Extensions, Rendered};
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -30,6 +33,32 @@ impl App {
                 Some(Entry::Custom { message, .. }) => {
                     let message = message.clone();
                     async move { extensions.render_message(&message, width, expanded).await }
+                        .boxed()
+                }
+                Some(Entry::Stored(entry)) => {
+                    let entry = entry.to_json();
+                    async move { extensions.render_entry(entry, width, expanded).await }.boxed()
+                }
+                Some(
+                    entry @ (Entry::Prompt { text, .. }
+                    | Entry::Thinking(text)
+                    | Entry::Answer(text)),
+                ) => {
+                    let question = TransformMarkdown {
+                        markdown: text.clone(),
+                        message_type: match entry {
+                            Entry::Prompt { .. } => "user",
+                            Entry::Thinking(_) => "assistant-thinking",
+                            _ => "assistant",
+                        },
+                        is_streaming: self.feed.is_streaming(ticket.entry),
+                        available_width: width,
+                    };
+                    let drawing = |text| Rendered {
+                        package: String::new(),
+                        lines: vec![text],
+                    };
+                    async move { extensions.transform_markdown(question).await.map(drawing) }
                         .boxed()
                 }
                 _ => continue,
@@ -98,7 +127,14 @@ async fn draw_tool(
     expanded: bool,
 ) -> Option<Rendered> {
     let call = extensions
-        .render_tool_call(&tool.name, &tool.arguments, width, expanded)
+        .render_call(RenderToolCall {
+            tool_name: tool.name.clone(),
+            tool_call_id: tool.id.clone(),
+            args: tool.arguments,
+            execution_started: tool.progress != Progress::Waiting,
+            width,
+            expanded,
+        })
         .await;
     if tool.progress == Progress::Waiting
         || (tool.progress == Progress::Running && tool.output.is_empty())
@@ -112,7 +148,14 @@ async fn draw_tool(
     });
     // With no drawing of the result, ours is shown, so that it is never hidden.
     let mut result = extensions
-        .render_tool_result(&tool.name, &result, width, expanded)
+        .render_result(RenderToolResult {
+            tool_name: tool.name,
+            tool_call_id: tool.id,
+            result: ToolResult(result),
+            is_partial: tool.progress == Progress::Running,
+            width,
+            expanded,
+        })
         .await?;
     let call = call.filter(|call| call.package == result.package);
     result

@@ -28,15 +28,15 @@ impl App {
         let name =
             (self.chosen_theme.clone()).unwrap_or(self.session.resources().settings.theme.clone());
         match themes.select(&name, self.appearance) {
-            Ok(theme) => self.look.theme = theme,
+            Ok(theme) => self.own_theme = theme,
             Err(error) => problems.push(error.to_string()),
         }
         problems
             .into_iter()
             .for_each(|problem| self.handle.screen().warn(Diagnostic::new(problem)));
         self.look.bindings = bindings;
-        self.handle.snapshot.lock().theme = Some(self.look.theme.clone());
-        self.transcript.invalidate();
+        self.handle.snapshot.lock().themes = Some((themes, self.appearance));
+        self.apply_theme();
     }
 
     /// Names the window after the session or its folder.

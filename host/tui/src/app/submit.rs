@@ -62,6 +62,10 @@ impl App {
     /// Sends what is in the editor. If the agent is busy, it waits in `queue`.
     pub(super) fn submit(&mut self, queue: Queue) {
         let line = self.editor.take();
+        self.submit_line(line, queue);
+    }
+
+    pub(super) fn submit_line(&mut self, line: String, queue: Queue) {
         self.share_editor_text();
         self.transcript.follow();
         self.transcript.deselect();

@@ -114,6 +114,16 @@ pub fn show_progress(is_working: bool) {
     }
 }
 
+/// Has the terminal show a desktop notification. Kitty has a code of its own for that.
+pub fn notify(title: &str, body: &str) {
+    let [title, body] = [title, body].map(pinfold_base::text::one_line);
+    let code = match std::env::var_os("KITTY_WINDOW_ID") {
+        Some(_) => format!("\x1b]99;;{title}: {body}\x1b\\"),
+        None => format!("\x1b]777;notify;{};{body}\x07", title.replace(';', ",")),
+    };
+    _ = write(code.as_bytes());
+}
+
 /// Calls a user who is looking elsewhere.
 pub fn ring_bell() {
     _ = write(b"\x07");

@@ -76,6 +76,7 @@ impl ThemeFile {
     }
 
     fn over(&self, mut theme: Theme) -> Result<Theme, ThemeError> {
+        theme.name.clone_from(&self.name);
         for (role, value) in &self.colors {
             theme.colors[*role as usize] = self.resolve(value)?;
         }
@@ -86,11 +87,13 @@ impl ThemeFile {
 /// A colour for each role.
 #[derive(Clone)]
 pub struct Theme {
+    name: String,
     colors: [Color; Role::Other as usize + 1],
 }
 
 impl Theme {
     const BLANK: Self = Self {
+        name: String::new(),
         colors: [Color::Reset; Role::Other as usize + 1],
     };
 
@@ -110,7 +113,7 @@ impl Theme {
         };
         let roles = ThemeFile::builtin(Appearance::Dark).colors.into_keys();
         let colors: HashMap<_, _> = roles.map(|role| (role, value(role))).collect();
-        json!({ "name": "current", "colors": colors })
+        json!({ "name": self.name, "colors": colors })
     }
 
     /// Text in the colour of `role`.
@@ -148,6 +151,22 @@ impl Themes {
         names.dedup();
         names.insert(0, "system".into());
         names
+    }
+
+    /// The theme that a package names, or gives as the JSON of its file.
+    pub fn named_or_given(
+        &self,
+        wanted: serde_json::Value,
+        terminal: Appearance,
+    ) -> Result<Theme, String> {
+        let theme = match wanted.as_str() {
+            Some(name) => self.select(name, terminal),
+            None => {
+                let file = ThemeFile::deserialize(wanted).map_err(|error| error.to_string())?;
+                file.over(Theme::builtin(file.appearance.unwrap_or(terminal)))
+            }
+        };
+        theme.map_err(|error| error.to_string())
     }
 
     /// The theme for a setting: a name, `system`, or a pair such as `light/dark`.

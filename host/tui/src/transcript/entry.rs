@@ -1,6 +1,9 @@
 //! The kinds of thing that a transcript shows, and how each is laid out.
 
+use std::sync::Arc;
+
 use pinfold_extensions::{Level, Rendered};
+use pinfold_session::tree;
 use ratatui::style::Style;
 
 use super::Tool;
@@ -25,6 +28,10 @@ pub enum Entry {
         package: String,
         message: Box<pinfold_ai::CustomMessage>,
     },
+    /// An extension's entry in the session, which shows only if its package draws it.
+    Stored(Arc<tree::Entry>),
+    /// What packages put above the conversation.
+    Headers(Vec<Rendered>),
     /// Long text that is folded under its title, such as a compaction's summary.
     Folded {
         title: String,
@@ -72,7 +79,16 @@ impl Entry {
             Self::Prompt { text, .. } | Self::Notice { text, .. } => holds(text),
             Self::Thinking(text) | Self::Answer(text) | Self::Folded { text, .. } => holds(text),
             Self::Tool(tool) => holds(&tool.output) || holds(&tool.arguments.to_string()),
-            Self::Custom { .. } | Self::Facts { .. } => true,
+            Self::Custom { .. } | Self::Facts { .. } | Self::Stored(_) | Self::Headers(_) => true,
+        }
+    }
+
+    /// Whether a package may want a hand in drawing it.
+    pub fn is_for_packages(&self, look: &Look) -> bool {
+        match self {
+            Self::Tool(_) | Self::Custom { .. } | Self::Stored(_) => true,
+            Self::Prompt { .. } | Self::Thinking(_) | Self::Answer(_) => look.is_transformed,
+            _ => false,
         }
     }
 
@@ -86,9 +102,17 @@ impl Entry {
                 .map(|line| ansi::styled(line, Style::new()));
             look.framed(&drawing.package, rows.collect(), width)
         };
+        // For a message, the drawing is the Markdown that a package has made of it.
+        let shown = |text| {
+            drawing
+                .and_then(|drawing| drawing.lines.first())
+                .unwrap_or(text)
+        };
         let rows = match (self, drawing) {
+            (Self::Stored(_), _) => return drawing.into_iter().flat_map(framed).collect(),
+            (Self::Headers(headers), _) => return headers.iter().flat_map(framed).collect(),
             (Self::Prompt { text, package }, _) => {
-                return prompt(text, package.as_deref(), width, look);
+                return prompt(shown(text), package.as_deref(), width, look);
             }
             (Self::Tool(tool), _) => {
                 let mut rows = tool.rows(drawing.is_none(), width, look);
@@ -106,16 +130,25 @@ impl Entry {
             }
             (Self::Thinking(text), _) if text.trim().is_empty() => Vec::new(),
             (Self::Thinking(_), _) if look.thinking_hidden => {
-                let title = span("Thinking… ", look.fg(Role::ThinkingText).italic());
+                let lent = look.thinking_label.as_ref();
+                let words = lent.map_or("Thinking… ".into(), |(package, label)| {
+                    format!("[{package}] {label} ")
+                });
+                let title = label(&words, look.fg(Role::ThinkingText).italic());
                 vec![text::prefixed(
                     title,
                     look.hints(&[(Action::ToggleThinking, "to unfold")]),
                 )]
             }
-            (Self::Thinking(text), _) => {
-                markdown::render(text, look.fg(Role::ThinkingText).italic(), inside, look)
+            (Self::Thinking(text), _) => markdown::render(
+                shown(text),
+                look.fg(Role::ThinkingText).italic(),
+                inside,
+                look,
+            ),
+            (Self::Answer(text), _) => {
+                markdown::render(shown(text), look.fg(Role::Text), inside, look)
             }
-            (Self::Answer(text), _) => markdown::render(text, look.fg(Role::Text), inside, look),
             (Self::Folded { title, text }, _) => folded(title, text, inside, look),
             (
                 Self::Notice {

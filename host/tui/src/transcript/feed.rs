@@ -111,6 +111,11 @@ impl Feed {
         transcript.push(entry);
     }
 
+    /// Whether an entry is part of the reply that is still coming.
+    pub fn is_streaming(&self, entry: usize) -> bool {
+        self.blocks.contains(&entry)
+    }
+
     /// Marks the calls that will never have a result.
     pub fn settle(&mut self, transcript: &mut Transcript) {
         self.blocks.clear();
@@ -189,6 +194,7 @@ impl Feed {
         let entry = match content {
             Content::Thinking(block) => Entry::Thinking(block.thinking.clone()),
             Content::ToolCall(call) => Entry::Tool(Box::new(Tool {
+                id: call.id.clone(),
                 name: call.name.clone(),
                 arguments: call.arguments.clone(),
                 package: self

@@ -108,6 +108,16 @@ impl Transcript {
         self.selection = None;
     }
 
+    /// Has packages draw again what is in view.
+    pub fn redraw_visible(&mut self) {
+        for point in &self.visible {
+            let slot = &mut self.slots[point.entry];
+            if slot.drawing.is_some() {
+                slot.epoch = 0;
+            }
+        }
+    }
+
     /// Lays out again the entries that were waiting for syntax colours.
     pub fn recolour(&mut self) {
         for index in std::mem::take(&mut self.uncoloured) {
@@ -137,7 +147,7 @@ impl Transcript {
             return &[];
         };
         let changed = slot.epoch != self.epoch + 1;
-        if changed && matches!(slot.entry, Entry::Tool(_) | Entry::Custom { .. }) {
+        if changed && slot.entry.is_for_packages(look) {
             self.requests += 1;
             slot.request = self.requests;
             self.tickets.push(Ticket {
@@ -145,6 +155,7 @@ impl Transcript {
                 request: slot.request,
             });
         }
+        slot.drawing.take_if(|_| !slot.entry.is_for_packages(look));
         if std::mem::take(&mut slot.retouched) || changed {
             slot.epoch = self.epoch + 1;
             slot.rows = slot.entry.rows(slot.drawing.as_ref(), self.width, look);

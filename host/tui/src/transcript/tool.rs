@@ -28,6 +28,7 @@ pub enum Progress {
 /// What is known of a call.
 #[derive(Clone, Default)]
 pub struct Tool {
+    pub id: String,
     pub name: String,
     pub arguments: Value,
     /// The package that provides the tool.

@@ -2,11 +2,15 @@
 
 import { fileURLToPath } from "node:url";
 import { native, type Stat } from "#boot";
+import { request } from "../../host.js";
+import { isGrantedNow } from "../../offers.js";
+import { sessionCopy } from "../../pi/session-file.js";
 import { redirect } from "../../places.js";
 import type { Encoding } from "../bytes.js";
 
 export type Path = string | URL | Uint8Array;
-export type TextOptions = Encoding | { encoding?: Encoding; flag?: string | number };
+export type TextOptions = Encoding | { encoding?: Encoding; flag?: string | number; mode?: Mode };
+export type Mode = number | string;
 
 /** By WASI's number. The host's refusals are `EPERM` there, and `EACCES` to Node. */
 const ERRORS: Record<string, [code: string, meaning: string]> = {
@@ -38,14 +42,33 @@ export function systemError(code: string, syscall: string, path?: unknown): Erro
   );
 }
 
-/** Runs a native call, and makes its failure look like Node's. */
-export function attempt<Result>(syscall: string, path: unknown, call: () => Result): Result {
-  try {
-    return call();
-  } catch (error) {
-    const code = codeOf(error);
-    throw /^\d+$/.test(code ?? "") ? systemError(ERRORS[String(code)]?.[0] ?? "EIO", syscall, path) : error;
+const READING = /^(access|l?stat|scandir|readlink|realpath)$/;
+
+/** Runs a native call, and makes its failure look like Node's. After a refusal that the user lifts, it runs again. */
+export function attempt<Result>(
+  syscall: string,
+  path: unknown,
+  call: () => Result,
+  writes = !READING.test(syscall),
+): Result {
+  for (;;) {
+    try {
+      return call();
+    } catch (error) {
+      const number = codeOf(error) ?? "";
+      if (!/^\d+$/.test(number)) throw error;
+      const code = ERRORS[number]?.[0] ?? "EIO";
+      const isNamed = path !== undefined && typeof path !== "number";
+      if (code === "EACCES" && isNamed && isGrantedNow({ [writes ? "write" : "read"]: locate(path as Path) })) continue;
+      throw systemError(code, syscall, path);
+    }
   }
+}
+
+/** The same as `locate`, but the session's own file is read from a copy. */
+export function locateToRead(path: Path): string {
+  const real = locate(path);
+  return real.endsWith(".jsonl") ? (sessionCopy(real) ?? real) : real;
 }
 
 export function codeOf(error: unknown): string | undefined {
@@ -64,7 +87,7 @@ export function locate(path: Path): string {
   return redirect(text[0] === "/" ? text : `${native.workspaceFolder}/${text}`);
 }
 
-export function textOptions(options: TextOptions): { encoding?: Encoding; flag?: string | number } {
+export function textOptions(options: TextOptions): { encoding?: Encoding; flag?: string | number; mode?: Mode } {
   return typeof options === "string" ? { encoding: options } : (options ?? {});
 }
 
@@ -102,21 +125,46 @@ export class Dirent extends Kind {
   }
 }
 
-/** WASI has no owners, permissions or inode numbers; a file appears private to the user. */
+/** WASI has no owners, permissions or inode numbers, so the host is asked for those when one is read. */
 export class Stats extends Kind {
-  readonly mode: number;
+  declare readonly mode: number;
   readonly size: number;
   readonly atimeMs: number;
   readonly mtimeMs: number;
   readonly ctimeMs: number;
   readonly birthtimeMs: number;
-  readonly dev = 0;
-  readonly ino = 0;
-  readonly nlink = 1;
 
-  constructor([type, size, accessed, modified, created]: Stat) {
+  constructor(
+    [type, size, accessed, modified, created]: Stat,
+    path?: string,
+    convert: (value: number) => unknown = Number,
+  ) {
     super(type);
-    this.mode = type | (this.isDirectory() ? 0o700 : 0o600);
+    let facts: Record<string, number> | undefined;
+    const find = (): Record<string, number> => {
+      const usual = { mode: type | (this.isFile() ? 0o644 : 0o755), nlink: 1 };
+      // A link, or a folder above a granted one.
+      if (
+        path === undefined ||
+        this.isSymbolicLink() ||
+        (this.isDirectory() && `${native.workspaceFolder}/`.startsWith(`${path}/`))
+      )
+        return usual;
+      try {
+        return { ...request("file.status", { path }) };
+      } catch {
+        // It has gone since.
+        return usual;
+      }
+    };
+    for (const name of ["mode", "uid", "gid", "dev", "ino", "nlink"]) {
+      const get = (): unknown => {
+        facts ??= find();
+        return convert(facts[name] ?? 0);
+      };
+      const set = (value: unknown): unknown => Object.defineProperty(this, name, { value, writable: true });
+      Object.defineProperty(this, name, { get, set, configurable: true });
+    }
     this.size = size;
     this.atimeMs = accessed;
     this.mtimeMs = modified;
@@ -141,8 +189,8 @@ export class Stats extends Kind {
 }
 
 /** The record for `stat`. With `bigint`, every number is one, and each time also comes in nanoseconds. */
-export function toStats(stat: Stat, options?: { bigint?: boolean }): Stats {
-  const stats = new Stats(stat);
+export function toStats(stat: Stat, path: string | undefined, options?: { bigint?: boolean }): Stats {
+  const stats = new Stats(stat, path, options?.bigint ? BigInt : Number);
   if (!options?.bigint) return stats;
   for (const [name, value] of Object.entries(stats)) {
     Reflect.set(stats, name, BigInt(Math.floor(value)));

@@ -1,11 +1,14 @@
 // The synchronous functions on a file's contents.
 
 import { native } from "#boot";
+import { request } from "../../host.js";
 import { type Data, type Encoding, fromBytes, toBytes } from "../bytes.js";
 import constants from "../constants.js";
 import {
   attempt,
   locate,
+  locateToRead,
+  type Mode,
   type Path,
   type Stats,
   systemError,
@@ -13,6 +16,7 @@ import {
   textOptions,
   toStats,
 } from "./common.js";
+import { existsSync } from "./tree.js";
 
 type Position = number | bigint | null | undefined;
 type Range = { offset?: number; length?: number; position?: Position };
@@ -45,11 +49,14 @@ function modeOf(flags: string | number): string {
 const at = (position: Position): number | undefined =>
   position == null || position < 0 ? undefined : Number(position);
 
-export function openSync(path: Path, flags: string | number = "r"): number {
-  const real = locate(path);
+export function openSync(path: Path, flags: string | number = "r", mode?: Mode): number {
+  const how = modeOf(flags ?? "r");
+  const real = how === "r" ? locateToRead(path) : locate(path);
   if (real === "/dev/null") return NOWHERE;
-  const descriptor = attempt("open", path, () => native.open(real, modeOf(flags)));
+  const isNew = mode !== undefined && how.includes("c") && !existsSync(real);
+  const descriptor = attempt("open", path, () => native.open(real, how), how !== "r");
   paths.set(descriptor, real);
+  if (isNew) chmodSync(real, mode, 0o022);
   return descriptor;
 }
 
@@ -58,9 +65,14 @@ export function closeSync(descriptor: number): void {
   if (descriptor !== NOWHERE) attempt("close", undefined, () => native.close(descriptor));
 }
 
-function withFile<Result>(file: Path | number, flags: string | number, act: (descriptor: number) => Result): Result {
+function withFile<Result>(
+  file: Path | number,
+  flags: string | number,
+  act: (descriptor: number) => Result,
+  mode?: Mode,
+): Result {
   if (typeof file === "number") return act(file);
-  const descriptor = openSync(file, flags);
+  const descriptor = openSync(file, flags, mode);
   try {
     return act(descriptor);
   } finally {
@@ -113,9 +125,9 @@ export function readFileSync(file: Path | number, options?: TextOptions): string
 }
 
 export function writeFileSync(file: Path | number, data: Data, options?: TextOptions): void {
-  const { encoding, flag = "w" } = textOptions(options);
+  const { encoding, flag = "w", mode } = textOptions(options);
   const bytes = toBytes(data, encoding);
-  withFile(file, flag, (descriptor) => writeSync(descriptor, bytes));
+  withFile(file, flag, (descriptor) => writeSync(descriptor, bytes), mode);
 }
 
 export function appendFileSync(file: Path | number, data: Data, options?: TextOptions): void {
@@ -139,6 +151,7 @@ export function utimesSync(file: Path | number, ...times: (Date | number)[]): vo
 export function fstatSync(descriptor: number, options?: { bigint?: boolean }): Stats {
   return toStats(
     attempt("fstat", undefined, () => native.statOpen(descriptor)),
+    pathOfDescriptor(descriptor),
     options,
   );
 }
@@ -147,9 +160,10 @@ export function fsyncSync(descriptor: number): void {
   attempt("fsync", undefined, () => native.sync(descriptor));
 }
 
-/** WASI has no permission bits: this checks the file and changes nothing. */
-export function chmodSync(file: Path | number): void {
-  withFile(file, "r", fstatSync);
+export function chmodSync(file: Path | number, mode: Mode, umask = 0): void {
+  const path = pathOfDescriptor(file) ?? locate(file as Path);
+  attempt("chmod", file, () => native.stat(path, true));
+  request("file.set_mode", { path, mode: (typeof mode === "string" ? Number.parseInt(mode, 8) : mode) & ~umask });
 }
 
 export {

@@ -1,3 +1,4 @@
+import { on } from "node:events";
 import { createInterface } from "node:readline";
 import type { Data } from "../bytes.js";
 import constants from "../constants.js";
@@ -7,6 +8,7 @@ import * as files from "./files.js";
 import { glob } from "./glob.js";
 import { operations } from "./operations.js";
 import { createReadStream, createWriteStream } from "./streams.js";
+import { watch } from "./watch.js";
 
 type Rest<Call> = Call extends (descriptor: number, data: never, ...rest: infer Others) => unknown ? Others : never;
 
@@ -59,8 +61,8 @@ class FileHandle {
     files.truncateSync(this.fd, length);
   }
 
-  async chmod(): Promise<void> {
-    files.chmodSync(this.fd);
+  async chmod(mode: number): Promise<void> {
+    files.chmodSync(this.fd, mode);
   }
 
   async sync(): Promise<void> {
@@ -100,7 +102,16 @@ export default {
   ...Object.fromEntries(
     operations.map(([name, operation]) => [name, async (...args: unknown[]) => operation(...args)]),
   ),
-  open: async (path: Path, flags?: string | number): Promise<FileHandle> => new FileHandle(files.openSync(path, flags)),
+  open: async (path: Path, flags?: string | number, mode?: number): Promise<FileHandle> =>
+    new FileHandle(files.openSync(path, flags, mode)),
+  async *watch(path: Path, options: { signal?: AbortSignal } = {}): AsyncGenerator<unknown> {
+    const watcher = watch(path, options);
+    try {
+      for await (const [eventType, filename] of on(watcher, "change", options)) yield { eventType, filename };
+    } finally {
+      Reflect.get(watcher, "close").call(watcher);
+    }
+  },
   writeFile,
   async *glob(...args: Parameters<typeof glob>): AsyncGenerator<unknown> {
     yield* glob(...args);

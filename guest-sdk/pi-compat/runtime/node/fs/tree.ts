@@ -4,17 +4,30 @@ import { dirname, join, resolve } from "node:path";
 import { native } from "#boot";
 import { request } from "../../host.js";
 import { programName } from "../../places.js";
-import { attempt, codeOf, Dirent, locate, type Path, type Stats, systemError, toStats } from "./common.js";
-import { copyFileSync } from "./files.js";
+import {
+  attempt,
+  codeOf,
+  Dirent,
+  locate,
+  locateToRead,
+  type Mode,
+  type Path,
+  type Stats,
+  systemError,
+  toStats,
+} from "./common.js";
+import { chmodSync, copyFileSync } from "./files.js";
 import { glob } from "./glob.js";
 
 type StatOptions = { throwIfNoEntry?: boolean; bigint?: boolean };
+const EXECUTABLE = 1;
 const MOST_LINKS = 40;
 
 function stat(path: Path, follow: boolean, options?: StatOptions): Stats | undefined {
   try {
     return toStats(
-      attempt(follow ? "stat" : "lstat", path, () => native.stat(locate(path), follow)),
+      attempt(follow ? "stat" : "lstat", path, () => native.stat(locateToRead(path), follow)),
+      locate(path),
       options,
     );
   } catch (error) {
@@ -26,11 +39,12 @@ function stat(path: Path, follow: boolean, options?: StatOptions): Stats | undef
 export const statSync = (path: Path, options?: StatOptions): Stats | undefined => stat(path, true, options);
 export const lstatSync = (path: Path, options?: StatOptions): Stats | undefined => stat(path, false, options);
 
-export function accessSync(path: Path): void {
+export function accessSync(path: Path, mode = 0): void {
   // Packages look for `/bin/bash` before they run it, and the host finds a granted program itself.
   const program = programName(String(path));
   if (program !== String(path) && request("grants.has", { capability: `exec:${program}` })) return;
-  attempt("access", path, () => native.stat(locate(path), true));
+  attempt("access", path, () => native.stat(locateToRead(path), true));
+  if (mode & EXECUTABLE && !((statSync(path)?.mode ?? 0) & 0o111)) throw systemError("EACCES", "access", path);
 }
 
 export function existsSync(path: Path): boolean {
@@ -78,21 +92,25 @@ export function opendirSync(path: Path): object {
   };
 }
 
-export function mkdirSync(path: Path, options?: { recursive?: boolean }): string | undefined {
+export function mkdirSync(path: Path, options?: { recursive?: boolean; mode?: Mode }): string | undefined {
+  const make = (): void => {
+    attempt("mkdir", path, () => native.makeFolder(real));
+    if (options?.mode !== undefined) chmodSync(real, options.mode, 0o022);
+  };
   const real = resolve(locate(path));
   let first: string | undefined;
   if (options?.recursive) {
     // Looking first spares a refusal for a folder that is there but may not be written.
     if (statSync(real, { throwIfNoEntry: false })?.isDirectory()) return undefined;
     try {
-      attempt("mkdir", path, () => native.makeFolder(real));
+      make();
       return real;
     } catch (error) {
       if (codeOf(error) !== "ENOENT") throw error;
       first = mkdirSync(dirname(real), options);
     }
   }
-  attempt("mkdir", path, () => native.makeFolder(real));
+  make();
   return first;
 }
 

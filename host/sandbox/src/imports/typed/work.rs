@@ -20,6 +20,7 @@ impl model::Host for State {
             tools: None,
             temperature: None,
             thinking: None,
+            stream: None,
         };
         self.ask_for(request).await
     }

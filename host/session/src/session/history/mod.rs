@@ -2,6 +2,7 @@
 
 pub(crate) mod branches;
 mod summaries;
+mod writing;
 
 use std::sync::Arc;
 

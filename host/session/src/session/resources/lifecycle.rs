@@ -61,6 +61,7 @@ impl Core {
             .extensions()
             .tell(start(SessionChange::Startup))
             .await;
+        self.discover(SessionChange::Startup).await;
         self.equipment.extensions().review_protections().await;
         self.equipment.has_started.send_replace(true);
     }
@@ -94,8 +95,27 @@ impl Core {
             .extensions()
             .tell(start(SessionChange::Reload))
             .await;
+        self.discover(SessionChange::Reload).await;
         self.equipment.extensions().review_unloaded().await;
         Ok(diagnostics)
+    }
+
+    /// Adds the skills, prompts and themes that packages name once they run.
+    async fn discover(&self, reason: SessionChange) {
+        let found = self.equipment.extensions().discover(reason).await;
+        if found.is_empty() {
+            return;
+        }
+        let _reloading = self.equipment.reloading.lock().await;
+        let mut runtime = Runtime::clone(&self.equipment.runtime());
+        let (dirs, policy) = (runtime.dirs.clone(), runtime.policy().clone());
+        let resources = Arc::make_mut(&mut runtime.resources);
+        for discovered in found {
+            resources.add_discovered(&dirs, &policy, discovered);
+        }
+        policy.set_resource_roots(resources.readable_paths());
+        *self.equipment.runtime.write() = Arc::new(runtime);
+        self.audience.publish(SessionEvent::Reloaded);
     }
 
     /// Loads a runtime's extensions, and makes it the current one.

@@ -55,6 +55,11 @@ impl Equipment {
             .filter(|extensions| self.child.is_none() && extensions.wants(E::NAME))
     }
 
+    /// The extensions' hooks on requests to the model, if they have any.
+    pub(crate) fn observer(&self) -> Option<Arc<dyn pinfold_ai::Observer>> {
+        self.child.is_none().then(|| self.extensions().observer())?
+    }
+
     /// Notifies the extensions. The event is built only if one listens.
     pub(crate) async fn tell<E: Event>(&self, event: impl FnOnce() -> E) {
         if let Some(extensions) = self.listening::<E>() {

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering;
 
 use pinfold_ai::{AssistantMessage, Message, RetryPolicy, StopReason, is_context_overflow};
 use pinfold_interface::events::prompt::BeforeAgentStart;
-use pinfold_interface::events::run::AgentSettled;
+use pinfold_interface::events::run::{AgentBeforeSettle, AgentSettled};
 use tokio_util::sync::CancellationToken;
 
 use self::activity::{Claim, Work};
@@ -71,6 +71,10 @@ impl Core {
                     .and_then(|reply| reply.error_message.clone())
                     .unwrap_or_else(|| "Cancelled".into()),
             ));
+            if self.is_kept_going(reply, &cancel).await {
+                prompts = Vec::new();
+                continue;
+            }
             let settle = || {
                 let settled = cancel.is_cancelled() || !self.inbox.has_queued();
                 if settled {
@@ -92,6 +96,31 @@ impl Core {
                 aborted: cancel.is_cancelled(),
             })
             .await;
+    }
+
+    /// Asks the packages before a run ends, and says whether one has left the model something to answer.
+    async fn is_kept_going(
+        &self,
+        reply: Option<&AssistantMessage>,
+        cancel: &CancellationToken,
+    ) -> bool {
+        let listening = self.equipment.listening::<AgentBeforeSettle>();
+        let Some(extensions) =
+            listening.filter(|_| !cancel.is_cancelled() && !self.inbox.has_queued())
+        else {
+            return false;
+        };
+        let has_failed = reply.is_some_and(|reply| reply.stop_reason.is_failure());
+        let outcome = if has_failed { "error" } else { "completed" };
+        let is_wanted = extensions
+            .before_settle(AgentBeforeSettle { outcome }, cancel)
+            .await;
+        self.inbox
+            .flush_asides(|message| matches!(message, Message::Custom(_)));
+        let last = self
+            .history
+            .look(|tree| tree.conversation().messages().last().cloned());
+        is_wanted && last.is_some_and(|message| message.as_assistant().is_none())
     }
 
     /// The run's first messages, and its system prompt if an extension changed that.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
 use pinfold_agent::{AgentEvent, Conversation, Turn};
-use pinfold_ai::{Message, Modality, StopReason, now_millis};
+use pinfold_ai::{Message, Modality, Options, StopReason, now_millis};
 use pinfold_interface::events::run::*;
 use pinfold_interface::shapes;
 use serde::Deserialize;
@@ -107,6 +107,7 @@ impl Run {
                 let event = || {
                     let mut reply = self.session.audience.reply().unwrap_or_default();
                     step.apply(&mut reply);
+                    reply.usage = usage.clone();
                     MessageUpdate {
                         usage: usage.clone(),
                         assistant_message_event: step.clone(),
@@ -176,7 +177,10 @@ impl Conversation for Run {
         }
         Turn {
             provider: session.models.provider_for(&model),
-            options: session.models.request_options(),
+            options: Options {
+                observer: session.equipment.observer(),
+                ..session.models.request_options()
+            },
             model,
             system_prompt: self
                 .system_prompt

@@ -1,15 +1,18 @@
 import { native } from "#boot";
-import { lackingError } from "../lacking.js";
-import { crypto } from "../web/crypto.js";
-import { concatenate, type Data, type Encoding, fromBytes, toBytes } from "./bytes.js";
+import { lackingError } from "../../lacking.js";
+import { crypto } from "../../web/crypto.js";
+import { concatenate, type Data, type Encoding, fromBytes, toBytes } from "../bytes.js";
+import { type KeyObject, secretOf } from "./keys.js";
 
 export const webcrypto = crypto;
 export const { getRandomValues, randomUUID, subtle } = crypto;
 export const getHashes = (): string[] => ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"];
 
 /** `algorithm` may be spelled as Node or as the web does. */
+export const hashName = (algorithm: string): string => algorithm.toLowerCase().replace(/^rsa-|-/g, "");
+
 export function digestOf(algorithm: string, ...chunks: Uint8Array[]): Uint8Array<ArrayBuffer> {
-  const digest = native.digest(algorithm.toLowerCase().replace("-", ""), concatenate(chunks));
+  const digest = native.digest(hashName(algorithm), concatenate(chunks));
   if (!digest) throw lackingError(`The digest ${algorithm}`);
   return digest;
 }
@@ -39,9 +42,9 @@ export function createHash(algorithm: string): Hash {
 }
 
 /** RFC 2104. */
-export function createHmac(algorithm: string, secret: Data): Hash {
+export function createHmac(algorithm: string, secret: KeyObject | Data): Hash {
   const key = new Uint8Array(/384|512/.test(algorithm) ? 128 : 64);
-  const given = toBytes(secret);
+  const given = secretOf(secret);
   key.set(given.length > key.length ? digestOf(algorithm, given) : given);
   const padded = (pad: number): Uint8Array => key.map((byte) => byte ^ pad);
   return new Hash((chunks) =>

@@ -1,0 +1,20 @@
+// Operations of the `node-extras` component, which the host starts at the first of them.
+
+import { request } from "../host.js";
+
+function encoded(value: unknown): unknown {
+  if (value instanceof Uint8Array) return value.toBase64();
+  if (Array.isArray(value)) return value.map(encoded);
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, encoded(field)]));
+}
+
+/** Bytes go as base64, and come back so. */
+export function callExtras<Result = string>(name: string, parameters: unknown): Result {
+  return request("node.call", { name, parameters: encoded(parameters) }) as Result;
+}
+
+/** An operation that gives bytes. */
+export function bytesFromExtras(name: string, parameters: unknown): Uint8Array<ArrayBuffer> {
+  return Uint8Array.fromBase64(callExtras(name, parameters));
+}
