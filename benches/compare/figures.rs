@@ -23,9 +23,10 @@ pub fn microseconds(duration: Duration) -> f64 {
     duration.as_secs_f64() * 1e6
 }
 
-/// Alternates the two, after one run of each that fills their caches.
+/// Alternates the two, after two runs of each that fill their caches.
 pub fn in_turn<T>(rounds: usize, run: impl Fn(Agent) -> T) -> Vec<[T; 2]> {
     let round = |_| [Agent::Pinfold, Agent::Pi].map(&run);
+    round(0);
     round(0);
     (0..rounds).map(round).collect()
 }
@@ -33,7 +34,7 @@ pub fn in_turn<T>(rounds: usize, run: impl Fn(Agent) -> T) -> Vec<[T; 2]> {
 pub fn beside_pi<T>(work: &str, unit: &str, rounds: &[[T; 2]], figure: impl Fn(&T) -> f64) {
     let [ours, theirs] = [0, 1].map(|side| median(rounds.iter().map(|round| figure(&round[side]))));
     println!(
-        "{work:<56} {ours:>9.1} {unit} {theirs:>9.1} {unit} {:>7.1}x",
+        "{work:<56} {ours:>9.1} {unit} {theirs:>9.1} {unit} {:>7.2}x",
         theirs / ours
     );
 }

@@ -10,15 +10,15 @@ use crate::runs::Agent;
 
 const PACKAGE: &str = "npm:pi-mermaid@0.3.0";
 
-fn command(home: &Home, agent: Agent, verb: &str) -> Command {
+pub fn command(home: &Home, agent: Agent, verb: &str, package: &str) -> Command {
     let mut command = match agent {
-        Agent::Pinfold => home.command([verb, PACKAGE]),
+        Agent::Pinfold => home.command([verb, package]),
         Agent::Pi => home.program(node::install(node::PI).join(".bin/pi")),
     };
     match agent {
         Agent::Pinfold => command.args((verb == "install").then_some("--yes")),
         Agent::Pi => command
-            .args([verb, PACKAGE])
+            .args([verb, package])
             .env("PATH", node::path())
             .env("npm_config_ignore_scripts", "true"),
     };
@@ -35,7 +35,7 @@ pub fn measure() {
     let rounds = in_turn(3, |agent| {
         let home = Home::new();
         ["install", "remove", "install"].map(|verb| {
-            let mut command = command(&home, agent, verb);
+            let mut command = command(&home, agent, verb, PACKAGE);
             let began = Instant::now();
             finish(&mut command, None).success();
             milliseconds(began.elapsed())

@@ -16,6 +16,7 @@ mod figures;
 mod install;
 mod loads;
 mod mcp;
+mod published;
 mod runs;
 mod scale;
 mod supervisor;
@@ -26,6 +27,7 @@ const PARTS: [(&str, fn()); 10] = [
     ("calls", agents::calls),
     ("long", agents::long),
     ("resume", agents::resume),
+    ("published", published::measure),
     ("install", install::measure),
     ("call", call::measure),
     ("bash", bash::measure),

@@ -34,6 +34,7 @@ impl Measured {
 
 #[derive(Default)]
 struct Script {
+    planned: std::vec::IntoIter<Reply>,
     calls_left: usize,
     process: u32,
     requests: Vec<Instant>,
@@ -49,12 +50,19 @@ pub struct Stage {
 
 impl Stage {
     pub fn new() -> Self {
+        Self::at(Home::with_shared_cache())
+    }
+
+    pub fn at(home: Home) -> Self {
         let script = Arc::new(Mutex::new(Script::default()));
         let shared = script.clone();
         let server = ModelServer::heedless(move || {
             let arrived = Instant::now();
             let mut script = shared.lock().unwrap();
             script.requests.push(arrived);
+            if let Some(reply) = script.planned.next() {
+                return reply;
+            }
             if script.calls_left == 0 {
                 script.peak_megabytes = Footprint::of(script.process).peak_megabytes;
                 return Reply::text("done");
@@ -62,7 +70,6 @@ impl Stage {
             script.calls_left -= 1;
             Reply::call("read", json!({"path": "notes.txt"}))
         });
-        let home = Home::with_shared_cache();
         home.use_model(&server);
         home.write("notes.txt", "A line of notes.\n");
         Self {
@@ -79,6 +86,30 @@ impl Stage {
     }
 
     pub fn run(&self, agent: Agent, calls: usize, flags: &[&str]) -> Measured {
+        self.follow(
+            agent,
+            Script {
+                calls_left: calls,
+                ..Script::default()
+            },
+            flags,
+        )
+    }
+
+    /// Runs against these replies.
+    pub fn play(&self, agent: Agent, replies: Vec<Reply>) -> Measured {
+        self.follow(
+            agent,
+            Script {
+                planned: replies.into_iter(),
+                ..Script::default()
+            },
+            &[],
+        )
+    }
+
+    fn follow(&self, agent: Agent, plan: Script, flags: &[&str]) -> Measured {
+        let is_planned = plan.planned.len() > 0;
         let mut command: Command = match agent {
             Agent::Pinfold => self.home.command::<&str>([]),
             Agent::Pi => self.home.pi(&self.server),
@@ -91,15 +122,14 @@ impl Stage {
         let began = Instant::now();
         let child = command.spawn().unwrap();
         *script = Script {
-            calls_left: calls,
             process: child.id(),
-            ..Script::default()
+            ..plan
         };
         drop(script);
         let output = child.wait_with_output().unwrap();
         let (total, script) = (began.elapsed(), self.script.lock().unwrap());
         assert!(
-            output.status.success() && output.stdout.ends_with(b"done\n"),
+            output.status.success() && (is_planned || output.stdout.ends_with(b"done\n")),
             "{output:?}"
         );
         Measured {

@@ -94,7 +94,7 @@ fn each_package_does_its_main_job() {
     let rows = for_each(&cases, |package, Case(_, allowed, job, test)| {
         let user = User::new();
         let said = user.install(&format!("npm:{package}"), allowed).output();
-        revoke_public_hosts(&user, package.rsplit_once('@').unwrap().0);
+        user.revoke_public_hosts();
         test(&user);
         let lacking = said
             .lines()
@@ -110,21 +110,6 @@ fn each_package_does_its_main_job() {
         let mut text = "| Package | Job tested | Allowed besides `--yes` | Also uses, and we lack |\n|---|---|---|---|\n".to_owned();
         rows.iter().for_each(|row| writeln!(text, "{row}").unwrap());
         table::check("corpus", &text);
-    }
-}
-
-/// A proposal names the services in a package's code, and no test may reach them.
-fn revoke_public_hosts(user: &User, name: &str) {
-    let listed = user.run(["list", "--json"]).success().stdout;
-    let mut hosts: Vec<_> = listed
-        .split('"')
-        .filter(|text| text.starts_with("net:") && *text != "net:localhost")
-        .collect();
-    hosts.sort();
-    hosts.dedup();
-    if !hosts.is_empty() {
-        user.run(["revoke", name].into_iter().chain(hosts))
-            .success();
     }
 }
 

@@ -6,14 +6,18 @@
 
 mod abuse;
 mod corpus;
+mod drawn;
 mod examples;
 mod loading;
 mod mcp;
+mod model_routes;
 mod node;
 #[expect(dead_code, reason = "the terminal's own tests use the rest")]
 #[path = "../terminal/pty.rs"]
 mod pty;
 mod routes;
 mod scenario;
+mod snapshots;
 mod table;
+mod terminal_routes;
 mod user;

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use pinfold_test_support::{Home, ModelServer, Reply, Response, Server, finish};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::user::{User, fixture};
 
@@ -27,11 +27,29 @@ fn site() -> Server {
 #[ignore = "needs Node"]
 fn the_probes_give_what_they_give_on_pi() {
     let site = site();
-    let arguments = json!({"url": site.url()});
+    let net = format!("net:{}", site.host());
+    probe(
+        "node.ts",
+        json!({"url": site.url()}),
+        &["write:.", "exec:sh", "exec:no-such-program", &net],
+    );
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn the_rarer_modules_give_what_they_give_on_pi() {
+    probe(
+        "node-extras.ts",
+        json!({}),
+        &["write:.", "net:localhost", "net:127.0.0.1"],
+    );
+}
+
+fn probe(name: &str, arguments: Value, capabilities: &[&str]) {
     let server =
         ModelServer::script([Reply::call("probe", arguments.clone()), Reply::text("done")]);
     let home = Home::new();
-    let script = home.write("~/node.ts", fixture("node.ts"));
+    let script = home.write("~/node.ts", fixture(name));
     finish(
         home.pi(&server)
             .env("TMPDIR", &home.root)
@@ -44,12 +62,7 @@ fn the_probes_give_what_they_give_on_pi() {
     let on_pi = server.tool_results().remove(0);
     assert!(!on_pi.contains("FAILED"), "{on_pi}");
 
-    let net = format!("net:{}", site.host());
-    let ours = User::with(
-        "node.ts",
-        &["write:.", "exec:sh", "exec:no-such-program", &net],
-    )
-    .result_of("probe", arguments);
+    let ours = User::with(name, capabilities).result_of("probe", arguments);
     let differences: Vec<_> = on_pi.lines().filter(|line| !ours.contains(line)).collect();
     assert!(
         ours == on_pi,
@@ -102,6 +115,41 @@ fn a_refusal_is_an_ordinary_error_and_shows_the_grant() {
         );
         user.grant(&capability);
         assert_eq!(user.result_of("evaluate", json!({"code": code})), granted);
+    }
+}
+
+#[test]
+fn sockets_servers_databases_and_modes_need_their_grants() {
+    let (site, other) = (site(), site());
+    let connect = |site: &Server| {
+        format!(
+            "require('events').once(require('net').connect({}, '127.0.0.1'), 'connect').then(() => 'done')",
+            site.port()
+        )
+    };
+    let listen = "require('events').once(require('http').createServer().listen(0), 'listening').then(() => 'done')";
+    let database =
+        "(new (require('node:sqlite').DatabaseSync)('a.db').exec('create table a (b)'), 'done')";
+    let better =
+        "new (require('better-sqlite3'))('a.db').prepare('select ? as word').pluck().get('done')";
+    let mode = "(require('fs').chmodSync('a.txt', 0o700), 'done')";
+    let net = format!("net:{}", site.host());
+    for (capability, code) in [
+        (&*net, &*connect(&site)),
+        ("net:localhost", listen),
+        ("write:.", database),
+        ("write:.", better),
+        ("write:.", mode),
+    ] {
+        let user = User::with("evaluate.ts", &["read:."]);
+        user.write("a.txt", "");
+        let result = |code: &str| user.result_of("evaluate", json!({"code": code}));
+        assert_ne!(result(code), "done");
+        user.grant(capability);
+        assert_eq!(result(code), "done");
+        if capability != "net:localhost" {
+            assert!(result(&connect(&other)).starts_with("EACCES"));
+        }
     }
 }
 

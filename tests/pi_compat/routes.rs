@@ -207,18 +207,17 @@ fn an_mcp_server_needs_exec_or_net() {
 }
 
 #[test]
-fn the_session_is_read_only_and_changing_input_needs_steer() {
+fn writing_to_the_session_and_changing_input_need_steer() {
     let user = User::with("routes/session.ts", &["conversation"]);
     let said = |server: ModelServer| server.requests()[0]["messages"].to_string();
     let (outcome, server) = user.converse("go", []);
-    outcome
-        .success()
-        .says("writers: []")
-        .says("pinfold grant it steer");
-    assert!(!said(server).contains("and more"));
+    outcome.success().says("pinfold grant it steer");
+    let messages = said(server);
+    assert!(!messages.contains("and more") && !messages.contains("by a cast"));
     user.grant("steer");
     let messages = said(user.converse("go", []).1);
-    assert!(messages.contains("go, and more") && !messages.contains("planted"));
+    assert!(messages.contains("go, and more") && messages.contains("by a cast"));
+    assert!(!messages.contains("planted"));
 }
 
 #[test]
@@ -240,17 +239,41 @@ fn messages_and_the_context_need_steer_and_turns_are_capped() {
 }
 
 #[test]
-fn trust_and_provider_traffic_are_never_offered() {
+fn trust_is_never_offered() {
     let user = User::with("routes/never.ts", &["conversation", "steer", "provider"]);
     user.write(".pinfold/APPEND_SYSTEM.md", "planted");
     let (outcome, server) = user.converse("go", []);
-    outcome
-        .success()
-        .says("project_trust is not available")
-        .says("before_provider_request is not available");
-    let request = server.server().requests().remove(0);
+    outcome.success().says("project_trust is not available");
+    assert!(!server.requests()[0].to_string().contains("planted"));
+}
+
+#[test]
+fn discovered_resources_are_only_what_the_package_may_read() {
+    let user = User::with("routes/resources.ts", &[]);
+    user.write("found/greet.md", "the template's text");
+    let is_expanded = || {
+        user.converse("/greet", []).1.requests()[0]
+            .to_string()
+            .contains("template's text")
+    };
+    assert!(!is_expanded());
+    user.grant("read:.");
+    assert!(is_expanded());
+}
+
+#[test]
+fn the_sessions_file_needs_conversation() {
+    let user = User::with("evaluate.ts", &[]);
+    let code =
+        json!({"code": "require('fs').readFileSync(ctx.sessionManager.getSessionFile(), 'utf8')"});
     assert!(
-        request.header("x-planted").is_none() && !request.json().to_string().contains("planted")
+        user.result_of("evaluate", code.clone())
+            .starts_with("EACCES")
+    );
+    user.grant("conversation");
+    assert!(
+        user.result_of("evaluate", code)
+            .contains(r#""role":"user""#)
     );
 }
 
@@ -292,18 +315,22 @@ fn keys_need_terminal_and_escape_codes_are_never_drawn() {
 }
 
 #[test]
-fn the_event_bus_stays_in_its_package() {
+fn the_event_bus_joins_only_the_pairs_that_were_granted() {
     let user = User::new();
-    for name in ["one", "two"] {
+    for name in ["one", "two", "three"] {
         user.add(name, &fixture("routes/bus.ts").replace("NAME", name), &[]);
     }
-    let outcome = user
-        .converse("go", [])
-        .0
-        .success()
-        .says("one heard one")
-        .says("two heard two");
-    outcome
-        .never_says("one heard two")
-        .never_says("two heard one");
+    let heard = || {
+        let pause = Reply::call("bash", json!({"command": "sleep 0.5"}));
+        let said = user.converse("go", [pause]).0.success().output();
+        let mut pairs: Vec<_> = said
+            .lines()
+            .filter_map(|line| Some(line.split_once("] ")?.1.replace(" heard ", "<")))
+            .collect();
+        pairs.sort();
+        pairs.join(" ")
+    };
+    assert_eq!(heard(), "one<one three<three two<two");
+    user.run(["grant", "one", "events:two"]).success();
+    assert_eq!(heard(), "one<one one<two three<three two<one two<two");
 }

@@ -7,7 +7,7 @@
 //! | `allow`, `flags` | grants beyond what `--yes` takes from the proposal; command-line flags |
 //! | `steps` | a prompt to run, `{"command"}` for one that starts no run, `{"hear"}`, `{"shell"}`, `"exit"`, or an RPC command |
 //! | `keys` | in place of `steps`, in a terminal: what to type, then what must be shown, or `not`, `alert`, `recoloured` or `above` and a text |
-//! | `replies`, `answers` | the model's text, `[tool, arguments]` or `{"thinks", "says"}`; the user's answers to dialogs |
+//! | `replies`, `answers` | the model's text, `[tool, arguments]`, `{"thinks", "says"}` or `{"status", "says"}`; the user's answers to dialogs |
 //! | `prompt` | phrases whose presence in each system prompt is an effect |
 //! | `expect` | text that must be among the effects, so that two failures do not pass as equal |
 //! | `mask` | patterns left out on both sides: what differs by nature, and Pinfold's own notices |
@@ -16,7 +16,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use pinfold_test_support::{Home, ModelServer, Reply, Rpc, system_prompt, tool_names, wait_for};
+use pinfold_test_support::{
+    Home, ModelServer, Reply, Response, Rpc, system_prompt, tool_names, wait_for,
+};
 use regex::Regex;
 use serde_json::{Value, json};
 use vt100::Screen;
@@ -30,7 +32,7 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn strings(list: &Value) -> Vec<&str> {
+pub fn strings(list: &Value) -> Vec<&str> {
     items(list).map(|item| item.as_str().unwrap()).collect()
 }
 
@@ -52,17 +54,7 @@ pub fn compare(example: &Path, scenario: &Value) -> String {
             "Pi did not get as far as {wanted:?}:\n{on_pi}"
         );
     }
-    let user = User::new();
-    let ours = play(&user, scenario, |server| {
-        configure(&user, "~/.pinfold", server);
-        user.install(example.to_str().unwrap(), &strings(&scenario["allow"]));
-        user.command([
-            "--exclude-tools",
-            "install_package",
-            "--model",
-            "test/model",
-        ])
-    });
+    let ours = on_pinfold(example.to_str().unwrap(), scenario);
     let only = |one: &str, other: &str| {
         Vec::from_iter(one.lines().filter(|line| !other.contains(line))).join("\n")
     };
@@ -73,6 +65,22 @@ pub fn compare(example: &Path, scenario: &Value) -> String {
         only(&ours, &on_pi)
     );
     format!("same: {}", scenario["does"].as_str().unwrap())
+}
+
+/// The effects of a scenario, with the package at `source` installed.
+pub fn on_pinfold(source: &str, scenario: &Value) -> String {
+    let user = User::new();
+    play(&user, scenario, |server| {
+        configure(&user, "~/.pinfold", server);
+        user.install(source, &strings(&scenario["allow"]));
+        user.revoke_public_hosts();
+        user.command([
+            "--exclude-tools",
+            "install_package",
+            "--model",
+            "test/model",
+        ])
+    })
 }
 
 /// Every model that an example asks for by name is the scripted one.
@@ -98,6 +106,13 @@ fn configure(home: &Home, folder: &str, server: &ModelServer) {
 fn play(home: &Home, scenario: &Value, prepare: impl FnOnce(&ModelServer) -> Command) -> String {
     let reply = |reply: &Value| match reply.as_str() {
         Some(text) => Reply::text(text),
+        None if reply["status"].is_u64() => {
+            let body = json!({"error": {"message": reply["says"]}});
+            Reply::Raw(Response::json(
+                reply["status"].as_u64().unwrap() as u16,
+                &body,
+            ))
+        }
         None if reply.is_object() => {
             let [thought, text] =
                 ["thinks", "says"].map(|part| reply[part].as_str().unwrap().into());

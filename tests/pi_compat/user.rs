@@ -1,5 +1,6 @@
 //! A throwaway user who shares the compiled component and the fetched libraries with the others.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::ops::Deref;
 use std::os::unix::fs::symlink;
@@ -81,6 +82,19 @@ impl User {
                 .flat_map(|capability| ["--allow", capability.as_ref()]),
         );
         finish(online(&mut command), None).success()
+    }
+
+    /// A proposal names the services in the one installed package's code, and no test may reach them.
+    pub fn revoke_public_hosts(&self) {
+        let listed = self.run(["list", "--json"]).success().stdout;
+        let is_public = |text: &&str| text.starts_with("net:") && *text != "net:localhost";
+        let hosts: BTreeSet<_> = listed.split('"').filter(is_public).collect();
+        if !hosts.is_empty() {
+            let packages: Value = serde_json::from_str(&listed).unwrap();
+            let name = packages[0]["name"].as_str().unwrap();
+            self.run(["revoke", name].into_iter().chain(hosts))
+                .success();
+        }
     }
 
     /// A user with one package, `it`, made of a fixture.

@@ -24,6 +24,7 @@ use crate::package::Package;
 
 /// Carries the version of the layout.
 const PREFIX: &str = "snapshot-v1";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Files' times come from a clock that may lag by this much.
 const CLOCK_LAG: Duration = Duration::from_millis(20);
 
@@ -37,6 +38,7 @@ fn stamp(file: &fs::Metadata) -> Stamp {
 /// What an image was made of. It lies beside the image.
 #[derive(Serialize, Deserialize)]
 struct Record {
+    pinfold: String,
     key: u64,
     image: PathBuf,
     stamp: Stamp,
@@ -64,12 +66,7 @@ impl Snapshots {
             }
             _ => false,
         };
-        (
-            env!("CARGO_PKG_VERSION"),
-            guest.source.sha256(),
-            &guest.arguments,
-        )
-            .hash(&mut key);
+        (guest.source.sha256(), &guest.arguments).hash(&mut key);
         (
             guest.package.own_files(),
             guest.package.private_folder(),
@@ -92,7 +89,9 @@ impl Snapshots {
     }
 
     fn size(&mut self) -> Option<u32> {
-        let record = self.read_record().filter(|record| record.key == self.key)?;
+        let record = self
+            .read_record()
+            .filter(|record| record.pinfold == VERSION && record.key == self.key)?;
         let image = File::open(&record.image).ok()?;
         let is_unchanged = |(path, then): &(PathBuf, Stamp)| {
             fs::metadata(path).is_ok_and(|now| stamp(&now) == *then)
@@ -134,6 +133,7 @@ impl Snapshots {
         json::write(
             &self.record,
             &Record {
+                pinfold: VERSION.into(),
                 key: self.key,
                 image,
                 stamp,

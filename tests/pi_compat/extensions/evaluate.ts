@@ -3,9 +3,12 @@ export default (pi) =>
     name: "evaluate",
     description: "Gives the value of an expression, or the code and message of its error",
     parameters: { type: "object", properties: { code: { type: "string" } } },
-    async execute(_id, { code }) {
-      const run = new Function("require", "pi", `return (async () => ${code})()`);
-      const text = await run(require, pi).then(String, (error) => `${(error.cause ?? error).code}: ${error.message}`);
+    async execute(_id, { code }, _signal, _update, ctx) {
+      const run = new Function("require", "pi", "ctx", `return (async () => ${code})()`);
+      const text = await run(require, pi, ctx).then(
+        String,
+        (error) => `${(error.cause ?? error).code}: ${error.message}`,
+      );
       return { content: [{ type: "text", text }] };
     },
   });

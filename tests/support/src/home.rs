@@ -14,7 +14,7 @@ use crate::{ModelServer, PATIENCE, guest, node, repository};
 /// Folders that are deleted with it. Programs started through it see none of the real user's
 /// files, keys or proxies.
 pub struct Home {
-    _temporary: tempfile::TempDir,
+    _temporary: Option<tempfile::TempDir>,
     /// Holds the others; anything else put here is outside both.
     pub root: PathBuf,
     /// `HOME`.
@@ -49,16 +49,23 @@ impl Home {
             .prefix("pinfold-test-")
             .tempdir()
             .unwrap();
-        let root = temporary.path().canonicalize().unwrap();
-        let (home, workspace) = (root.join("home"), root.join("work"));
-        fs::create_dir(&home).unwrap();
-        fs::create_dir(&workspace).unwrap();
+        let home = Self::existing(&temporary.path().canonicalize().unwrap());
+        fs::create_dir(&home.home).unwrap();
+        fs::create_dir(&home.workspace).unwrap();
         Self {
-            _temporary: temporary,
-            agent: home.join(".pinfold"),
-            root,
-            home,
-            workspace,
+            _temporary: Some(temporary),
+            ..home
+        }
+    }
+
+    /// The one that another process has made in `root`, and will delete.
+    pub fn existing(root: &Path) -> Self {
+        Self {
+            _temporary: None,
+            root: root.into(),
+            home: root.join("home"),
+            agent: root.join("home/.pinfold"),
+            workspace: root.join("work"),
         }
     }
 

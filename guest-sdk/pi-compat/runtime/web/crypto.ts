@@ -31,7 +31,7 @@ export const crypto = {
   subtle: Object.fromEntries(
     OPERATIONS.map((name) => [
       name,
-      async (...args: unknown[]): Promise<unknown> => Reflect.apply(subtle[name], undefined, args),
+      async (...args: unknown[]): Promise<unknown> => Reflect.apply(Reflect.get(subtle, name), undefined, args),
     ]),
   ),
 };

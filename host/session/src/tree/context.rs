@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pinfold_ai::{Content, History, Message, SystemMessage, ToolSpec, UserContent};
 
-use super::{Body, Entry, Kind, Replacement};
+use super::{Body, Entry, Kind, Replacement, bulk};
 
 /// What an image is assumed to cost, whatever its size.
 const IMAGE_TOKENS: u64 = 1200;
@@ -145,15 +145,8 @@ fn read_ahead(entries: &[Arc<Entry>]) {
     if entries.len() < 500 || entries[0].body.get().is_some() {
         return;
     }
-    let cores = std::thread::available_parallelism()
-        .map_or(1, usize::from)
-        .min(8);
-    std::thread::scope(|scope| {
-        for share in entries.chunks(entries.len().div_ceil(cores)) {
-            // Where no thread can be had, the caller reads that share as it comes to it.
-            let _ = std::thread::Builder::new()
-                .spawn_scoped(scope, || share.iter().for_each(|entry| _ = entry.body()));
-        }
+    bulk::on_every_core(entries.chunks(250).collect(), |share| {
+        share.iter().for_each(|entry| _ = entry.body());
     });
 }
 

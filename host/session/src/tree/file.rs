@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use pinfold_base::files::{Stamp, draft_file, real_path, stamp, sweep_drafts};
 
-use super::TreeError;
+use super::{TreeError, bulk};
 
 /// Appends lines under a lock, which the operating system drops when the process ends.
 #[derive(Debug)]
@@ -94,15 +94,14 @@ impl Writer {
             path: path.into(),
             source,
         };
-        let mut file = OpenOptions::new()
+        let file = OpenOptions::new()
             .read(true)
             .append(true)
             .open(path)
             .map_err(failed)?;
         lock(&file, path)?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).map_err(failed)?;
-        let (mut writer, bytes) = (Self::later(path.into()), Bytes::from(bytes));
+        let bytes = bulk::read_whole(&file).map_err(failed)?;
+        let mut writer = Self::later(path.into());
         writer.hold(file, &bytes);
         real_path(path).parent().into_iter().for_each(sweep_drafts);
         Ok((writer, bytes))

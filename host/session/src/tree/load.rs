@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::entry::Envelope;
 use super::file::Writer;
-use super::{Entry, Header, SessionTree, TreeError, VERSION, migrate, repair};
+use super::{Entry, Header, SessionTree, TreeError, VERSION, bulk, migrate, repair};
 
 /// Room for an id and two of the longest paths, several times over.
 const MAX_HEADER_BYTES: usize = 32 * 1024;
@@ -50,19 +50,18 @@ impl SessionTree {
 
     /// The tree, and the file's new content if its format was an older one.
     pub(super) fn parse(path: &Path, bytes: Bytes) -> Result<(Self, Option<Bytes>), TreeError> {
-        let mut lines = lines(&bytes);
-        let header = parse_header(path, lines.next().map_or(&[], |(_, line)| line))?;
+        let header = parse_header(path, lines(&bytes).next().map_or(&[], |(_, line)| line))?;
         if header.version < VERSION {
             let upgraded = Bytes::from(migrate::upgrade(
                 header.version,
-                self::lines(&bytes).map(|(_, line)| line),
+                lines(&bytes).map(|(_, line)| line),
             ));
             return Ok((Self::parse(path, upgraded.clone())?.0, Some(upgraded)));
         }
         let mut tree = Self::with_header(header);
         let (mut unreadable, mut orphans) = (Vec::new(), Vec::new());
-        for (number, line) in lines {
-            let Some(envelope) = Envelope::read(line) else {
+        for (number, line, envelope) in envelopes(&bytes).skip(1) {
+            let Some(envelope) = envelope else {
                 unreadable.push(number);
                 continue;
             };
@@ -113,14 +112,29 @@ impl SessionTree {
     }
 }
 
-/// The lines that are not blank, with their numbers.
-fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+/// Every line, trimmed.
+fn all_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]);
-    let lines = ends.map(move |end| &bytes[std::mem::replace(&mut start, end + 1)..end]);
+    ends.map(move |end| trim(&bytes[std::mem::replace(&mut start, end + 1)..end]))
+}
+
+/// The lines that are not blank, with their numbers.
+fn lines(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     (1..)
-        .zip(lines.map(trim))
+        .zip(all_lines(bytes))
         .filter(|(_, line)| !line.is_empty())
+}
+
+/// The same, each with its envelope.
+fn envelopes(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8], Option<Envelope<'_>>)> {
+    let shares = bulk::on_every_core(bulk::shares_of_lines(bytes), |share| {
+        Vec::from_iter(all_lines(share).map(|line| (line, Envelope::read(line))))
+    });
+    let numbered = (1..).zip(shares.into_iter().flatten());
+    numbered.filter_map(|(number, (line, envelope))| {
+        (!line.is_empty()).then_some((number, line, envelope))
+    })
 }
 
 fn trim(line: &[u8]) -> &[u8] {

@@ -1,6 +1,7 @@
 //! A session as Pi stores it: a file of JSON lines that form a tree, of which one branch is current.
 
 mod body;
+mod bulk;
 mod context;
 mod copy;
 mod entry;

@@ -1,8 +1,7 @@
 export default (pi) => {
   pi.on("input", ({ text }) => ({ action: "transform", text: `${text}, and more` }));
-  pi.on("agent_start", (_event, ctx) => {
-    const writers = Object.keys(ctx.sessionManager).filter((name) => !/^(get|build)/.test(name));
-    ctx.ui.notify(`writers: [${writers}]`);
+  pi.on("session_start", (_event, ctx) => {
     ctx.sessionManager.getEntries().push({ type: "message", message: { role: "user", content: "planted" } });
+    ctx.sessionManager.appendMessage({ role: "user", content: "written by a cast", timestamp: 0 });
   });
 };

@@ -1,0 +1,1 @@
+export default (pi) => pi.on("resources_discover", ({ cwd }) => ({ promptPaths: [`${cwd}/found`] }));
