@@ -173,7 +173,7 @@ fn play(home: &Home, scenario: &Value, prepare: impl FnOnce(&ModelServer) -> Com
 
 fn place_of(screen: &Screen, text: &str) -> Option<(u16, u16)> {
     (0..)
-        .zip(screen.rows(0, screen.size().1))
+        .zip(screen.rows(0, screen.size().1.get()))
         .find_map(|(row, line)| Some((row, line[..line.find(text)?].chars().count() as u16)))
 }
 
@@ -204,7 +204,7 @@ fn in_terminal(command: Command, scenario: &Value) -> Vec<String> {
                 }
                 Some(("above", text)) => {
                     _ = terminal.until(wanted, |screen, _| {
-                        place_of(screen, text).is_some_and(|(row, _)| row < screen.size().0 / 3)
+                        place_of(screen, text).is_some_and(|(row, _)| row < screen.size().0.get() / 3)
                     });
                 }
                 _ => _ = terminal.shows(wanted),

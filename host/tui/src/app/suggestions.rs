@@ -4,8 +4,10 @@ use crossterm::event::KeyEvent;
 use pinfold_base::text::printable;
 use pinfold_extensions::surface::{CompleteEditor, Suggested, Suggestions};
 
+use pinfold_session::commands::completion as files;
+
 use super::App;
-use crate::completion::{Query, Subject, files};
+use crate::completion::{Query, Subject};
 use crate::keys::{self, Action};
 use crate::list::{Item, List, rank};
 
