@@ -19,9 +19,10 @@ mod mcp;
 mod published;
 mod runs;
 mod scale;
+mod servers;
 mod supervisor;
 
-const PARTS: [(&str, fn()); 10] = [
+const PARTS: [(&str, fn()); 11] = [
     ("start", agents::start),
     ("catalog", catalog::measure),
     ("calls", agents::calls),
@@ -33,6 +34,7 @@ const PARTS: [(&str, fn()); 10] = [
     ("bash", bash::measure),
     ("supervisor", supervisor::measure),
     ("scale", scale::measure),
+    ("mcp", servers::measure),
 ];
 
 fn main() {

@@ -1,146 +1,128 @@
-//! `pinfold mcp serve`, with clients that we did not write.
+//! MCP in both directions, through the built binary: servers that the agent uses, and `mcp serve`.
+#![allow(
+    clippy::unwrap_used,
+    reason = "a helper that fails should fail its test"
+)]
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+mod components;
+mod config;
+mod confinement;
+mod faults;
+mod projects;
+mod protocol;
+mod recipes;
+mod remote;
+mod serve;
+mod suite;
+mod tools;
 
-use pinfold_test_support::{Home, ModelServer, Reply, finish, repository, tool_names};
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::process::Command;
+
+use pinfold_test_support::{Home, ModelServer, Outcome, Reply, Rpc, finish, node, repository};
 use serde_json::{Value, json};
 
 const PINFOLD: &str = env!("CARGO_BIN_EXE_pinfold");
+const TOKEN: &str = "a-token-worth-stealing";
 
-fn with_tools() -> Home {
-    let home = Home::with_shared_cache();
-    home.run(["install", "builtin:word-count", "--yes"])
-        .success();
-    home.run(["install", &home.package("reporter", "reporter", &[])])
-        .success();
-    home.write("a.txt", "one two three");
-    home.write("../b.txt", "four");
-    home
+fn fixture(name: &str) -> PathBuf {
+    repository().join("tests/mcp/fixtures").join(name)
 }
 
-#[test]
-#[ignore = "needs Python"]
-fn the_official_python_client_uses_tools_under_their_grants_and_prompts() {
-    let environment = repository().join("target/mcp-client");
-    finish(
-        Command::new("python3")
-            .args(["-m", "venv"])
-            .arg(&environment),
-        None,
-    )
-    .success();
-    finish(
-        Command::new(environment.join("bin/pip")).args(["install", "--quiet", "mcp==2.4.1"]),
-        None,
-    )
-    .success();
-    let home = with_tools();
-    home.write("~/.pinfold/prompts/review.md", "Review $1 with care.");
+/// A user with Node on their `PATH`, a token in `FARM_TOKEN`, and our own server in `~/server`.
+struct User(Home);
 
-    let mut client = home.program(environment.join("bin/python"));
-    let seen = finish(
-        client
-            .arg(repository().join("tests/mcp/client.py"))
-            .arg(PINFOLD),
-        None,
-    )
-    .success()
-    .json();
+impl Deref for User {
+    type Target = Home;
 
-    assert_eq!(seen["tools"], json!(["report", "word_count"]));
-    assert_eq!(seen["inside"], json!({"error": false, "text": "3"}));
-    for (call, cause) in [
-        ("outside", "pinfold grant word-count read:"),
-        ("invalid", "required property"),
-    ] {
-        assert!(
-            seen[call]["error"] == true && seen[call]["text"].to_string().contains(cause),
-            "{}",
-            seen[call]
+    fn deref(&self) -> &Home {
+        &self.0
+    }
+}
+
+impl User {
+    fn new() -> Self {
+        let home = Home::with_shared_cache();
+        home.write("~/server/package.json", "{}");
+        home.write(
+            "~/server/server.mjs",
+            std::fs::read(fixture("server.mjs")).unwrap(),
+        );
+        Self(home)
+    }
+
+    /// With that server as `farm`, and these keys in its entry.
+    fn with_farm(keys: Value) -> Self {
+        let user = Self::new();
+        user.declare("~/.pinfold", json!({"farm": farm(keys)}));
+        user
+    }
+
+    fn declare(&self, folder: &str, servers: Value) {
+        self.write(
+            format!("{folder}/mcp.json"),
+            json!({"mcpServers": servers}).to_string(),
         );
     }
-    assert_eq!(seen["progress"], json!(["first", "second"]));
-    assert_eq!(seen["prompts"], json!(["skill:word-count", "review"]));
-    assert!(
-        seen["skill"]
-            .as_str()
-            .unwrap()
-            .ends_with("</skill>\n\nshorten it")
-    );
-    assert_eq!(seen["template"], "Review a.txt with care.");
-    home.run(["audit", "word-count"])
-        .says("allowed  read")
-        .says("refused  read");
+
+    fn command(&self, words: &[&str]) -> Command {
+        let mut command = self.0.command(words);
+        command.env("PATH", node::path()).env("FARM_TOKEN", TOKEN);
+        command
+    }
+
+    /// Runs a command line, whose words hold no space.
+    fn run(&self, line: &str) -> Outcome {
+        finish(&mut self.command(&Vec::from_iter(line.split(' '))), None)
+    }
+
+    fn call(&self, tool: &str, of: &str) -> Outcome {
+        let (tool, arguments) = (format!("mcp__farm__{tool}"), json!({"of": of}));
+        finish(
+            &mut self.command(&["call", &tool, &arguments.to_string()]),
+            None,
+        )
+    }
+
+    /// Runs the `pinfold grant` line that a refusal shows.
+    fn paste_grant(&self, refused: &Outcome) {
+        let output = refused.output();
+        let (_, line) = output.split_once("`pinfold grant ").expect(&output);
+        self.run(&format!("grant {}", line.split('`').next().unwrap()))
+            .success();
+    }
+
+    fn model(&self, replies: impl IntoIterator<Item = Reply>) -> ModelServer {
+        let model = ModelServer::script(replies.into_iter().chain([Reply::text("done")]));
+        self.use_model(&model);
+        model
+    }
+
+    fn rpc(&self, flags: &[&str], answers: &[&str]) -> Rpc {
+        Rpc::start(
+            self.command(flags),
+            answers.iter().map(|answer| json!(answer)),
+        )
+    }
+
+    /// How often a local server has been started, by the audit log.
+    fn starts(&self) -> usize {
+        self.run("audit --json")
+            .stdout
+            .matches("\"exec:node\"")
+            .count()
+    }
 }
 
-#[test]
-#[ignore = "needs Node"]
-fn pi_calls_a_sandboxed_tool_through_its_mcp_json() {
-    let home = with_tools();
-    let server = json!({"command": PINFOLD, "args": ["mcp", "serve"], "exposure": "direct"});
-    home.write(
-        "~/.pi/agent/mcp.json",
-        json!({"mcpServers": {"pinfold": server}}).to_string(),
-    );
-    let model = ModelServer::script([
-        Reply::call("mcp__pinfold__word_count", json!({"path": "a.txt"})),
-        Reply::text("done"),
-    ]);
-    finish(home.pi(&model).args(["-p", "count"]), None).success();
-    assert!(tool_names(&model.requests()[0]).contains(&"mcp__pinfold__word_count".to_owned()));
-    assert_eq!(model.tool_results(), ["3"]);
+fn farm(mut keys: Value) -> Value {
+    keys["command"] = json!("node");
+    if keys["args"].is_null() {
+        keys["args"] = json!(["~/server/server.mjs"]);
+    }
+    keys
 }
 
-#[test]
-#[ignore = "needs the wasm target"]
-fn a_cancelled_call_ends_and_the_agents_own_tools_cannot_be_called() {
-    let home = with_tools();
-    let mut server = home
-        .command(["mcp", "serve"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut input, output) = (
-        server.stdin.take().unwrap(),
-        BufReader::new(server.stdout.take().unwrap()),
-    );
-    let mut records = output
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-    let mut send = |id: Option<u32>, method: &str, params: Value| {
-        let mut record = json!({"jsonrpc": "2.0", "method": method, "params": params});
-        id.into_iter().for_each(|id| record["id"] = id.into());
-        writeln!(input, "{record}").unwrap();
-    };
-    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}});
-    send(Some(1), "initialize", hello);
-    send(None, "notifications/initialized", json!({}));
-
-    send(
-        Some(2),
-        "tools/call",
-        json!({"name": "report", "arguments": {"hang": true}, "_meta": {"progressToken": "t"}}),
-    );
-    records
-        .find(|record| record["params"]["message"] == "second")
-        .unwrap();
-    send(None, "notifications/cancelled", json!({"requestId": 2}));
-    send(
-        Some(3),
-        "tools/call",
-        json!({"name": "bash", "arguments": {"command": "touch ran"}}),
-    );
-    let refused = records.find(|record| record["id"] == 3).unwrap();
-    assert_eq!(refused["error"]["message"], "there is no tool called bash");
-    send(Some(4), "tools/call", json!({"name": "report"}));
-    assert_eq!(
-        records.find(|record| record["id"] == 4).unwrap()["result"]["content"][0]["text"],
-        "finished"
-    );
-
-    drop(input);
-    assert!(server.wait().unwrap().success());
-    assert!(!home.path("ran").exists());
+fn call(tool: &str, of: &str) -> Reply {
+    Reply::call(&format!("mcp__farm__{tool}"), json!({"of": of}))
 }

@@ -17,7 +17,7 @@ mod usage;
 mod wire;
 
 #[doc(hidden)]
-pub use account::SignIn;
+pub use account::{SignIn, redirect::wait as wait_for_redirect};
 #[doc(hidden)]
 pub use catalog::{CATALOG_SOURCE, CatalogUpdate, update_catalog};
 pub use content::{Content, Extra, Image, Text, Thinking, ToolCall, UserContent, text_of};
@@ -33,9 +33,9 @@ pub use observer::{Headers, Observer};
 pub use provider::{
     CacheRetention, Context, EventStream, Options, Provider, Request, ToolSpec, complete,
 };
-#[doc(hidden)]
-pub use registry::read_commented_json;
 pub use registry::{KeySource, Registry, RegistryError, Selection};
+#[doc(hidden)]
+pub use registry::{Resolver, Setting, read_commented_json};
 #[doc(hidden)]
 pub use retry::{RetryPolicy, is_context_overflow, is_image_refusal};
 pub use scripted::{Reply, ScriptedModel};

@@ -10,7 +10,7 @@ pub fn split_command(input: &str) -> Option<(&str, &str)> {
 }
 
 /// Splits at white space. A quote counts only where it opens an argument and is closed later.
-pub(crate) fn split(text: &str) -> Vec<String> {
+pub fn split(text: &str) -> Vec<String> {
     let mut arguments = Vec::new();
     let mut rest = text.trim_start();
     while !rest.is_empty() {

@@ -31,7 +31,7 @@ mod theme;
 #[doc(hidden)]
 pub use agent::AgentDefinition;
 #[doc(hidden)]
-pub use arguments::split_command;
+pub use arguments::{split as split_arguments, split_command};
 #[doc(hidden)]
 pub use builtin::builtin_names;
 #[doc(hidden)]
@@ -46,7 +46,7 @@ pub use grant::{check_grantable, grant, typed_capabilities, typed_capability};
 pub use install::{
     Answer, Catalogue, Checked, Checker, Frontend, Inspection, InstallOptions, Installed,
     Installer, Listing, Progress, Registered, Review, SkillSummary, Unattended, fetch_for_run,
-    recover, remove,
+    open_for_run, recover, remove,
 };
 #[doc(hidden)]
 pub use origin::{Origin, Scope};

@@ -135,6 +135,7 @@ fn path(dirs: &Dirs) -> PathBuf {
 fn has_resources(dirs: &Dirs) -> bool {
     let own = [
         "settings.json",
+        "mcp.json",
         "SYSTEM.md",
         "APPEND_SYSTEM.md",
         "agents",
@@ -144,5 +145,6 @@ fn has_resources(dirs: &Dirs) -> bool {
     let shared =
         [Kind::Skills, Kind::Prompts].map(|kind| usual_folders(dirs, Scope::Project, kind));
     shared.iter().flatten().any(|path| path.exists())
+        || dirs.workspace.join(".pi/mcp.json").exists()
         || own.iter().any(|name| dirs.project().join(name).exists()) && has_own_folder(dirs)
 }

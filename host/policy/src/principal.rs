@@ -30,6 +30,9 @@ impl Principal {
     /// The id and name of the agent, which no package may take.
     pub const AGENT: &str = "agent";
 
+    /// What the id and the name of an MCP server start with, and those of no package.
+    pub const SERVER_PREFIX: &str = "mcp:";
+
     /// A package; see [`PackageIdentity`].
     pub fn package(
         id: impl Into<String>,
@@ -42,6 +45,19 @@ impl Principal {
             root: root.into(),
         };
         Self::Package(Arc::new(identity))
+    }
+
+    /// An MCP server. It is a package to every decision, and its own files are added as it starts.
+    #[doc(hidden)]
+    pub fn server(id: &str, name: &str) -> Self {
+        let prefixed = |text| format!("{}{text}", Self::SERVER_PREFIX);
+        // This holds the home folder, and so gives it nothing.
+        Self::package(prefixed(id), prefixed(name), "/")
+    }
+
+    #[doc(hidden)]
+    pub fn is_server(&self) -> bool {
+        self.id().starts_with(Self::SERVER_PREFIX)
     }
 
     /// The key of its grants.

@@ -52,6 +52,8 @@ const HOME_CREDENTIALS: &[&str] = &[
     ".claude/.credentials.json",
     ".codex/auth.json",
     ".pi/agent/auth.json",
+    ".pi/agent/mcp-auth.json",
+    ".pi/agent/mcp.json",
     ".pi/agent/models.json",
     ".pinfold",
     "Library/Keychains",
@@ -135,8 +137,22 @@ const EXAMPLE_ENDINGS: &[&str] = &["example", "sample", "template", "dist"];
 const HARMLESS_DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"];
 
 /// In the agent directory, what no grant opens at all, and what none opens for writing.
-const SEALED: &[&str] = &["grants.json", "auth.json", "models.json", "cache"];
-const SEALED_FOR_WRITING: &[&str] = &["trust.json", "audit", "store", "git-history", "doors"];
+const SEALED: &[&str] = &[
+    "grants.json",
+    "auth.json",
+    "models.json",
+    "mcp.json",
+    "mcp-auth.json",
+    "cache",
+];
+const SEALED_FOR_WRITING: &[&str] = &[
+    "trust.json",
+    "audit",
+    "store",
+    "git-history",
+    "doors",
+    "mcp",
+];
 
 /// Case is ignored, since file systems that ignore it are common.
 fn is_among(name: &OsStr, names: &[&str]) -> bool {

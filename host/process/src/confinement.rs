@@ -1,5 +1,7 @@
 //! One session's confinement: the door through which every child process starts.
 
+mod service;
+
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use pinfold_policy::{Act, Approval, ApprovalRequest, Approver, NoUser, Permit, Policy, Principal};
 
+pub use self::service::{Obstructions, Service};
 use crate::enclosure::{Enclosure, Run, UserWork};
 use crate::environment::{Furnishing, Site};
 use crate::launch;
@@ -156,8 +159,18 @@ impl Confinement {
             return self.spawn_unconfined(command).await;
         }
 
-        let failed = start_error(&command);
-        let (program, folder) = self.locate(principal, &command)?;
+        let place = self.locate(principal, &command)?;
+        self.start(terminal, principal, &command, place).await
+    }
+
+    async fn start(
+        &self,
+        terminal: Option<std::os::fd::OwnedFd>,
+        principal: &Principal,
+        command: &Command,
+        (program, folder): (PathBuf, PathBuf),
+    ) -> Result<Child, SpawnError> {
+        let (is_agent, failed) = (*principal == Principal::Agent, start_error(command));
         let enclosure = self.enclosure(principal).map_err(failed)?;
         let (mut variables, furnishing) = match principal {
             Principal::Agent => {
@@ -169,6 +182,11 @@ impl Confinement {
                     has_stand_ins: self.mechanisms().namespaces || self.mechanisms().supervisor,
                 };
                 environment::for_agent(&self.policy, site)
+            }
+            Principal::Package(_) if principal.is_server() => {
+                let secrets = enclosure.network.as_ref().and_then(Network::secrets);
+                let variables = environment::for_server(&self.policy, principal, secrets);
+                (variables, Furnishing::default())
             }
             Principal::Package(_) => (
                 environment::for_package(&self.policy, principal),
@@ -189,7 +207,7 @@ impl Confinement {
         }
         let scratch = (is_agent && self.has_own_tmp()).then(|| self.scratch.clone());
         let run = Run::new(enclosure, furnishing, scratch);
-        launch::run_on(terminal, run, &command, program, folder, variables)
+        launch::run_on(terminal, run, command, program, folder, variables)
             .await
             .map_err(failed)
     }
@@ -239,11 +257,12 @@ impl Confinement {
     ) -> Result<(PathBuf, PathBuf), SpawnError> {
         let program = find_installed(&self.policy, principal, &command.program)
             .ok_or_else(|| SpawnError::NotFound(command.program.clone()))?;
+        Ok((program, self.folder_of(command)))
+    }
+
+    fn folder_of(&self, command: &Command) -> PathBuf {
         let workspace = &self.policy.dirs().workspace;
-        Ok((
-            program,
-            workspace.join(command.cwd.as_deref().unwrap_or(workspace)),
-        ))
+        workspace.join(command.cwd.as_deref().unwrap_or(workspace))
     }
 
     fn enclosure(&self, principal: &Principal) -> io::Result<Arc<Enclosure>> {

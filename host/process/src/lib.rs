@@ -38,7 +38,7 @@ use linux as system;
 use seatbelt as system;
 
 pub use child::{Child, Command, Exit};
-pub use confinement::{Confinement, Notify, Options};
+pub use confinement::{Confinement, Notify, Obstructions, Options, Service};
 pub use error::SpawnError;
 pub use guard::SetAside;
 pub use hindrance::Hindrance;

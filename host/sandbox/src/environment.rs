@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use pinfold_policy::{Act, Capability};
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker};
+use wasmtime_wasi::cli::WasiCliView;
 use wasmtime_wasi::p2::bindings::cli::environment;
 
 use crate::http::placeholder;
@@ -59,6 +60,7 @@ impl environment::Host for State {
                 _ => {}
             }
         }
+        variables.extend(self.cli().get_environment()?);
         Ok(variables.into_iter().collect())
     }
 

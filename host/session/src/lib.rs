@@ -26,6 +26,10 @@ pub use event::SessionEvent;
 pub use options::{ModelOptions, SessionOptions, Start};
 pub use pinfold_extensions::HOST_NAME;
 pub use pinfold_extensions::InputSource;
+pub use pinfold_mcp::{
+    Exposure as McpExposure, ServerState as McpState, ServerStatus as McpServer,
+    ToolStatus as McpTool,
+};
 pub use selection::ToolSelection;
 pub use session::{
     AgentSession, Command, CommandSource, ContextUsage, Direction, Disposition, ForkPoint, Move,

@@ -32,6 +32,8 @@ pub struct SessionOptions {
     pub custom_tools: Vec<Arc<dyn Tool>>,
     /// Which packages, skills, prompts and context files to load.
     pub resources: ResourceOptions,
+    /// Whether the servers in `mcp.json` are used.
+    pub mcp: bool,
     /// Whether the agent's tools are confined.
     pub confine: bool,
     /// What the agent is granted besides, for this session.
@@ -64,6 +66,7 @@ impl SessionOptions {
             tools: ToolSelection::default(),
             custom_tools: Vec::new(),
             resources: ResourceOptions::default(),
+            mcp: true,
             confine: true,
             grants: Vec::new(),
             accept_requests: false,

@@ -6,6 +6,7 @@ use pinfold_ai::Registry;
 use pinfold_base::text::shell_word;
 use pinfold_base::{Diagnostic, Dirs};
 use pinfold_extensions::{Extensions, Level, Reserved, Ui, UiApprover};
+use pinfold_mcp::Servers;
 use pinfold_packages::{Package, ResourceOptions, Resources, Scope};
 use pinfold_policy::{Act, Capability, PathScope, Policy, Principal};
 use pinfold_process::Confinement;
@@ -25,6 +26,7 @@ pub(crate) struct Runtime {
     pub confinement: Arc<Confinement>,
     pub toolbox: Arc<Toolbox>,
     pub extensions: Extensions,
+    pub servers: Servers,
     /// What `--grant` gave the agent, which its subagents have too.
     grants: Vec<Capability>,
 }
@@ -90,6 +92,12 @@ impl Runtime {
             limit_text: Arc::new(move |text, lines, bytes| limiter.limit_text(text, lines, bytes)),
             offline: options.offline,
         });
+        let servers = Servers::new(pinfold_mcp::Options {
+            confinement: confinement.clone(),
+            models: registry.clone(),
+            ui: ui.clone(),
+            offline: options.offline,
+        });
         let shelf = Shelf::new(options, &dirs, resources.settings.session_dir(&dirs));
         Ok(Self {
             dirs,
@@ -99,6 +107,7 @@ impl Runtime {
             confinement,
             toolbox,
             extensions,
+            servers,
             grants: options.grants.clone(),
         })
     }
@@ -159,7 +168,7 @@ impl Runtime {
     }
 
     pub async fn close(&self) {
-        self.extensions.shutdown().await;
+        tokio::join!(self.extensions.shutdown(), self.servers.close());
         self.confinement.close();
     }
 }

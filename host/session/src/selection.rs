@@ -1,5 +1,7 @@
 //! Which tools the model is offered.
 
+use pinfold_mcp::{Reach, is_mcp_tool};
+
 /// The `--tools` flag and its relatives.
 #[derive(Clone, Debug, Default)]
 pub struct ToolSelection {
@@ -24,6 +26,39 @@ impl ToolSelection {
                 .map_or(changed.unwrap_or(by_settings), |only| {
                     listed(only) && changed != Some(false)
                 })
+    }
+
+    /// The entries of `only` that ask for MCP tools.
+    pub(crate) fn named_mcp_tools(&self) -> Vec<String> {
+        let entries = self.only.iter().flatten();
+        let names = entries.map(|entry| entry.trim_start_matches('+'));
+        names
+            .filter(|name| is_mcp_tool(name))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// For an MCP tool or `tool_search`. A list that names no MCP tool leaves them all to a search.
+    pub(crate) fn reach(&self, name: &str, by_settings: bool) -> Reach {
+        let listed = |patterns: &[String]| patterns.iter().any(|pattern| matches(pattern, name));
+        let is_named = self.changed(name) == Some(true)
+            || self
+                .allowlist()
+                .is_some_and(|only| only.iter().any(|it| it == name))
+            || listed(&self.named_mcp_tools());
+        match self.allows(name, false, by_settings) {
+            true if is_named => Reach::Named,
+            true => Reach::AsExposed,
+            false
+                if self.allowlist().is_some()
+                    && self.named_mcp_tools().is_empty()
+                    && by_settings
+                    && !listed(&self.excluded) =>
+            {
+                Reach::BySearch
+            }
+            false => Reach::None,
+        }
     }
 
     /// The entries of `only` that match none of `names`, and so are probably mistyped.

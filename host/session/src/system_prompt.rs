@@ -37,6 +37,8 @@ pub(crate) struct Ingredients<'a> {
     /// The extensions' advice, each line with the tool that it is about.
     pub guidelines: Vec<(String, String)>,
     pub confined: bool,
+    /// The MCP servers whose tools must be searched for.
+    pub servers: String,
     /// What a child agent is told besides.
     pub instructions: Option<&'a str>,
 }
@@ -56,6 +58,7 @@ impl SystemPrompt {
             tools,
             guidelines,
             confined,
+            servers,
             instructions,
         } = ingredients;
         let has = |name: &str| tools.get(name).is_some();
@@ -101,6 +104,7 @@ impl SystemPrompt {
             ("addendum", addendum.join("\n\n")),
             ("project_context", context.collect::<Vec<_>>().join("\n")),
             ("skills", skills),
+            ("mcp_servers", servers),
             ("cwd", one_line(&workspace.to_string_lossy()).into_owned()),
         ];
         let mut sections = Extra::from_iter([(

@@ -1,7 +1,7 @@
 //! Signing in to an account with OAuth and PKCE, in place of a key.
 
 pub(crate) mod google;
-mod redirect;
+pub(crate) mod redirect;
 pub(crate) mod tokens;
 
 use std::path::Path;

@@ -9,11 +9,7 @@ use url::Url;
 const LONGEST_REQUEST: u64 = 64 << 10;
 
 /// The first address requested that `is_awaited`. Connections are served side by side, since browsers open idle ones.
-pub(super) async fn wait(
-    listener: &TcpListener,
-    base: &Url,
-    is_awaited: impl Fn(&Url) -> bool,
-) -> Url {
+pub async fn wait(listener: &TcpListener, base: &Url, is_awaited: impl Fn(&Url) -> bool) -> Url {
     let mut visits = FuturesUnordered::new();
     loop {
         tokio::select! {

@@ -24,7 +24,7 @@ pub use error::RegistryError;
 pub use files::read_commented_json;
 use files::{Credential, ModelsFile};
 pub use select::Selection;
-use value::{Resolver, Setting};
+pub use value::{Resolver, Setting};
 
 use crate::catalog::{Catalog, vendors};
 use crate::{Model, Provider};

@@ -8,19 +8,19 @@ use std::time::Duration;
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
-pub(super) enum Setting {
+pub enum Setting {
     Text(Vec<Segment>),
     Command(String),
 }
 
 #[derive(Clone)]
-pub(super) enum Segment {
+pub enum Segment {
     Literal(String),
     Variable(String),
 }
 
 /// Looks up a variable; an empty one is unset.
-pub(super) type Variables<'a> = &'a (dyn Fn(&str) -> Option<String> + Sync);
+pub type Variables<'a> = &'a (dyn Fn(&str) -> Option<String> + Sync);
 
 impl Setting {
     /// Text that stays as it is, as everything from an extension must.
@@ -91,7 +91,7 @@ fn segments(mut rest: &str) -> Vec<Segment> {
 
 /// Resolves settings, running each command once.
 #[derive(Default)]
-pub(super) struct Resolver(tokio::sync::Mutex<HashMap<String, String>>);
+pub struct Resolver(tokio::sync::Mutex<HashMap<String, String>>);
 
 impl Resolver {
     /// Commands run in `folder`, so that a relative path never names a script of the workspace.

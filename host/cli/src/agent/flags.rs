@@ -186,8 +186,8 @@ pub struct ResourceArgs {
     /// Go without them [short: -na]
     #[arg(long)]
     no_approve: bool,
-    /// Pinfold connects to no MCP server, so this flag of Pi's has nothing to turn off.
-    #[arg(long, hide = true)]
+    /// Use no MCP server
+    #[arg(long)]
     no_mcp: bool,
 }
 
@@ -232,6 +232,7 @@ impl AgentArgs {
         };
         options.tools = tools.selection()?;
         options.resources = resources.options();
+        options.mcp = !resources.no_mcp;
         options.confine = !self.no_confine;
         options.accept_requests = resources.yes;
         options.allow = resources.allow.iter().cloned().flatten().collect();

@@ -87,8 +87,10 @@ impl Call {
         options.allow = self.allow.into_iter().flatten().collect();
         options.grants = pinfold_packages::typed_capabilities(&self.grants, &options.dirs)?;
         options.model.pattern = self.model;
-        // Some built-in tools are not offered until they are named.
-        if pinfold_tools::TOOL_NAMES.contains(&call.name.as_str()) {
+        // Some built-in tools, and deferred ones, are not offered until they are named.
+        if pinfold_tools::TOOL_NAMES.contains(&call.name.as_str())
+            || pinfold_mcp::is_mcp_tool(&call.name)
+        {
             options.tools.only = Some(vec![format!("+{}", call.name)]);
         }
         let author = Arc::new(Author::default());
@@ -96,6 +98,9 @@ impl Call {
         session.diagnostics().iter().for_each(report::warning);
         let outcome = until_signal(async {
             session.start().await;
+            if pinfold_mcp::is_mcp_tool(&call.name) {
+                session.prepare_mcp_servers().await;
+            }
             let (hooks, cancel) = (session.extensions().hooks(), CancellationToken::new());
             // A built-in tool's progress is its output so far, which the result would repeat.
             let progress = match session.extensions().tool_package(&call.name) {

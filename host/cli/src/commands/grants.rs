@@ -10,7 +10,7 @@ use crate::{Outcome, report};
 
 #[derive(Debug, clap::Args)]
 pub struct Grant {
-    /// A package's name, or `agent`
+    /// A package's name, `mcp:<server>`, or `agent`
     package: String,
     /// Such as read:docs, net:api.github.com or net:@npm. With none, show what it holds
     capabilities: Vec<String>,
@@ -24,7 +24,7 @@ pub struct Grant {
 
 #[derive(Debug, clap::Args)]
 pub struct Revoke {
-    /// A package's name, or `agent`
+    /// A package's name, `mcp:<server>`, or `agent`
     package: String,
     /// As `pinfold grant <package>` shows them
     #[arg(required_unless_present = "all")]
@@ -35,14 +35,23 @@ pub struct Revoke {
 }
 
 impl Grant {
-    pub fn run(self, dirs: &Dirs) -> Outcome {
+    pub async fn run(self, dirs: &Dirs) -> Outcome {
         let capabilities = typed_capabilities(&self.capabilities, dirs)?;
         let options = ResourceOptions {
             approve: self.approve.then_some(true),
             ..ResourceOptions::default()
         };
+        let server = match self.package.strip_prefix(Principal::SERVER_PREFIX) {
+            Some(name) => Some(
+                super::mcp::load(dirs, options.approve)
+                    .await?
+                    .0
+                    .find(name)?,
+            ),
+            None => None,
+        };
         let package = match self.package.as_str() {
-            Principal::AGENT => None,
+            name if name == Principal::AGENT || server.is_some() => None,
             name => match Resources::load(dirs, &options)?
                 .packages
                 .iter()
@@ -52,9 +61,9 @@ impl Grant {
                 None => return Err(why_not_loaded(dirs, name, options.approve)?),
             },
         };
-        let principal = package
-            .as_ref()
-            .map_or(Principal::Agent, |package| package.principal());
+        let principal = (package.as_ref().map(|package| package.principal()))
+            .or(server.as_ref().map(|server| server.principal().clone()))
+            .unwrap_or(Principal::Agent);
         let policy = Policy::load(dirs)?;
         if capabilities.is_empty() {
             policy
@@ -64,7 +73,10 @@ impl Grant {
             return Ok(ExitCode::SUCCESS);
         }
         policy.add_provider_keys(pinfold_ai::Registry::load(&dirs.agent)?.key_variables());
-        grant(&policy, package.as_deref(), &capabilities, self.local)?;
+        match server {
+            Some(server) => server.grant(&capabilities, self.local).await?,
+            None => grant(&policy, package.as_deref(), &capabilities, self.local)?,
+        }
         let place = if self.local {
             ", in this workspace"
         } else {

@@ -43,7 +43,7 @@ pub enum Command {
     New(authoring::New),
     /// Build and check a package's component
     Build(authoring::Build),
-    /// Serve sandboxed tools to other programs over the Model Context Protocol
+    /// Use MCP servers, each confined like a package, or serve sandboxed tools as one
     #[command(subcommand)]
     Mcp(mcp::Mcp),
     /// Print the script that completes these commands in a shell
@@ -77,7 +77,7 @@ impl Command {
             Self::Inspect(command) => command.run(&dirs).await,
             Self::Search(command) => command.run(&dirs).await,
             Self::Publish(command) => command.run(&dirs).await,
-            Self::Grant(command) => command.run(&dirs),
+            Self::Grant(command) => command.run(&dirs).await,
             Self::Revoke(command) => command.run(&dirs),
             Self::New(command) => command.run(&dirs),
             Self::Build(command) => command.run(&dirs).await,

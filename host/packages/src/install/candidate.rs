@@ -181,3 +181,12 @@ pub async fn fetch_for_run(dirs: &Dirs, sources: &[String], offline: bool) -> Re
     }
     Ok(())
 }
+
+/// Fetches one source as [`fetch_for_run`] does, and opens it. Its files stay while the package lives.
+pub async fn open_for_run(dirs: &Dirs, source: &str, offline: bool) -> Result<Package, Problem> {
+    let _lease = Store::new(dirs).lease()?;
+    fetch_for_run(dirs, &[source.to_owned()], offline).await?;
+    Ok(Opener::new(dirs)
+        .open(&Declaration::new(source, Scope::Run))?
+        .package)
+}

@@ -16,12 +16,13 @@ use crate::store::Store;
 use crate::{Scope, consent, fetch};
 
 /// Where temporary files are made in the agent directory. Each is short, since every start lists it.
-const WORK_FOLDERS: [&str; 11] = [
+const WORK_FOLDERS: [&str; 12] = [
     "",
     "cache",
     "cache/components-v1",
     "cache/protections",
     "manual/extending-pinfold",
+    "mcp",
     "protections",
     "runtime",
     "set-aside",

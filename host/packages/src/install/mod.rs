@@ -17,7 +17,7 @@ use pinfold_base::{Dirs, Problem};
 use pinfold_policy::Capability;
 use serde::Serialize;
 
-pub use candidate::fetch_for_run;
+pub use candidate::{fetch_for_run, open_for_run};
 pub use cleaning::recover;
 pub use frontend::{Answer, Checked, Checker, Frontend, Progress, Registered, Review, Unattended};
 pub use inspection::{Inspection, SkillSummary};

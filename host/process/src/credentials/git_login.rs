@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use hyper::header::HeaderValue;
-use pinfold_policy::{Capability, Principal};
+use pinfold_policy::Capability;
 use url::Url;
 
 use super::user::User;
@@ -49,10 +49,7 @@ impl Credentials {
     /// Answers git's "Username for 'https://host': ", or the same for a password.
     pub(super) fn answer_git(&self, question: &str) -> Result<String, CredentialError> {
         let origin = origin_in(question).ok_or(CredentialError::Unsupported)?;
-        let allows = |name: &String| {
-            self.policy
-                .allows(&Principal::Agent, sending(name, &origin))
-        };
+        let allows = |name: &String| self.policy.allows(&self.principal, sending(name, &origin));
         let mut names =
             std::iter::once(Capability::GIT_LOGIN.to_owned()).chain(self.variables().into_keys());
         let name = names

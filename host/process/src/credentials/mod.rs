@@ -1,4 +1,4 @@
-//! The user's credentials, which the agent's commands use and never see.
+//! The user's credentials, which the agent's commands and MCP servers use and never see.
 //!
 //! Over HTTP a command sends a placeholder, and the proxy puts the value in. For SSH, git hands the
 //! host an *errand*, and the host runs the user's own program with words that it has checked.
@@ -52,6 +52,7 @@ pub(crate) enum CredentialError {
 
 pub(crate) struct Credentials {
     policy: Arc<Policy>,
+    principal: Principal,
     approver: Arc<dyn Approver>,
     refusals: Refusals,
     /// These two cannot be guessed, since without namespaces any local user can reach our ports.
@@ -68,11 +69,13 @@ fn random_word() -> String {
 impl Credentials {
     pub(crate) fn new(
         policy: Arc<Policy>,
+        principal: Principal,
         approver: Arc<dyn Approver>,
         refusals: Refusals,
     ) -> Arc<Self> {
         Arc::new(Self {
             policy,
+            principal,
             approver,
             refusals,
             placeholder_key: random_word(),
@@ -89,7 +92,7 @@ impl Credentials {
 
     /// The granted secrets that travel over HTTP, with their hosts.
     pub(crate) fn granted(&self) -> Vec<(String, HostPattern)> {
-        let granted = self.policy.capabilities(&Principal::Agent).into_iter();
+        let granted = self.policy.capabilities(&self.principal).into_iter();
         let secrets = granted.filter_map(|capability| match capability {
             Capability::Secret { name, host } if name != Capability::SSH_LOGIN => {
                 Some((name, host))
@@ -125,7 +128,7 @@ impl Credentials {
     }
 
     fn check(&self, act: Act<'_>) -> Result<(), Denial> {
-        (self.policy.check(&Principal::Agent, act)).inspect_err(|denial| self.refusals.note(denial))
+        (self.policy.check(&self.principal, act)).inspect_err(|denial| self.refusals.note(denial))
     }
 
     /// Asks the user about one push, unless pushing there is granted.
@@ -140,7 +143,7 @@ impl Credentials {
             port,
             repository,
         };
-        let _permit = match self.policy.foresee(&Principal::Agent, act) {
+        let _permit = match self.policy.foresee(&self.principal, act) {
             Ok(()) => None,
             Err(denial) => self.policy.ask(&denial, &*self.approver).await?,
         };

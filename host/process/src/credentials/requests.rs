@@ -5,7 +5,7 @@ use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
 use hyper::{Method, Request};
 use percent_encoding::percent_decode_str;
 use pinfold_base::secret::{fill, is_authentication};
-use pinfold_policy::{Capability, Principal};
+use pinfold_policy::Capability;
 
 use super::git_login::Login;
 use super::{CredentialError, Credentials, sending};
@@ -42,7 +42,7 @@ impl Credentials {
                     (*header, is_filled) = (filled, true);
                 }
             }
-            secrets.extend(self.policy.allows(&Principal::Agent, act).then_some(value));
+            secrets.extend(self.policy.allows(&self.principal, act).then_some(value));
         }
 
         let given = request

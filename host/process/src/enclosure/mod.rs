@@ -23,6 +23,7 @@ use crate::network::Network;
 use crate::survey::{Lifted, Memory, Survey};
 use crate::system::Cell;
 use crate::view::{Access, View};
+use crate::witness::Obstacles;
 use crate::{Mechanisms, Notify, Options, SetAside};
 
 /// How often protected paths are reviewed while anything runs.
@@ -37,6 +38,8 @@ pub(crate) struct Enclosure {
     runtime: tokio::runtime::Handle,
     pub(crate) cell: Arc<Cell>,
     pub(crate) network: Option<Network>,
+    /// What a server has run into. Each other program has its own.
+    pub(crate) obstacles: Arc<Mutex<Obstacles>>,
     activity: Arc<Mutex<Activity>>,
     watch: Mutex<Watch>,
 }
@@ -107,6 +110,7 @@ impl Enclosure {
             user_work,
             network: network.transpose()?,
             cell,
+            obstacles: Arc::default(),
             activity: Arc::default(),
             watch: Mutex::new(watch),
         })
@@ -136,6 +140,10 @@ impl Enclosure {
             enclosure.review(watch, Occasion::Write(path));
         }
         result
+    }
+
+    pub(crate) fn latest_view(&self) -> Option<Arc<View>> {
+        (self.watch.lock().latest.as_ref()).map(|(view, _)| view.clone())
     }
 
     /// Ends everything that still runs, and reviews what it left.

@@ -37,12 +37,13 @@ impl Run {
         furnishing: Furnishing,
         scratch: Option<Arc<Scratch>>,
     ) -> Self {
+        let shared = (enclosure.principal.is_server()).then(|| enclosure.obstacles.clone());
         Self {
             enclosure,
             furnishing,
             scratch,
             view: OnceLock::new(),
-            obstacles: Arc::default(),
+            obstacles: shared.unwrap_or_default(),
         }
     }
 

@@ -8,6 +8,7 @@ mod links;
 mod node;
 mod outfit;
 mod pnpm;
+mod server;
 mod toolchains;
 mod variables;
 mod yarn;
@@ -20,6 +21,7 @@ use pinfold_base::files::create_private_folder;
 use pinfold_policy::{Policy, Principal};
 
 use self::outfit::Outfit;
+pub(crate) use self::server::for_server;
 use self::variables::is_granted;
 pub(crate) use self::variables::{withheld, without_provider_keys};
 use crate::credentials::Credentials;

@@ -88,9 +88,17 @@ impl Network {
         let publisher = (principal == Principal::Agent)
             .then(|| Publisher::new(policy.clone(), options.clone(), inside));
         let refusals = Refusals::default();
-        let credentials = (principal == Principal::Agent)
-            .then(|| Credentials::new(policy.clone(), options.approver.clone(), refusals.clone()));
-        let errand_door = credentials.clone().map(|credentials| {
+        let is_agent = principal == Principal::Agent;
+        let credentials = (is_agent || principal.is_server()).then(|| {
+            let approver = options.approver.clone();
+            Credentials::new(
+                policy.clone(),
+                principal.clone(),
+                approver,
+                refusals.clone(),
+            )
+        });
+        let errand_door = credentials.clone().filter(|_| is_agent).map(|credentials| {
             Door::open(inside, ANY_PORT, move |client| {
                 credentials.clone().serve_errand(client)
             })
@@ -117,10 +125,11 @@ impl Network {
 
     /// The agent's credentials, and the port on which errands that need them are taken.
     pub(crate) fn credentials(&self) -> Option<(&Credentials, u16)> {
-        Some((
-            self.proxy.credentials.as_deref()?,
-            self.errand_door.as_ref()?.port,
-        ))
+        Some((self.secrets()?, self.errand_door.as_ref()?.port))
+    }
+
+    pub(crate) fn secrets(&self) -> Option<&Credentials> {
+        self.proxy.credentials.as_deref()
     }
 
     pub(crate) fn take_refusals(&self) -> Vec<Denial> {

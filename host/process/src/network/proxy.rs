@@ -46,7 +46,7 @@ pub(crate) struct Proxy {
     pub(crate) policy: Arc<Policy>,
     pub(crate) principal: Principal,
     pub(crate) refusals: Refusals,
-    /// Only the agent has them.
+    /// A package's programs have none.
     pub(crate) credentials: Option<Arc<Credentials>>,
     /// A tunnel outlives the connection that asked for it, and so is counted apart.
     pub(crate) tunnels: Arc<Semaphore>,

@@ -10,6 +10,7 @@ use pinfold_base::files::real_path;
 use pinfold_policy::Principal;
 
 use super::{Lifted, Memory, Survey, highest};
+use crate::program::runtime_of;
 use crate::view::{Access, StandIn, View};
 
 const DEVICES: [&str; 6] = ["null", "zero", "full", "random", "urandom", "tty"];
@@ -134,6 +135,8 @@ impl Survey<'_> {
         if *self.principal == Principal::Agent {
             return Vec::new();
         }
+        let is_server = self.principal.is_server();
+        let runtime = is_server.then(|| runtime_of(self.policy, self.principal, program));
         let program = real_path(program);
         let installations = &self.judge.setup().programs().open;
         let toolchains = self.policy.toolchain_paths().iter().chain(installations);
@@ -141,6 +144,7 @@ impl Survey<'_> {
         let folders = SYSTEM_FOLDERS.iter().map(PathBuf::from);
         folders
             .chain(toolchain.cloned())
+            .chain(runtime.into_iter().flatten())
             .chain([program.clone()])
             .collect()
     }

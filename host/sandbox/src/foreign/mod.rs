@@ -3,6 +3,7 @@
 mod docs;
 mod program;
 mod schema;
+mod service;
 mod values;
 
 use std::collections::HashMap;
@@ -15,6 +16,7 @@ use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Type, Va
 
 use self::docs::Docs;
 pub(crate) use self::program::Label;
+pub use self::service::{Program, Streams};
 use crate::instance::State;
 use crate::wit::{Content, ToolCall, ToolDefinition, ToolOutput};
 use crate::{Failure, Guest, Registration};

@@ -60,18 +60,7 @@ pub(super) async fn run(
     state.wasi = (wasi_builder(&state.output).stdout(stdout.clone()))
         .stdin(MemoryInputPipe::new(stdin))
         .build();
-    let ran = async {
-        let instance = pre.instantiate_async(&mut *store).await?;
-        let run = instance.get_typed_func::<(), (Result<(), ()>,)>(&mut *store, export)?;
-        run.call_async(&mut *store, ()).await
-    };
-    let status = match ran.await {
-        Ok((ended,)) => i32::from(ended.is_err()),
-        Err(error) => match error.downcast_ref::<I32Exit>() {
-            Some(exit) => exit.0,
-            None => return Err(store.data().failure(&error)),
-        },
-    };
+    let status = run_to_end(store, pre, export).await?;
     let (stdout, stderr) = (stdout.take(), store.data().output.take());
     let parts = [
         stdout.strip_suffix('\n').unwrap_or(&stdout).to_owned(),
@@ -90,4 +79,24 @@ pub(super) async fn run(
         details: Some(json!({"status": status}).to_string()),
         is_error: status != 0,
     })
+}
+
+/// Instantiates a program, runs it, and gives its status.
+pub(super) async fn run_to_end(
+    store: &mut Store<State>,
+    pre: &InstancePre<State>,
+    export: &ComponentExportIndex,
+) -> Result<i32, Failure> {
+    let ran = async {
+        let instance = pre.instantiate_async(&mut *store).await?;
+        let run = instance.get_typed_func::<(), (Result<(), ()>,)>(&mut *store, export)?;
+        run.call_async(&mut *store, ()).await
+    };
+    match ran.await {
+        Ok((ended,)) => Ok(i32::from(ended.is_err())),
+        Err(error) => match error.downcast_ref::<I32Exit>() {
+            Some(exit) => Ok(exit.0),
+            None => Err(store.data().failure(&error)),
+        },
+    }
 }

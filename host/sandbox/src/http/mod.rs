@@ -19,7 +19,7 @@ use wasmtime_wasi_http::{
 
 pub(crate) use self::clients::Clients;
 use self::exchange::Exchange;
-pub(crate) use self::secrets::placeholder;
+pub use self::secrets::placeholder;
 use crate::calls::OpenCalls;
 use crate::instance::State;
 use crate::limits::HANDLE_BYTES;

@@ -11,7 +11,7 @@ use url::Url;
 use crate::package::Package;
 
 /// What a secret's variable holds for the guest. It need not be hard to guess: the grant decides.
-pub(crate) fn placeholder(name: &str) -> String {
+pub fn placeholder(name: &str) -> String {
     format!("pinfold-secret-{name}-placeholder")
 }
 

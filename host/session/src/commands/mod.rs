@@ -18,6 +18,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use pinfold_base::Problem;
 use pinfold_interface::events::prompt::Input;
+use pinfold_mcp::COMMAND as MCP;
 use pinfold_packages::{Trust, split_command};
 
 use crate::{AgentSession, CommandSource, Direction, Move, Prompt, SessionError};
@@ -55,6 +56,7 @@ const BUILT_IN: &[(&str, &str, Run)] = &[
 #[rustfmt::skip]
 const YIELDING: &[(&str, &str, Run)] = &[
     ("settings", "See and change your settings", |context, text| settings::settings(context, text).boxed()),
+    (MCP.0, MCP.1, |context, text| context.manage_servers(text).boxed()),
     ("scoped-models", "Choose the models to cycle through", |context, _| models::scope(context).boxed()),
 ];
 
@@ -180,6 +182,12 @@ impl Commands {
 
     async fn just(&self, output: Output) -> Outcome {
         self.screen.show(output);
+        Ok(())
+    }
+
+    /// The session runs it, so that it works in every mode.
+    async fn manage_servers(&self, text: &str) -> Outcome {
+        self.session.prompt(format!("/{} {text}", MCP.0)).await?;
         Ok(())
     }
 

@@ -66,6 +66,7 @@ fn describe(summary: &Summary, verb: &str) {
         ("providers", &summary.providers),
         ("keys", &summary.keys),
         ("settings", &summary.settings),
+        ("MCP servers", &summary.servers),
         ("files", &summary.files),
         ("sessions", &sessions),
     ];
@@ -87,6 +88,9 @@ fn describe(summary: &Summary, verb: &str) {
             unused.key, unused.reason
         );
         report::data(one_line(&line));
+    }
+    if !summary.servers.is_empty() {
+        report::data("MCP servers run confined. `pinfold mcp list` shows which need your consent.");
     }
     if !summary.install.is_empty() {
         report::data(

@@ -23,6 +23,8 @@ pub struct Summary {
     pub providers: Vec<String>,
     pub keys: Vec<String>,
     pub settings: Vec<String>,
+    #[serde(rename = "mcpServers", skip_serializing_if = "Vec::is_empty")]
+    pub servers: Vec<String>,
     pub files: Vec<String>,
     pub sessions: usize,
     /// What was left out, and why.
@@ -64,6 +66,7 @@ impl Plan {
             &mut plan.summary,
         );
         plan.summary.settings = plan.add("settings.json", None, settings)?;
+        plan.read_servers()?;
         plan.find_files()?;
 
         let written = plan
@@ -171,6 +174,19 @@ impl Plan {
             |provider| format!("the account sign-in for `{provider}`: it was issued to Pi");
         self.summary.skipped.extend(accounts.keys().map(explain));
         self.summary.keys = self.add("auth.json", None, keys)?;
+        Ok(())
+    }
+
+    fn read_servers(&mut self) -> Result<(), FileError> {
+        let theirs = self.theirs("mcp.json")?;
+        let servers = theirs.get("mcpServers").and_then(Value::as_object);
+        let mut servers = servers.cloned().unwrap_or_default();
+        (self.summary.skipped).extend(pinfold_mcp::import(&mut servers));
+        if self.from.join("mcp-auth.json").exists() {
+            let note = "the sign-ins to MCP servers, since two programs cannot share a refresh token: run `pinfold mcp login <name>`";
+            self.summary.skipped.push(note.into());
+        }
+        self.summary.servers = self.add("mcp.json", Some("mcpServers"), servers)?;
         Ok(())
     }
 

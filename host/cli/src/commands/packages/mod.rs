@@ -5,7 +5,7 @@ mod install;
 mod list;
 mod models;
 mod registries;
-mod terminal;
+pub(super) mod terminal;
 
 use std::process::ExitCode;
 

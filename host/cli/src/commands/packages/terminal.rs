@@ -32,7 +32,7 @@ pub fn is_yes(answer: &str) -> bool {
         .any(|word| answer.eq_ignore_ascii_case(word))
 }
 
-fn is_attended() -> bool {
+pub fn is_attended() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
@@ -113,7 +113,7 @@ impl Frontend for Terminal {
     }
 }
 
-fn edit(pending: &[Capability]) -> Option<Vec<Capability>> {
+pub fn edit(pending: &[Capability]) -> Option<Vec<Capability>> {
     let mut granted = Vec::new();
     for capability in pending {
         if is_yes(&prompt(&format!("  Grant {capability}? [y/N]"))?) {
@@ -121,7 +121,7 @@ fn edit(pending: &[Capability]) -> Option<Vec<Capability>> {
         }
     }
     loop {
-        match prompt("  Another capability, or Enter to install:")?.as_str() {
+        match prompt("  Another capability, or Enter to go on:")?.as_str() {
             "" => return Some(granted),
             text => match text.parse() {
                 Ok(capability) => granted.push(capability),

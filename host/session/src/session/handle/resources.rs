@@ -6,12 +6,12 @@ use pinfold_agent::ToolSet;
 use pinfold_base::{Diagnostic, Dirs};
 use pinfold_extensions::Extensions;
 use pinfold_packages::Resources;
-use pinfold_policy::Policy;
+use pinfold_policy::{Capability, Policy};
 use pinfold_process::Confinement;
 use serde_json::Value;
 
 use super::AgentSession;
-use crate::{Command, SessionError};
+use crate::{Command, McpServer, SessionError};
 
 impl AgentSession {
     /// Reads settings, packages, skills, prompts, context files, `models.json` and keys again, and gives
@@ -69,6 +69,28 @@ impl AgentSession {
     /// The loaded extensions.
     pub fn extensions(&self) -> Extensions {
         self.core.equipment.extensions()
+    }
+
+    /// The MCP servers with their state, tools and grants. Those that need attention come first.
+    pub fn mcp_servers(&self) -> Vec<McpServer> {
+        self.core.equipment.runtime().servers.statuses()
+    }
+
+    /// Stores grants for one of them, by its name in `mcp.json`. `local` keeps them to this workspace.
+    pub async fn grant_mcp_server(
+        &self,
+        name: &str,
+        capabilities: &[Capability],
+        local: bool,
+    ) -> Result<(), SessionError> {
+        let server = self.core.equipment.runtime().servers.find(name)?;
+        Ok(server.grant(capabilities, local).await?)
+    }
+
+    /// Lists the servers that have never run and whose tools are to be declared, as each run does first.
+    #[doc(hidden)]
+    pub async fn prepare_mcp_servers(&self) {
+        self.core.prepare_servers().await;
     }
 
     /// What decides for the agent and its packages.

@@ -85,6 +85,11 @@ impl Equipment {
                 origin,
             )
         });
-        extensions.chain(prompts).chain(skills).collect()
+        let servers = self.server_commands();
+        extensions
+            .chain(prompts)
+            .chain(skills)
+            .chain(servers)
+            .collect()
     }
 }

@@ -126,6 +126,7 @@ impl Core {
         let mut diagnostics = runtime.resources.diagnostics.clone();
         diagnostics.extend(self.models.registry.diagnostics());
         diagnostics.extend(runtime.extensions.load(&runtime.resources).await);
+        diagnostics.extend(self.equipment.load_servers(&runtime).await);
         runtime
             .policy()
             .set_resource_roots(runtime.resources.readable_paths());

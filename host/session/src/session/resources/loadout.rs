@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use pinfold_agent::{Hooks, Tool, ToolSet};
 use pinfold_base::Diagnostic;
+use pinfold_mcp::{SEARCH, is_mcp_tool};
 use pinfold_tools::{DEFAULT_TOOL_NAMES, TOOL_NAMES};
 
 use super::Equipment;
@@ -62,7 +63,8 @@ impl Equipment {
             loadout: kept,
         } = &mut *self.tools.lock();
         let runtime = self.runtime();
-        let revision = runtime.extensions.revision();
+        let revision =
+            runtime.extensions.revision() + runtime.servers.revision() + self.found.revision();
         // Halfway through a reload, the old one is the only whole one.
         let is_current = |loadout: &&Arc<Loadout>| {
             (Arc::ptr_eq(&loadout.runtime, &runtime) && loadout.revision == revision)
@@ -118,13 +120,18 @@ impl Equipment {
                 .tools
                 .allows(name, *builtin, settings.allows_tool(name, *builtin))
         });
+        let (from_servers, servers) = self.server_tools(&runtime);
+        let is_servers = |name: &str| from_servers.iter().any(|tool| tool.spec().name == name);
+        available.retain(|(tool, _)| !is_servers(&tool.spec().name));
+        available.extend(from_servers.iter().map(|tool| (tool.clone(), false)));
         let defaults = settings.default_tools(&DEFAULT_TOOL_NAMES);
         let offered = available.iter().filter(|(tool, builtin)| {
             let name = &tool.spec().name;
             switches.get(name).copied().unwrap_or_else(|| {
-                options
-                    .tools
-                    .allows(name, *builtin, !builtin || defaults.contains(name))
+                is_servers(name)
+                    || options
+                        .tools
+                        .allows(name, *builtin, !builtin || defaults.contains(name))
             })
         });
         let tools = ToolSet::new(offered.map(|(tool, _)| tool.clone()));
@@ -134,6 +141,7 @@ impl Equipment {
             tools: &tools,
             guidelines: runtime.extensions.prompt_guidelines(),
             confined: options.confine,
+            servers,
             instructions: child.map(|child| child.instructions.as_str()),
         });
         let hooks = child.map_or_else(
@@ -161,6 +169,10 @@ impl Equipment {
             Diagnostic::new(format!("there is no tool `{name}`"))
                 .with_hint(format!("the tools are {}", names.join(", ")))
         };
-        self.options.tools.unmatched(&names).map(warn).collect()
+        // A server's tools may not be known before it has run.
+        let has_servers = !self.runtime().servers.all().is_empty();
+        let may_come = |name: &str| has_servers && (is_mcp_tool(name) || name == SEARCH);
+        let unmatched = self.options.tools.unmatched(&names);
+        unmatched.filter(|name| !may_come(name)).map(warn).collect()
     }
 }

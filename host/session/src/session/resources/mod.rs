@@ -3,6 +3,7 @@
 pub(crate) mod commands;
 mod lifecycle;
 mod loadout;
+mod servers;
 
 use std::sync::Arc;
 
@@ -28,6 +29,8 @@ pub(crate) struct Equipment {
     reloading: tokio::sync::Mutex<()>,
     has_started: tokio::sync::watch::Sender<bool>,
     tools: Mutex<loadout::Kept>,
+    /// The MCP tools that `tool_search` has found.
+    found: Arc<pinfold_mcp::Loaded>,
     /// What the latest start or reload skipped or repaired.
     diagnostics: Mutex<Vec<Diagnostic>>,
 }
@@ -45,6 +48,7 @@ impl Equipment {
             reloading: Default::default(),
             has_started: Default::default(),
             tools: Mutex::default(),
+            found: Arc::default(),
             diagnostics: Mutex::default(),
         }
     }

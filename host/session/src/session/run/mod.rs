@@ -41,6 +41,7 @@ impl Core {
     pub(crate) async fn run(&self, mut claim: Claim, prompt: Option<Message>) {
         let cancel = claim.cancel.clone();
         self.models.record_choices();
+        cancel.run_until_cancelled(self.prepare_servers()).await;
         self.compact_if_full(&cancel).await;
         let (mut prompts, system_prompt) = self.open_run(prompt, &cancel).await;
         let run = Run::new(self.shared(), system_prompt, cancel.clone());

@@ -58,6 +58,9 @@ impl Core {
             self.run_command(package, name, arguments).await;
             return Ok(Disposition::Handled);
         }
+        if self.run_server_command(&prompt.text).await {
+            return Ok(Disposition::Handled);
+        }
         let when_busy = prompt.when_busy;
         match self.prepare(prompt).await? {
             Some(message) => self.deliver(message, when_busy),
@@ -144,6 +147,9 @@ impl Core {
         else {
             return Ok(None);
         };
+        if let Some(content) = self.server_prompt(&text).await? {
+            return Ok(Some(Message::user([content, images].concat())));
+        }
         let text = runtime
             .resources
             .expand(&text)

@@ -1,0 +1,362 @@
+//! What the user is asked before a server first starts, and the record of their answer.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
+use futures::FutureExt;
+use pinfold_base::files::write_atomic;
+use pinfold_base::text::{one_line, shell_word};
+use pinfold_base::{Dirs, FileError, Problem};
+use pinfold_extensions::{Permission, PermissionRequest};
+use pinfold_packages::{Digest, Scope, check_grantable};
+use pinfold_policy::{Act, Capability, GrantRecord, Grants, PathScope, Principal};
+
+use crate::config::{Definition, Local, Remote, place, value};
+use crate::runner::{Runner, authority, host_of};
+use crate::{Server, offered};
+
+/// What a server is and would be granted.
+pub struct Review {
+    /// Its principal's name.
+    pub name: String,
+    /// Its command or address, and the like, safe to show.
+    pub facts: Vec<String>,
+    /// What it cannot start without, and what it held before it changed.
+    pub needed: BTreeSet<Capability>,
+    /// The paths that its command names. `--yes` grants none of them.
+    pub offered: BTreeSet<Capability>,
+    /// Of the code that was shown, so that the answer is about that code.
+    code: Option<String>,
+    keeps_grants: bool,
+}
+
+impl Review {
+    pub fn proposal(&self) -> BTreeSet<Capability> {
+        &self.needed | &self.offered
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = vec![format!("{} is an MCP server.", self.name)];
+        lines.extend(self.facts.iter().map(|fact| format!("  {fact}")));
+        let proposal = self.proposal();
+        lines.extend((!proposal.is_empty()).then(|| "It would be allowed to:".into()));
+        lines.extend((proposal.iter()).map(|one| format!("  {}  ({one})", one.describe())));
+        lines
+    }
+}
+
+fn held(record: &GrantRecord) -> impl Iterator<Item = &Capability> {
+    (record.granted.iter()).chain(record.workspaces.values().flatten())
+}
+
+/// What reaching a remote server takes.
+pub(crate) fn remote_needs(remote: &Remote) -> Vec<Capability> {
+    let host = authority(&remote.url).unwrap_or_default();
+    let sent = remote
+        .headers
+        .values()
+        .flat_map(|text| value::variables(text));
+    let secrets = sent.map(|name| format!("secret:{name}@{host}"));
+    // This one goes to whichever authorisation server is named.
+    let login = remote
+        .oauth
+        .client_secret
+        .iter()
+        .flat_map(|it| value::variables(it));
+    let words = secrets.chain(login.map(|name| format!("env:{name}")));
+    let others = words.filter_map(|word| word.parse().ok());
+    host_of(&remote.url).into_iter().chain(others).collect()
+}
+
+impl Server {
+    fn is_users(&self) -> bool {
+        self.config.scope == Scope::User
+    }
+
+    /// The records of this server as it is defined now, and as it was before.
+    fn records<'a>(&self, grants: &'a Grants) -> impl Iterator<Item = &'a GrantRecord> {
+        let place = place(&self.config.name, self.config.scope, self.dirs());
+        let own = grants.iter().filter(move |(id, _)| is_at(id, &place));
+        own.map(|(_, record)| record)
+    }
+
+    fn needs(&self) -> Vec<Capability> {
+        let local = match &self.config.definition {
+            // The address in the user's own file is their word already.
+            Definition::Remote(_) if self.is_users() => return Vec::new(),
+            Definition::Remote(remote) => return remote_needs(remote),
+            Definition::Local(local) => local,
+        };
+        let hosts = Runner::of(local).map(|runner| runner.hosts(local, self.dirs()));
+        let variables = local.env.values().flat_map(|text| value::variables(text));
+        let files = self.files_of(local).1.into_iter();
+        (hosts.into_iter().flatten())
+            .chain(variables.map(Capability::Env))
+            .chain(files.map(|path| Capability::Read(PathScope::around(&path, self.dirs()))))
+            .collect()
+    }
+
+    /// Its own files: those that it may read as such, and those that take a grant. A project must
+    /// not open a path merely by naming it as a script.
+    pub(crate) fn files_of(&self, local: &Local) -> (Vec<PathBuf>, Vec<PathBuf>) {
+        let is_projects = |path: &PathBuf| {
+            path.starts_with(&self.dirs().workspace)
+                && self.policy().allows(&Principal::Agent, Act::Read(path))
+        };
+        let files = local.own_files(self.dirs()).into_iter();
+        files.partition(|path| self.is_users() || is_projects(path))
+    }
+
+    /// The digest of those entry points that the agent could change, and so borrow its grants.
+    fn changeable_code(&self) -> Option<String> {
+        let Definition::Local(local) = &self.config.definition else {
+            return None;
+        };
+        let mut paths = local.entry_points(self.dirs());
+        paths.retain(|path| {
+            let is_exposed = path.starts_with(&self.dirs().workspace)
+                || self.policy().allows(&Principal::Agent, Act::Write(path));
+            is_exposed && path.is_file()
+        });
+        let digest = |path| Digest::of(fs::read(path).unwrap_or_default()).hex();
+        let digests: String = paths.iter().map(digest).collect();
+        (!paths.is_empty()).then(|| Digest::of(digests).to_string())
+    }
+
+    /// Whether it may start, as far as that shows without reading its code.
+    pub(crate) fn has_consent(&self) -> bool {
+        let grants = self.policy().grants();
+        let record = grants.get(self.principal.id());
+        record.is_some_and(|record| record.consent.is_some())
+            || self.is_users()
+                && self.records(&grants).flat_map(held).next().is_none()
+                && self.needs().is_empty()
+    }
+
+    fn code_has_changed(&self) -> bool {
+        let grants = self.policy().grants();
+        let record = grants.get(self.principal.id());
+        let record = record.filter(|record| held(record).next().is_some());
+        let agreed = record.and_then(|record| record.consent.as_ref());
+        agreed.is_some_and(|agreed| {
+            (self.changeable_code()).is_some_and(|code| agreed.digest != Some(code))
+        })
+    }
+
+    /// Whether the user must be asked before it starts.
+    pub fn needs_consent(&self) -> bool {
+        !self.has_consent() || self.code_has_changed()
+    }
+
+    pub fn review(&self) -> Review {
+        let (dirs, grants) = (self.dirs(), self.policy().grants());
+        let (mut facts, mut offered) = (Vec::new(), BTreeSet::new());
+        match &self.config.definition {
+            Definition::Remote(_) => facts.push(format!("It is at {}", self.target())),
+            Definition::Local(local) => {
+                facts.push(format!("It runs, confined: {}", self.target()));
+                let own = self.files_of(local).0;
+                facts.extend((own.iter()).map(|path| format!("Its own files: {}", path.display())));
+                if !self.is_users() {
+                    let variables = local.env.iter();
+                    facts.extend(variables.map(|(name, value)| format!("With {name}={value}")));
+                }
+                offered.extend(local.named_paths(dirs).iter().map(|path| {
+                    match (path.is_dir(), PathScope::around(path, dirs)) {
+                        (true, scope) => Capability::Write(scope),
+                        (false, scope) => Capability::Read(scope),
+                    }
+                }));
+            }
+        }
+        facts.extend((!self.is_users()).then(|| "This project declares it".into()));
+        let current = grants
+            .get(self.principal.id())
+            .filter(|_| !self.code_has_changed());
+        let kept: Vec<_> = current
+            .into_iter()
+            .flat_map(|it| it.in_force(&dirs.workspace))
+            .collect();
+        let before = self
+            .records(&grants)
+            .filter(|record| Some(*record) != current);
+        let before = before.flat_map(|record| record.in_force(&dirs.workspace));
+        let mut needed: BTreeSet<_> = before.cloned().collect();
+        facts.extend((!needed.is_empty()).then(|| "It has changed since it got its grants".into()));
+        let is_secret = |wanted: &str| {
+            (needed.iter().chain(kept.iter().copied()))
+                .any(|one| matches!(one, Capability::Secret { name, .. } if name == wanted))
+        };
+        let mut needs = self.needs();
+        needs.retain(|one| !matches!(one, Capability::Env(name) if is_secret(name)));
+        needed.extend(needs);
+        let is_open = |one: &Capability| !self.policy().never_opens(one) && !kept.contains(&one);
+        needed.retain(is_open);
+        offered.retain(|one| is_open(one) && !needed.contains(one));
+        Review {
+            name: self.principal.name().into(),
+            facts: facts.iter().map(|fact| one_line(fact).into()).collect(),
+            needed,
+            offered,
+            code: self.changeable_code(),
+            keeps_grants: current.is_some(),
+        }
+    }
+
+    /// What typing its address on the command line has said already.
+    pub fn stated(&self) -> Vec<Capability> {
+        let remote = self.config.remote().filter(|_| !self.is_users());
+        remote.map(remote_needs).unwrap_or_default()
+    }
+
+    /// Records the answer. What an earlier definition or other code was granted goes.
+    pub async fn approve(
+        &self,
+        review: &Review,
+        granted: BTreeSet<Capability>,
+    ) -> Result<(), Problem> {
+        check_grantable(self.policy(), &Vec::from_iter(granted.iter().cloned()))?;
+        let digest = self.fetch().boxed().await?.or(review.code.clone());
+        let (dirs, config) = (self.dirs(), &self.config);
+        forget(dirs, &config.name, config.scope, Some(self.principal.id()))?;
+        Ok(Grants::update(dirs, |grants| {
+            if !review.keeps_grants {
+                grants.remove(self.principal.id());
+            }
+            let record = grants.entry(self.principal.id(), self.principal.name());
+            let consent = record.consent.insert(Default::default());
+            (consent.asked, consent.digest) = (review.proposal(), digest);
+            record.granted.extend(granted);
+        })?)
+    }
+
+    /// Keeps a copy of a fetched component, which then stays as it is. Gives its digest.
+    async fn fetch(&self) -> Result<Option<String>, Problem> {
+        let local = match &self.config.definition {
+            Definition::Local(local) if local.is_fetched() => local,
+            _ => return Ok(None),
+        };
+        let offline = self.host.options.offline;
+        let package = pinfold_packages::open_for_run(self.dirs(), &local.command, offline).await?;
+        let [component] = &package.components[..] else {
+            let count = package.components.len();
+            return Err(Problem::new(
+                format!(
+                    "{} holds {count} components, and a server is one",
+                    local.command
+                ),
+                "name a .wasm file; a server written for Node starts with `npx`",
+            ));
+        };
+        let bytes = fs::read(&component.path).map_err(FileError::reading(&component.path))?;
+        write_atomic(&self.component_path(), &bytes)?;
+        Ok(Some(Digest::of(bytes).to_string()))
+    }
+
+    pub(crate) fn component_path(&self) -> PathBuf {
+        offered::path(self.dirs(), &self.principal).with_extension("wasm")
+    }
+
+    /// Adds to its grants. For the user's own server, that is consent too.
+    pub async fn grant(&self, capabilities: &[Capability], is_local: bool) -> Result<(), Problem> {
+        check_grantable(self.policy(), capabilities)?;
+        let grants = self.policy().grants();
+        let is_new = self.is_users() && self.records(&grants).flat_map(held).next().is_none();
+        if !is_new && self.needs_consent() {
+            return Err(self.lacks_consent());
+        }
+        self.settle_consent().await?;
+        let workspace = is_local.then_some(&*self.dirs().workspace);
+        Ok(Grants::update(self.dirs(), |grants| {
+            let record = grants.entry(self.principal.id(), self.principal.name());
+            for capability in capabilities {
+                record.grant(capability.clone(), workspace);
+            }
+        })?)
+    }
+
+    /// While it holds nothing, its record follows its code, so that a first grant is for that code.
+    async fn settle_consent(&self) -> Result<(), Problem> {
+        let grants = self.policy().grants();
+        let record = grants.get(self.principal.id());
+        let is_settled = record.is_some_and(|record| {
+            let is_same = |code| {
+                record
+                    .consent
+                    .as_ref()
+                    .is_some_and(|it| it.digest == Some(code))
+            };
+            held(record).next().is_some() || self.changeable_code().is_none_or(is_same)
+        });
+        match is_settled {
+            true => Ok(()),
+            false => self.approve(&self.review(), BTreeSet::new()).await,
+        }
+    }
+
+    /// Asks, if it must and a user is there. One who has declined is not asked again.
+    pub(crate) async fn obtain_consent(&self) -> Result<(), Problem> {
+        if !self.needs_consent() {
+            return self.settle_consent().await;
+        }
+        let review = self.review();
+        let answers = [Permission::Always, Permission::No];
+        let mut request =
+            PermissionRequest::new(&review.name, &review.lines().join("\n"), &answers);
+        request.capabilities = review.proposal().into_iter().collect();
+        match self.ask(&request).await {
+            true => self.approve(&review, review.proposal()).await,
+            false => Err(self.lacks_consent()),
+        }
+    }
+
+    pub(crate) fn lacks_consent(&self) -> Problem {
+        let cause = match self.has_consent() {
+            true => "its code has changed since you gave it grants",
+            false => "it needs your consent",
+        };
+        Problem::new(
+            format!("`{}` is not started: {cause}", self.principal.name()),
+            self.review_hint(),
+        )
+    }
+
+    pub(crate) fn review_hint(&self) -> String {
+        let name = shell_word(&self.config.name);
+        format!("review it with `pinfold mcp approve {name}`")
+    }
+}
+
+fn is_at(id: &str, place: &str) -> bool {
+    let rest = id.strip_prefix(Principal::SERVER_PREFIX);
+    rest.and_then(|rest| rest.rsplit_once('#'))
+        .is_some_and(|(at, _)| at == place)
+}
+
+/// Drops the grants, lists and private folders of a server's definitions, but for `kept`.
+pub(crate) fn forget(
+    dirs: &Dirs,
+    name: &str,
+    scope: Scope,
+    kept: Option<&str>,
+) -> Result<(), FileError> {
+    let place = place(name, scope, dirs);
+    let ids = Grants::update(dirs, |grants| {
+        let ids = grants.iter().map(|(id, _)| id.to_owned());
+        let ids: Vec<_> = ids
+            .filter(|id| is_at(id, &place) && kept != Some(id))
+            .collect();
+        ids.iter().for_each(|id| drop(grants.remove(id)));
+        ids
+    })?;
+    for id in ids {
+        let principal = Principal::package(id, name, "");
+        let lists = offered::path(dirs, &principal);
+        // No grant leads to what is left, should this fail.
+        _ = fs::remove_file(lists.with_extension("wasm"));
+        _ = fs::remove_file(lists);
+        _ = fs::remove_dir_all(principal.private_folder(dirs));
+    }
+    Ok(())
+}

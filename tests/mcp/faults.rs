@@ -1,0 +1,73 @@
+//! A server that goes wrong fails its own call, and the next call finds it working.
+
+use pinfold_test_support::assert_has;
+use serde_json::json;
+
+use crate::{User, call};
+
+/// The result of a call that goes wrong, and how often the server was started for it and the next.
+fn after(tool: &str, of: &str, timeout: u32) -> (String, usize) {
+    let user = User::with_farm(json!({"exposure": "direct", "timeout": timeout}));
+    user.set("limits", json!({"mcp:farm": {"valueMiB": 1}}));
+    let model = user.model([call(tool, of), call("echo", "still here")]);
+    user.run("-p go").success();
+    let results = model.tool_results();
+    assert_eq!(results[1], "still here");
+    (results[0].clone(), user.starts())
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_crash_shows_the_end_of_standard_error() {
+    let (result, starts) = after("crash", "", 60);
+    assert_has(&result, "`mcp:farm` failed: it exited with status 3");
+    assert_has(&result, "| last \\u{1b}[2Jwords");
+    assert!(result.len() < 4000 && starts == 2, "{starts}: {result}");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_hang_times_out_and_only_a_deaf_server_is_restarted() {
+    let (result, starts) = after("hang", "", 3);
+    assert_has(&result, "timed out");
+    assert_eq!(starts, 1);
+    let (result, starts) = after("block", "", 3);
+    assert_has(&result, "about to block");
+    assert_eq!(starts, 2);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn junk_fails_a_call_only_in_place_of_its_answer() {
+    assert_has(&after("junk", "", 3).0, "<html>no message</html>");
+    assert_eq!(after("chatty", "", 60).0, "answered");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_flood_of_any_kind_is_cut_off() {
+    let notification = "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/other\"}\n";
+    for flood in ["x", "junk\n", notification] {
+        let (result, _) = after("flood", flood, 120);
+        assert_has(&result, "value size limit of 1 MiB");
+        assert_has(&result, "here it comes");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_server_that_cannot_start_says_why_and_stops_nothing() {
+    let user = User::new();
+    let dies = json!({"command": "sh", "args": ["-c", "echo no database >&2; exit 4"], "exposure": "direct"});
+    user.declare(
+        "~/.pinfold",
+        json!({"dies": dies, "gone": {"command": "not-installed"}}),
+    );
+    user.run("mcp list")
+        .failure()
+        .says("status 4")
+        .says("no database")
+        .says("`not-installed` is not installed");
+    let _model = user.model([]);
+    user.run("-p go").success().says("no database").says("done");
+}
