@@ -103,7 +103,8 @@ fn field(field: &Field, is_sent: bool) -> String {
         true => kind(&field.kind),
         false => format!("Option<{}>", kind(&field.kind)),
     };
-    let name = if name == "type" { "r#type" } else { &name };
+    let is_keyword = ["continue", "type"].contains(&name.as_str());
+    let name = format!("{}{name}", if is_keyword { "r#" } else { "" });
     format!("{text}    pub {name}: {kind},\n")
 }
 

@@ -1025,7 +1025,7 @@ pub struct AccountAnswer {
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
 pub struct SettleAnswer {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub continue: Option<bool>,
+    pub r#continue: Option<bool>,
 }
 
 /// A whole message of the same role, to take the other's place. It counts with `steer`, and with
