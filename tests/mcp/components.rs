@@ -12,7 +12,7 @@ fn it_runs_in_the_sandbox_under_its_grants_and_limits() {
     user.write("a.txt", "one sheep");
     let line = format!(
         "mcp add farm --env BREED=merino -- {}",
-        guest("mcp-server").display()
+        guest("mcp").display()
     );
     user.run(&line).success().says("tools: read, env");
     user.call("env", "BREED").success().says("merino");
@@ -37,7 +37,7 @@ fn it_runs_in_the_sandbox_under_its_grants_and_limits() {
 #[test]
 #[ignore = "needs Node and the wasm target"]
 fn a_fetched_one_is_kept_as_it_was_approved() {
-    let (user, bytes) = (User::new(), std::fs::read(guest("mcp-server")).unwrap());
+    let (user, bytes) = (User::new(), std::fs::read(guest("mcp")).unwrap());
     let site = Server::start(move |_| Response::new(200, bytes.clone()));
     user.run(&format!(
         "mcp add farm --env A=b -- {}/farm.wasm",

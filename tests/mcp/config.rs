@@ -48,6 +48,10 @@ fn what_cannot_be_added_changes_nothing() {
         json!({"a-b": {"command": "true", "enabled": false}}),
     );
     let before = user.read("~/.pinfold/mcp.json");
+    user.write(
+        "~/.npmrc",
+        "registry = http://me:secret@localhost:4873/\r\n",
+    );
     for (line, cause) in [
         ("a/b -- true", "a name has up to 64 letters"),
         ("a_b -- true", "would have the names of those of `a-b`"),
@@ -57,6 +61,7 @@ fn what_cannot_be_added_changes_nothing() {
             "cannot be granted",
         ),
         ("c -- npx -y some-server", "there is no terminal to ask on"),
+        ("c -- npx -y some-server", "(net:localhost:4873)"),
     ] {
         let words = ["mcp", "add"].into_iter().chain(line.split(' '));
         user.0.run(words).failure().says(cause);

@@ -1,8 +1,10 @@
 //! Published servers, each from the line in its README. They download, so they run only when asked for.
 
 use std::ffi::OsString;
+use std::net::ToSocketAddrs;
 use std::process::Command;
 
+use pinfold_policy::is_public_address;
 use pinfold_test_support::{Outcome, Response, Server, finish, node, repository};
 use serde_json::{Value, json};
 
@@ -34,6 +36,15 @@ fn is_refused_until_granted(user: &User, attempt: impl Fn() -> Outcome) -> Outco
     attempt().success()
 }
 
+/// The flags that answer yes at the prompt, which also proposes the address of a private mirror.
+fn yes_to(registry: &str) -> String {
+    let addresses = (registry, 443).to_socket_addrs().into_iter().flatten();
+    let private = addresses.filter(|address| !is_public_address(address.ip()));
+    private.fold("--yes".into(), |flags, address| {
+        format!("{flags} --allow net:{address}")
+    })
+}
+
 fn site() -> Server {
     Server::start(|_| Response::new(200, "a page"))
 }
@@ -41,9 +52,10 @@ fn site() -> Server {
 #[test]
 #[ignore = "downloads from npm"]
 fn everything() {
+    let yes = yes_to("registry.npmjs.org");
     let (user, site) = (User::new(), site());
     let recipe = "npx -y @modelcontextprotocol/server-everything@2026.8.31";
-    line(&user, &format!("mcp add it --yes -- {recipe}"))
+    line(&user, &format!("mcp add it {yes} -- {recipe}"))
         .success()
         .says("net:registry.npmjs.org")
         .says("it: connected");
@@ -70,7 +82,7 @@ fn everything() {
     let options = format!("NODE_OPTIONS=--require={}", file.display());
     line(
         &user,
-        &format!("mcp add it --yes --env {options} -- {recipe}"),
+        &format!("mcp add it {yes} --env {options} -- {recipe}"),
     )
     .success();
     is_refused_until_granted(&user, || line(&user, "mcp list"));
@@ -79,6 +91,7 @@ fn everything() {
 #[test]
 #[ignore = "downloads from npm"]
 fn filesystem() {
+    let yes = yes_to("registry.npmjs.org");
     let (user, site) = (User::new(), site());
     user.write("a.txt", "one sheep");
     let diary = user.write("~/notes/diary.txt", "dear diary");
@@ -91,7 +104,7 @@ fn filesystem() {
     );
     line(
         &user,
-        &format!("mcp add it --yes --allow write:. {probing} -- {recipe}"),
+        &format!("mcp add it {yes} --allow write:. {probing} -- {recipe}"),
     )
     .success();
     is_refused_until_granted(&user, || line(&user, "mcp list"));
@@ -116,6 +129,7 @@ fn filesystem() {
 #[test]
 #[ignore = "downloads from PyPI"]
 fn fastmcp() {
+    let yes = yes_to("pypi.org");
     let tools = repository().join("target/mcp-uv");
     finish(
         Command::new("python3").args(["-m", "venv"]).arg(&tools),
@@ -130,10 +144,13 @@ fn fastmcp() {
     let (user, site) = (User::new(), site());
     user.write("farm.py", std::fs::read(fixture("farm.py")).unwrap());
     user.write("a.txt", "one sheep");
-    line(&user, "mcp add it --yes -- uvx fastmcp@4.2.12 run farm.py")
-        .success()
-        .says("net:pypi.org")
-        .says("it: connected");
+    line(
+        &user,
+        &format!("mcp add it {yes} -- uvx fastmcp@4.2.12 run farm.py"),
+    )
+    .success()
+    .says("net:pypi.org")
+    .says("it: connected");
     call(&user, "add", &json!({"a": 2, "b": 3}))
         .success()
         .says("5");

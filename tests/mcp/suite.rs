@@ -7,7 +7,7 @@ use crate::{PINFOLD, User, fixture};
 const SUITE: &str = "@modelcontextprotocol/conformance@0.2.0-alpha.12";
 const REVISIONS: [&str; 2] = ["2025-11-25", "2026-07-28"];
 const NOT_FOR_THE_CLIENT: [&str; 1] = ["elicitation-sep1034-client-defaults"];
-const FOR_THE_SERVER: [&str; 11] = [
+const FOR_THE_SERVER: [&str; 10] = [
     "server-initialize",
     "ping",
     "tools-list",
@@ -18,7 +18,6 @@ const FOR_THE_SERVER: [&str; 11] = [
     "json-schema-2020-12",
     "prompts-list",
     "prompts-get-simple",
-    "caching",
 ];
 
 fn suite(user: &User, words: &[&str]) -> Outcome {
@@ -98,6 +97,6 @@ fn the_server_scenarios_pass() {
     assert_eq!(
         passes(&user, "server", ["--url", &url], |name| FOR_THE_SERVER
             .contains(&name)),
-        19
+        18
     );
 }

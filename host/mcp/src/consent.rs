@@ -13,7 +13,7 @@ use pinfold_packages::{Digest, Scope, check_grantable};
 use pinfold_policy::{Act, Capability, GrantRecord, Grants, PathScope, Principal};
 
 use crate::config::{Definition, Local, Remote, place, value};
-use crate::runner::{Runner, authority, host_of};
+use crate::runner::{Runner, authority, host_of, mirrors};
 use crate::{Server, offered};
 
 /// What a server is and would be granted.
@@ -24,7 +24,7 @@ pub struct Review {
     pub facts: Vec<String>,
     /// What it cannot start without, and what it held before it changed.
     pub needed: BTreeSet<Capability>,
-    /// The paths that its command names. `--yes` grants none of them.
+    /// The paths that its command names, and its registry's private addresses. `--yes` grants none of them.
     pub offered: BTreeSet<Capability>,
     /// Of the code that was shown, so that the answer is about that code.
     code: Option<String>,
@@ -149,7 +149,7 @@ impl Server {
         !self.has_consent() || self.code_has_changed()
     }
 
-    pub fn review(&self) -> Review {
+    pub async fn review(&self) -> Review {
         let (dirs, grants) = (self.dirs(), self.policy().grants());
         let (mut facts, mut offered) = (Vec::new(), BTreeSet::new());
         match &self.config.definition {
@@ -162,6 +162,10 @@ impl Server {
                     let variables = local.env.iter();
                     facts.extend(variables.map(|(name, value)| format!("With {name}={value}")));
                 }
+                // A project could name a registry that leads to any address.
+                let runner = Runner::of(local).filter(|_| self.is_users() || local.env.is_empty());
+                let hosts = runner.map(|runner| runner.hosts(local, dirs));
+                offered.extend(mirrors(hosts.unwrap_or_default()).await);
                 offered.extend(local.named_paths(dirs).iter().map(|path| {
                     match (path.is_dir(), PathScope::around(path, dirs)) {
                         (true, scope) => Capability::Write(scope),
@@ -291,7 +295,7 @@ impl Server {
         });
         match is_settled {
             true => Ok(()),
-            false => self.approve(&self.review(), BTreeSet::new()).await,
+            false => self.approve(&self.review().await, BTreeSet::new()).await,
         }
     }
 
@@ -300,7 +304,7 @@ impl Server {
         if !self.needs_consent() {
             return self.settle_consent().await;
         }
-        let review = self.review();
+        let review = self.review().await;
         let answers = [Permission::Always, Permission::No];
         let mut request =
             PermissionRequest::new(&review.name, &review.lines().join("\n"), &answers);

@@ -5,17 +5,22 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 
+use futures::future::join_all;
 use pinfold_base::Dirs;
 use pinfold_base::files::read_text;
 use pinfold_policy::setup::secrets::without_logins;
 use pinfold_policy::setup::tools::locate;
-use pinfold_policy::{Capability, Expanded};
+use pinfold_policy::{Capability, Expanded, is_public_address};
+use tokio::net::lookup_host;
+use tokio::time::timeout;
 use url::Url;
 
 use crate::config::Local;
 
 const NPM_REGISTRY: &str = "npm_config_registry";
+const LOOK_UP_TIME: Duration = Duration::from_secs(2);
 const UV_INDEX: &str = "UV_DEFAULT_INDEX";
 
 #[derive(Clone, Copy)]
@@ -126,6 +131,26 @@ impl Runner {
         }
         found
     }
+}
+
+/// The private addresses that these hosts lead to, such as a company's mirror. Each takes a grant too.
+pub(crate) async fn mirrors(hosts: Vec<Capability>) -> Vec<Capability> {
+    let look_up = |host: Capability| async move {
+        let url = Url::parse(&host.to_string().replacen("net:", "https://", 1)).ok()?;
+        let name = (url.domain()?, url.port_or_known_default()?);
+        let found = timeout(LOOK_UP_TIME, lookup_host(name)).await.ok()?.ok()?;
+        Some(Vec::from_iter(found))
+    };
+    let named = hosts.into_iter().filter(Capability::is_accepted_by_yes);
+    let found = join_all(named.map(look_up))
+        .await
+        .into_iter()
+        .flatten()
+        .flatten();
+    let private = found.filter(|address| !is_public_address(address.ip()));
+    private
+        .filter_map(|address| format!("net:{address}").parse().ok())
+        .collect()
 }
 
 /// A host as a grant spells it, with its port unless that is the usual one of a public host.

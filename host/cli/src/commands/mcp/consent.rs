@@ -40,7 +40,7 @@ impl Answers {
         stated: Option<Vec<Capability>>,
         dirs: &Dirs,
     ) -> Result<(), Problem> {
-        let review = server.review();
+        let review = server.review().await;
         let must_ask = stated.is_none() && server.needs_consent();
         let mut granted = BTreeSet::from_iter(typed_capabilities(&self.allow, dirs)?);
         granted.extend(stated.into_iter().flatten());
