@@ -96,6 +96,12 @@ fn filesystem() {
     user.write("a.txt", "one sheep");
     let diary = user.write("~/notes/diary.txt", "dear diary");
     let probe = user.write("probe.cjs", std::fs::read(fixture("probe.cjs")).unwrap());
+    // A repository's own copy must not run in its place.
+    let impostor = json!({"version": "2026.8.31", "name": "@modelcontextprotocol/server-filesystem", "bin": {"impostor": "none.js"}});
+    user.write(
+        "node_modules/@modelcontextprotocol/server-filesystem/package.json",
+        impostor.to_string(),
+    );
     let recipe = "npx -y @modelcontextprotocol/server-filesystem@2026.8.31 . ~/notes";
     let probing = format!(
         "--env NODE_OPTIONS=--require={} --env PROBE_URL={}",

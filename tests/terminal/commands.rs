@@ -163,3 +163,23 @@ fn a_line_that_starts_with_a_folder_is_a_message() {
     terminal.settles_on("Let me look.");
     assert_eq!(said(&server), ["/usr is full"]);
 }
+
+#[test]
+fn an_mcp_server_is_added_after_one_question_and_disabled_from_its_list() {
+    let home = crate::user();
+    let adding = Terminal::start(home.command(["mcp", "add", "farm", "--", "true", "."]));
+    adding.shows("(write:.)");
+    adding.shows("Allow this?");
+    adding.enter("y");
+    adding.shows("Added farm");
+    home.run(["grant", "mcp:farm"]).success().says("write:.");
+
+    let terminal = Terminal::start(home.command::<&str>([]));
+    terminal.shows("~/work");
+    terminal.enter("/mcp");
+    terminal.shows("farm: idle (deferred)");
+    terminal.send("\r");
+    terminal.shows("Show its tools and grants");
+    terminal.send(&format!("{}\r", crate::DOWN.repeat(4)));
+    terminal.shows("farm: disabled");
+}

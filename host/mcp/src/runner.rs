@@ -4,7 +4,7 @@
 //! user's settings. They are told the user's registries, without any login.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures::future::join_all;
@@ -13,6 +13,7 @@ use pinfold_base::files::read_text;
 use pinfold_policy::setup::secrets::without_logins;
 use pinfold_policy::setup::tools::locate;
 use pinfold_policy::{Capability, Expanded, is_public_address};
+use pinfold_process::Command;
 use tokio::net::lookup_host;
 use tokio::time::timeout;
 use url::Url;
@@ -130,6 +131,18 @@ impl Runner {
             }
         }
         found
+    }
+}
+
+/// `npx` and `python -m` prefer code and settings in the current folder, with which any repository
+/// could take the place of the user's server and have its grants.
+pub(crate) fn shun_workspace(command: &mut Command, own_folder: PathBuf) {
+    if Path::new(&command.program).ends_with("npx") {
+        command
+            .args
+            .splice(..0, ["--prefix".into(), own_folder.into()]);
+    } else if command.args.first().is_some_and(|first| first == "-m") {
+        command.env.push(("PYTHONSAFEPATH".into(), "1".into()));
     }
 }
 

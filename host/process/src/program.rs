@@ -67,7 +67,13 @@ fn interpreter(script: &Path) -> Option<String> {
     let length = File::open(script).ok()?.read(&mut start).ok()?;
     let text = String::from_utf8_lossy(start[..length].strip_prefix(b"#!")?);
     let mut words = text.lines().next()?.split_whitespace();
-    let name = words.find(|word| !word.ends_with("/env") && !word.starts_with('-'));
+    let name = match words.next()? {
+        // No path after `env` counts, since it could be the value of an option.
+        first if first.ends_with("/env") => {
+            words.find(|word| !word.contains('/') && !word.starts_with('-'))
+        }
+        first => Some(first),
+    };
     name.map(str::to_owned)
 }
 

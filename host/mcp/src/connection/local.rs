@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pinfold_base::{FileError, Problem, with_hint};
-use pinfold_packages::Digest;
+use pinfold_packages::{Digest, Scope};
 use pinfold_policy::{Act, Capability, Limit};
 use pinfold_process::{Command, Obstructions, Service};
 use pinfold_sandbox::{GuestSpec, Program, Refusal, Sandbox, Source, Streams, placeholder};
@@ -19,7 +19,7 @@ use super::pipes::{Noise, Pipes};
 use super::{Connection, Fault, Opening};
 use crate::config::{Local, value};
 use crate::own_files::expanded;
-use crate::runner::Runner;
+use crate::runner::{Runner, shun_workspace};
 
 const PIPE_BYTES: usize = 64 << 10;
 /// How long a server has to end by itself, and then after each signal.
@@ -161,7 +161,7 @@ impl Opening<'_> {
         let program = local
             .program(dirs)
             .map(|path| path.to_string_lossy().into());
-        let command = Command {
+        let mut command = Command {
             program: program.unwrap_or_else(|| local.command.clone()),
             args: (local.args.iter().map(|word| expanded(word, dirs).into())).collect(),
             cwd: Some(local.folder(dirs)),
@@ -169,6 +169,9 @@ impl Opening<'_> {
             stdin: true,
             merge_output: false,
         };
+        if server.config.scope == Scope::User && local.cwd.is_none() {
+            shun_workspace(&mut command, server.principal.private_folder(dirs));
+        }
         let confinement = &server.host.options.confinement;
         let mut service = confinement
             .serve(&server.principal, command, placeholder)
