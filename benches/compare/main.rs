@@ -22,7 +22,7 @@ mod scale;
 mod servers;
 mod supervisor;
 
-const PARTS: [(&str, fn()); 11] = [
+const PARTS: [(&str, fn()); 12] = [
     ("start", agents::start),
     ("catalog", catalog::measure),
     ("calls", agents::calls),

@@ -50,11 +50,6 @@ pub struct Stage {
 
 impl Stage {
     pub fn new() -> Self {
-        Self::calling("read", json!({"path": "notes.txt"}))
-    }
-
-    /// The same, with calls of another tool.
-    pub fn calling(tool: &'static str, arguments: serde_json::Value) -> Self {
         Self::at(Home::with_shared_cache())
     }
 
@@ -73,7 +68,7 @@ impl Stage {
                 return Reply::text("done");
             }
             script.calls_left -= 1;
-            Reply::call(tool, arguments.clone())
+            Reply::call("read", json!({"path": "notes.txt"}))
         });
         home.use_model(&server);
         home.write("notes.txt", "A line of notes.\n");

@@ -1,6 +1,8 @@
 //! MCP servers: what ten of them add to the start, and one call beside Pi's.
 
-use pinfold_test_support::{node, repository};
+use std::path::PathBuf;
+
+use pinfold_test_support::{Reply, node, repository};
 use serde_json::{Map, Value, json};
 
 use crate::figures::{beside_pi, in_turn, medians, milliseconds};
@@ -9,7 +11,8 @@ use crate::runs::{Agent, Stage};
 const CALLS: usize = 300;
 
 /// Both agents get these servers, and Pinfold has listed them once, as `mcp add` does.
-fn with_servers(stage: Stage, count: usize, exposure: &str) -> Stage {
+fn with_servers(count: usize, exposure: &str) -> Stage {
+    let stage = Stage::new();
     let script = repository().join("tests/mcp/fixtures/server.mjs");
     let entry = json!({"command": node::binary(), "args": [script], "exposure": exposure});
     let servers = (0..count).map(|number| (format!("farm{number}"), entry.clone()));
@@ -22,7 +25,7 @@ fn with_servers(stage: Stage, count: usize, exposure: &str) -> Stage {
 }
 
 pub fn measure() {
-    let stages = [Stage::new(), with_servers(Stage::new(), 10, "deferred")];
+    let stages = [Stage::new(), with_servers(10, "deferred")];
     let start = |stage: &Stage| milliseconds(stage.run(Agent::Pinfold, 0, &[]).first_request);
     let rounds: Vec<_> = (0..101).map(|_| stages.each_ref().map(start)).collect();
     let [bare, loaded] = medians(&rounds);
@@ -32,9 +35,21 @@ pub fn measure() {
         loaded - bare
     );
 
-    let stage = Stage::calling("mcp__farm0__echo", json!({"of": "hello"}));
-    let stage = with_servers(stage, 1, "direct");
-    let rounds = in_turn(3, |agent| stage.run(agent, CALLS, &[]));
+    let stage = with_servers(1, "direct");
+    let call = |_| Reply::call("mcp__farm0__echo", json!({"of": "hello"}));
+    let rounds = in_turn(3, |agent| stage.play(agent, (0..CALLS).map(call).collect()));
+    // A call that failed would be quicker than one that ran.
+    for folder in ["~/.pinfold/sessions", "~/.pi/agent/sessions"] {
+        let entries = |path: PathBuf| path.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let files = entries(stage.home.path(folder))
+            .filter(|path| path.is_dir())
+            .flat_map(entries);
+        let text: String = files.map(|file| stage.home.read(file)).collect();
+        assert!(
+            text.matches(r#""text":"hello""#).count() >= 4 * CALLS,
+            "{folder}"
+        );
+    }
     beside_pi("a turn that calls an MCP tool", "µs", &rounds, |run| {
         run.median_turn(1..CALLS)
     });
