@@ -14,6 +14,10 @@ pub fn results(home: &Home, calls: &[(&str, Value)]) -> Vec<String> {
     server.tool_results()
 }
 
+fn read(path: &str) -> (&'static str, Value) {
+    ("read", json!({"path": path}))
+}
+
 fn edit(path: &str, old: &str, new: &str) -> (&'static str, Value) {
     (
         "edit",
@@ -26,6 +30,71 @@ fn first_request(home: &Home, words: &[&str]) -> Value {
     home.use_model(&server);
     home.run(["-p"].iter().chain(words)).success();
     server.requests().remove(0)
+}
+
+#[test]
+fn a_name_that_looks_the_same_is_found_if_one_file_fits() {
+    let home = Home::new();
+    let names = [
+        ("cafe\u{301}.txt", "caf\u{e9}.txt"),
+        ("na\u{ef}ve.txt", "nai\u{308}ve.txt"),
+        ("it\u{2019}s.txt", "it's.txt"),
+        (
+            "Screenshot 2026-01-02 at 1.02.03\u{202f}AM.txt",
+            "Screenshot 2026-01-02 at 1.02.03 AM.txt",
+        ),
+        (
+            "d\u{2019}e\u{301}cran/a\u{a0}\u{2013} b.txt",
+            "d'\u{e9}cran/a - b.txt",
+        ),
+    ];
+    names
+        .iter()
+        .for_each(|(stored, _)| drop(home.write(stored, stored)));
+    assert_eq!(
+        results(&home, &names.map(|(_, typed)| read(typed))),
+        names.map(|(stored, _)| stored)
+    );
+    assert_has(
+        &first_request(&home, &["@it's.txt", "Look"]).to_string(),
+        "it\u{2019}s.txt\\n</file>",
+    );
+
+    home.write("x\u{2018}y", "one");
+    home.write("x\u{2019}y", "other");
+    let write = ("write", json!({"path": "it's.txt", "content": "new"}));
+    let told = results(
+        &home,
+        &[
+            read("x'y"),
+            read("cafe.txt"),
+            edit("it's.txt", ".txt", "!"),
+            write,
+            read("it's.txt"),
+        ],
+    );
+    assert!(
+        told[..2].iter().all(|told| told.contains("No such file")),
+        "{told:?}"
+    );
+    assert_eq!(
+        (home.read("it\u{2019}s.txt").as_str(), told[4].as_str()),
+        ("it\u{2019}s!", "new")
+    );
+}
+
+#[test]
+fn a_name_that_looks_the_same_opens_nothing_that_is_closed() {
+    let home = Home::new();
+    let key = home.write("~/.ssh/bob\u{2019}s key", "the secret");
+    std::os::unix::fs::symlink(key, home.path("it\u{2019}s")).unwrap();
+    let told = results(&home, &[read("~/.ssh/bob's key"), read("it's")]);
+    assert!(
+        told.iter()
+            .all(|told| told.contains("denied") && !told.contains("the secret")),
+        "{told:?}"
+    );
+    assert!(!told[0].contains('\u{2019}'), "{told:?}");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod beside_pi;
 mod catalog;
 mod clouds;
 mod files;
+mod images;
 mod import;
 mod ollama;
 mod replies;

@@ -8,6 +8,7 @@ mod abuse;
 mod corpus;
 mod drawn;
 mod examples;
+mod images;
 mod loading;
 mod mcp;
 mod model_routes;

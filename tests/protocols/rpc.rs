@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use crate::{prompt, user};
 
+const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
 #[test]
 fn a_piped_script_is_answered_in_order_and_its_run_ends_before_the_exit() {
     let (home, server) = user([Reply::text("answer")]);
@@ -70,7 +72,7 @@ fn a_busy_agent_queues_or_refuses_and_images_reach_the_model() {
         Reply::text("three"),
     ]);
     let mut client = Rpc::attach(&mut home.command(["--mode", "rpc"]));
-    client.data(json!({"type": "prompt", "message": "First", "images": [{"type": "image", "data": "aGk=", "mimeType": "image/png"}]}));
+    client.data(json!({"type": "prompt", "message": "First", "images": [{"type": "image", "data": PIXEL, "mimeType": "image/png"}]}));
     wait_for("the first request", || server.requests().pop());
     assert_eq!(client.call(prompt("Refused"))["success"], false);
     client.data(json!({"type": "follow_up", "message": "Later"}));
@@ -85,7 +87,10 @@ fn a_busy_agent_queues_or_refuses_and_images_reach_the_model() {
         .iter()
         .map(|request| request["messages"].as_array().unwrap().last().unwrap()["content"].clone())
         .collect();
-    assert_eq!(last[0][1]["image_url"]["url"], "data:image/png;base64,aGk=");
+    assert_eq!(
+        last[0][1]["image_url"]["url"],
+        format!("data:image/png;base64,{PIXEL}")
+    );
     assert_eq!(last[1..], ["Sooner", "Later"]);
 }
 

@@ -5,6 +5,7 @@
 )]
 
 mod accounts;
+mod clipboard;
 mod commands;
 mod conversation;
 mod editing;

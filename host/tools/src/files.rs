@@ -13,8 +13,8 @@ use pinfold_process::exact;
 use rustix::fs::OFlags;
 use tokio_util::sync::CancellationToken;
 
-use crate::Toolbox;
 use crate::error::ToolError;
+use crate::{Toolbox, as_stored};
 
 /// A hard link to a protected file can need a grant for each of its names.
 const MOST_QUESTIONS: usize = 3;
@@ -29,17 +29,50 @@ pub(crate) struct Admitted {
 }
 
 impl Toolbox {
-    /// Decides on a path, asking the user if a grant would allow it.
+    /// Decides on the path of something that exists, asking the user if a grant would allow it.
+    /// If nothing has that name, the one whose name looks the same is meant.
     pub(crate) async fn admit(
         &self,
         written: &str,
         access: Access,
         cancel: &CancellationToken,
     ) -> Result<Admitted, ToolError> {
-        let path = match self.folder.as_ref().filter(|_| !written.starts_with('~')) {
-            Some(folder) => self.resolve(&folder.join(written).to_string_lossy())?,
-            None => self.resolve(written)?,
+        let mut path = self.locate(written)?;
+        let policy = self.confinement.policy();
+        let may_list = |folder: &Path| {
+            !self.is_confined() || policy.allows(&self.principal, Act::Read(&real_path(folder)))
         };
+        if path.symlink_metadata().is_err()
+            && let Some(stored) = as_stored(&path, may_list)
+        {
+            path = self.resolve(&stored.to_string_lossy())?;
+        }
+        self.decide(path, access, cancel).await
+    }
+
+    /// Like [`Self::admit`], for a file that is to be written under just this name.
+    pub(crate) async fn admit_new(
+        &self,
+        written: &str,
+        cancel: &CancellationToken,
+    ) -> Result<Admitted, ToolError> {
+        self.decide(self.locate(written)?, Access::Write, cancel)
+            .await
+    }
+
+    fn locate(&self, written: &str) -> Result<PathBuf, ToolError> {
+        match self.folder.as_ref().filter(|_| !written.starts_with('~')) {
+            Some(folder) => self.resolve(&folder.join(written).to_string_lossy()),
+            None => self.resolve(written),
+        }
+    }
+
+    async fn decide(
+        &self,
+        path: PathBuf,
+        access: Access,
+        cancel: &CancellationToken,
+    ) -> Result<Admitted, ToolError> {
         let (policy, approver) = (
             self.confinement.policy(),
             &*self.confinement.options().approver,

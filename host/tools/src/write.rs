@@ -2,7 +2,6 @@
 
 use pinfold_agent::{CallContext, ToolResult};
 use pinfold_ai::ToolSpec;
-use pinfold_policy::Access;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -35,9 +34,7 @@ impl Call for WriteFile {
 
     async fn run(self, toolbox: &Toolbox, context: CallContext) -> Result<ToolResult, ToolError> {
         let _turn = toolbox.turn_to_write.lock().await;
-        let target = toolbox
-            .admit(&self.path, Access::Write, &context.cancel)
-            .await?;
+        let target = toolbox.admit_new(&self.path, &context.cancel).await?;
         let written = target.work(move |target| {
             let _alone = target.exclude_other_agents();
             target.save(self.content.as_bytes())?;

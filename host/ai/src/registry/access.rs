@@ -218,6 +218,10 @@ impl Access {
         matches!(self.secret, Secret::Key(_))
     }
 
+    pub fn is_from_command(&self) -> bool {
+        matches!(self.secret, Secret::Key(Setting::Command(_)))
+    }
+
     /// Where the user is signed in, if that is what requests go by.
     pub fn account(&self) -> Option<&Service> {
         self.entry

@@ -101,10 +101,9 @@ impl Access {
         let project = ["GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT"]
             .into_iter()
             .find(|name| self.variable(name).is_some());
-        // An API key names its project itself.
-        if self.is_plain_key()
-            && (project.is_none() || self.variable("GOOGLE_CLOUD_LOCATION").is_none())
-        {
+        // An API key names its project itself. What a command prints may be a token, which does not.
+        let is_placed = project.is_some() && self.variable("GOOGLE_CLOUD_LOCATION").is_some();
+        if self.is_plain_key() && !(self.is_from_command() && is_placed) {
             return Ok("https://aiplatform.googleapis.com/v1".into());
         }
         let project = self.fill(&format!(
@@ -178,7 +177,7 @@ mod tests {
         let azure = "https://r.openai.azure.com/openai/v1?api-version=v1";
         #[rustfmt::skip]
         let cases = [
-            ("google-vertex", "GOOGLE_CLOUD_API_KEY=k", "https://aiplatform.googleapis.com/v1"),
+            ("google-vertex", &format!("{google}=eu GOOGLE_CLOUD_API_KEY=k"), "https://aiplatform.googleapis.com/v1"),
             ("google-vertex", &format!("{google}=global"), "https://aiplatform.googleapis.com/v1/projects/p/locations/global"),
             ("google-vertex", &format!("{google}=eu"), "https://aiplatform.eu.rep.googleapis.com/v1/projects/p/locations/eu"),
             ("google-vertex", &format!("{google}=us-east5"), "https://us-east5-aiplatform.googleapis.com/v1/projects/p/locations/us-east5"),

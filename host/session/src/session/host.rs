@@ -265,7 +265,7 @@ impl Core {
         if starts_turn {
             self.deliver(message, Some(queue))?;
         } else {
-            self.add_aside(message);
+            self.add_aside(self.mend_images(message));
         }
         Ok(())
     }

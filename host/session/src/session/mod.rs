@@ -6,6 +6,7 @@ mod child;
 mod handle;
 mod history;
 mod host;
+mod images;
 mod model;
 mod report;
 mod resources;

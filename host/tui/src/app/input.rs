@@ -179,6 +179,7 @@ impl App {
                 Some(text) if !self.session.resources().settings.copy_on_select => self.copy(&text),
                 _ => self.run_line("/copy"),
             },
+            Action::PasteImage => self.paste_clipboard(),
             Action::NewSession => self.run_line("/new"),
             Action::Tree => self.run_line("/tree"),
             Action::Fork => self.run_line("/fork"),

@@ -1,5 +1,6 @@
 //! The state of the screen. One task owns it; the others post changes through a [`Handle`].
 
+mod clipboard;
 mod complete;
 mod draw;
 mod events;
@@ -65,6 +66,8 @@ pub struct App {
     pub transcript: Transcript,
     feed: Feed,
     pub editor: Editor,
+    /// Every image pasted so far, since a line that is recalled may name one.
+    pasted_images: Vec<pinfold_ai::Content>,
     completer: Completer,
     package_menu: Option<PackageMenu>,
     /// The query, while the conversation is being searched.
@@ -117,6 +120,7 @@ impl App {
             transcript: Transcript::default(),
             feed: Feed::default(),
             editor: Editor::default(),
+            pasted_images: Vec::new(),
             completer: Completer::default(),
             search: None,
             dialogs: VecDeque::new(),

@@ -79,6 +79,7 @@ impl App {
             None => {
                 let prompt = Prompt {
                     when_busy: Some(queue),
+                    images: self.images_in(&line),
                     ..line.into()
                 };
                 self.in_turn(run(self.commands.clone(), self.handle.clone(), prompt));

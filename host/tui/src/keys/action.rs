@@ -30,6 +30,7 @@ actions! {
     ToggleThinking "app.thinking.toggle" "ctrl+t" "Fold or unfold thinking";
     ExpandTools "app.tools.expand" "ctrl+o" "Fold or unfold tool output";
     Copy "app.message.copy" "ctrl+x" "Copy the last answer";
+    PasteImage "app.clipboard.pasteImage" "ctrl+v" "Paste an image, or text, from the clipboard";
     NewSession "app.session.new" "" "Start a new session";
     Tree "app.session.tree" "" "Open the session tree";
     Fork "app.session.fork" "" "Fork the session";

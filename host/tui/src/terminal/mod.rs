@@ -1,6 +1,7 @@
 //! Takes the terminal over, and gives it back whatever happens.
 
 mod appearance;
+pub mod clipboard;
 mod keyboard;
 mod paint;
 #[cfg(test)]

@@ -50,6 +50,7 @@ impl Core {
         entry: Option<Value>,
     ) -> Result<Option<String>, String> {
         let body = entry.map(|entry| body_of(package, entry)).transpose()?;
+        let body = body.map(|body| self.mend_entry(body));
         // Asked first, since a run holds its lock while it takes a step.
         let (is_idle, _step) = (self.activity.work().is_none(), self.audience.step());
         if let Some(parent) = parent {

@@ -166,6 +166,9 @@ impl Core {
                 .await
                 .is_some();
         }
+        if self.withdraw_images(reply) {
+            return true;
+        }
         let overflowed = self
             .models
             .selected()

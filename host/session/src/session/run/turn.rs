@@ -259,13 +259,14 @@ impl Conversation for Run {
             message: shapes::Message(json!(message)),
         };
         let answer = self.session.equipment.ask(question).await;
-        match Message::deserialize(answer.message.unwrap_or_default().0) {
+        let message = match Message::deserialize(answer.message.unwrap_or_default().0) {
             Ok(replacement)
                 if std::mem::discriminant(&replacement) == std::mem::discriminant(&message) =>
             {
                 replacement
             }
             _ => message,
-        }
+        };
+        self.session.admit_images(message).await
     }
 }
