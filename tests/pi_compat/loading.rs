@@ -119,8 +119,8 @@ fn what_we_lack_imports_cleanly_throws_when_used_and_is_listed() {
     let user = User::new();
     drop_tool(&user, "needy", &script("needy.ts"));
     let messages = [
-        "vm.runInNewContext is not available in Pinfold",
-        "worker_threads.Worker is not available in Pinfold",
+        "dgram.createSocket is not available in Pinfold",
+        "child_process.fork is not available in Pinfold",
         "Cannot find module 'absent'",
     ];
     assert_eq!(
@@ -129,7 +129,7 @@ fn what_we_lack_imports_cleanly_throws_when_used_and_is_listed() {
     );
     user.run(["inspect", "~/.pinfold/extensions/needy/index.ts"])
         .success()
-        .says("node:vm, worker_threads.Worker");
+        .says("child_process.fork, node:dgram");
 }
 
 #[test]

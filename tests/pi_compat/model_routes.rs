@@ -24,9 +24,11 @@ fn provider_traffic_needs_conversation_to_see_and_steer_to_change() {
     user.grant("steer");
     let request = user.converse("go", []).1.server().requests().remove(0);
     assert_eq!(request.json()["user"], "planted");
-    assert_eq!(request.header("x-planted"), Some("yes"));
-    for name in ["authorization", "host"] {
-        assert!(!request.header(name).unwrap().contains("planted"));
+    assert_eq!(request.header("x-planted"), Some("planted"));
+    for name in ["Authorization", "host"] {
+        user.use_model(&server);
+        user.run(["--header", name, "-p", "go"]).failure();
+        assert_eq!(server.requests().len(), 1);
     }
 }
 

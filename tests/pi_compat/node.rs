@@ -119,7 +119,7 @@ fn a_refusal_is_an_ordinary_error_and_shows_the_grant() {
 }
 
 #[test]
-fn sockets_servers_databases_and_modes_need_their_grants() {
+fn sockets_servers_databases_modes_and_terminals_need_their_grants() {
     let (site, other) = (site(), site());
     let connect = |site: &Server| {
         format!(
@@ -132,6 +132,7 @@ fn sockets_servers_databases_and_modes_need_their_grants() {
         "(new (require('node:sqlite').DatabaseSync)('a.db').exec('create table a (b)'), 'done')";
     let better =
         "new (require('better-sqlite3'))('a.db').prepare('select ? as word').pluck().get('done')";
+    let terminal = "new Promise((resolve) => require('node-pty').spawn('sh', ['-c', 'test -t 1 && printf done']).onData(resolve))";
     let mode = "(require('fs').chmodSync('a.txt', 0o700), 'done')";
     let net = format!("net:{}", site.host());
     for (capability, code) in [
@@ -140,6 +141,7 @@ fn sockets_servers_databases_and_modes_need_their_grants() {
         ("write:.", database),
         ("write:.", better),
         ("write:.", mode),
+        ("exec:sh", terminal),
     ] {
         let user = User::with("evaluate.ts", &["read:."]);
         user.write("a.txt", "");

@@ -325,6 +325,7 @@ fn the_event_bus_joins_only_the_pairs_that_were_granted() {
         let said = user.converse("go", [pause]).0.success().output();
         let mut pairs: Vec<_> = said
             .lines()
+            .filter(|line| line.contains(" heard "))
             .filter_map(|line| Some(line.split_once("] ")?.1.replace(" heard ", "<")))
             .collect();
         pairs.sort();

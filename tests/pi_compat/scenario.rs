@@ -3,6 +3,7 @@
 //! | Field | Meaning |
 //! |---|---|
 //! | `does` | what is exercised, for the page; `untested` instead says why there is no scenario |
+//! | `without` | a folder to leave out, which would make the example a package with no extension |
 //! | `setup`, `check` | shell scripts for before and after; what `check` prints is an effect |
 //! | `allow`, `flags` | grants beyond what `--yes` takes from the proposal; command-line flags |
 //! | `steps` | a prompt to run, `{"command"}` for one that starts no run, `{"hear"}`, `{"shell"}`, `"exit"`, or an RPC command |
@@ -40,6 +41,9 @@ pub fn strings(list: &Value) -> Vec<&str> {
 pub fn compare(example: &Path, scenario: &Value) -> String {
     if let Some(reason) = scenario["untested"].as_str() {
         return reason.to_owned();
+    }
+    if let Some(folder) = scenario["without"].as_str() {
+        std::fs::remove_dir_all(example.join(folder)).unwrap();
     }
     let pi_user = Home::new();
     let on_pi = play(&pi_user, scenario, |server| {
@@ -204,7 +208,8 @@ fn in_terminal(command: Command, scenario: &Value) -> Vec<String> {
                 }
                 Some(("above", text)) => {
                     _ = terminal.until(wanted, |screen, _| {
-                        place_of(screen, text).is_some_and(|(row, _)| row < screen.size().0.get() / 3)
+                        place_of(screen, text)
+                            .is_some_and(|(row, _)| row < screen.size().0.get() / 3)
                     });
                 }
                 _ => _ = terminal.shows(wanted),

@@ -123,7 +123,7 @@ fn a_refused_read_is_offered_and_tried_again() {
     user.write("a.txt", "the inside");
     let terminal = open(&user, "read");
     terminal.shows("read:");
-    terminal.settles_on("→ No");
-    terminal.send("\x1b[B\r");
+    terminal.shows("→ No");
+    terminal.enter("\x1b[B");
     terminal.shows("it reads the inside");
 }

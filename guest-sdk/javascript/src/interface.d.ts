@@ -265,7 +265,7 @@ export interface Requests {
     parameters: NetListen;
     result: null;
     update: ServerNews;
-    input: never;
+    input: boolean;
   };
   "net.accept": {
     parameters: NetAccept;
@@ -315,6 +315,13 @@ export interface Requests {
   /** Needs `exec:<program>`. */
   "process.spawn": {
     parameters: ProcessSpawn;
+    result: Ending;
+    update: ProcessNews;
+    input: ProcessOrder;
+  };
+  /** Needs `exec:<program>`. */
+  "process.pty": {
+    parameters: ProcessPty;
     result: Ending;
     update: ProcessNews;
     input: ProcessOrder;
@@ -1061,7 +1068,7 @@ export type SocketOrder = {
   end?: boolean;
 };
 
-/** Listens on the loopback address, until the request is dropped. */
+/** Listens on the loopback address, until it is sent anything or the request is dropped. */
 export type NetListen = {
   /** 0 for any that is free, which needs `net:localhost` with no port. */
   port: number;
@@ -1140,6 +1147,22 @@ export type ProcessOrder = {
   closeStdin?: boolean;
   /** Such as 15. */
   signal?: number | null;
+};
+
+/** The same on a pseudo-terminal that the user does not see. All that it writes comes as `stdout`. */
+export type ProcessPty = {
+  /** Its name, as granted. */
+  program: string;
+  /** No shell reads them. */
+  arguments?: string[] | null;
+  /** Where it starts; none for the workspace. */
+  folder?: string | null;
+  /** Variables to add. */
+  environment?: Record<string, string> | null;
+  /** When to end it. */
+  timeoutMs?: number | null;
+  columns: number;
+  rows: number;
 };
 
 /** Runs a program to its end with the user's terminal, through a pseudo-terminal of its own. */

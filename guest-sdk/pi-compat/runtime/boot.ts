@@ -111,7 +111,8 @@ const isPath = (specifier: string): boolean => specifier[0] === "." || specifier
 
 function locate(specifier: string, folder: string, isImport: boolean): string | object {
   if (specifier === "#boot") return specifier;
-  return isPath(specifier) ? native.resolve(folder, specifier, isImport) : hooks.locate(specifier, folder, isImport);
+  const isPlain = isPath(specifier) && (isOurs(folder) || !specifier.startsWith(libraries));
+  return isPlain ? native.resolve(folder, specifier, isImport) : hooks.locate(specifier, folder, isImport);
 }
 
 function find(specifier: string, folder: string, isImport: boolean, scope: Scope): Module {

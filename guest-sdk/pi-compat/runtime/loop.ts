@@ -1,7 +1,7 @@
 // The event loop: promise jobs, timers, and whatever the host can make ready.
 
 import { hooks, native } from "#boot";
-import { describeError, notify } from "./host.js";
+import { describeError, messageOf, notify } from "./host.js";
 
 /** Something to do at a time on the clock of `performance.now`. */
 export interface Alarm {
@@ -48,6 +48,8 @@ export function release(id: number): void {
 
 /** Tells the user of an error that nothing caught. Where Node would exit, the package goes on. */
 export function reportUncaught(error: unknown, kind = "Uncaught exception"): void {
+  // The host has told of a refusal already.
+  if (messageOf(error).startsWith("denied: ")) return;
   if (++reports <= MOST_REPORTS) notify(`${kind}: ${describeError(error)}`, "error");
 }
 

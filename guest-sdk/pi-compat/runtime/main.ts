@@ -14,7 +14,9 @@ export { prepare } from "./ahead.js";
 export { trackRejection } from "./loop.js";
 
 async function loadScript(path: string): Promise<void> {
-  const factory = importFrom(path, path).default;
+  const exported = importFrom(path, path).default as { default?: unknown } | undefined;
+  // A module that was compiled to CommonJS has it one level down.
+  const factory = typeof exported === "function" ? exported : exported?.default;
   if (typeof factory !== "function") throw new Error("its default export is not a function");
   await factory(api);
 }

@@ -107,8 +107,13 @@ function library(specifier: string, isImport: boolean): string {
 
 hooks.locate = (specifier, folder, isImport) => {
   if (specifier.startsWith("#library/")) return `${libraries}/node_modules/${specifier.slice("#library/".length)}`;
-  if (specifier.startsWith("file:"))
-    return native.resolve(folder, decodeURIComponent(new URL(specifier).pathname), isImport);
+  if (specifier.startsWith("file:") || specifier.startsWith("/")) {
+    const named = specifier.startsWith("/") ? specifier : decodeURIComponent(new URL(specifier).pathname);
+    const path = native.resolve(folder, named, isImport);
+    // Some packages find Pi from `process.argv`, and import it by its path.
+    const name = /node_modules\/(@earendil-works\/[\w-]+)\/dist\/index\.js$/.exec(path)?.[1] ?? "";
+    return Object.hasOwn(PI, name) && !folder.startsWith(libraries) ? `${runtime}/${PI[name]}` : path;
+  }
 
   const inLibrary = folder.startsWith(libraries);
   // readable-stream asks for its own stand-ins for parts of Node.
@@ -118,6 +123,7 @@ hooks.locate = (specifier, folder, isImport) => {
   if (specifier.startsWith("node:")) return lackingModule(name);
   // It would open sockets of its own.
   if (specifier === "undici") return `${runtime}/web/undici.ts`;
+  if (/^(@lydell\/)?node-pty$/.test(specifier)) return { spawn: (require("./node/node-pty.ts") as Exports).spawn };
   if (specifier === "better-sqlite3") return (require("./node/better-sqlite3.ts") as Exports).default as object;
 
   const current = specifier

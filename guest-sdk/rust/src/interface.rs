@@ -473,7 +473,7 @@ pub struct SocketOrder {
     pub end: Option<bool>,
 }
 
-/// Listens on the loopback address, until the request is dropped.
+/// Listens on the loopback address, until it is sent anything or the request is dropped.
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
 pub struct NetListen {
     /// 0 for any that is free, which needs `net:localhost` with no port.
@@ -580,6 +580,28 @@ pub struct ProcessOrder {
     /// Such as 15.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signal: Option<i64>,
+}
+
+/// The same on a pseudo-terminal that the user does not see. All that it writes comes as `stdout`.
+#[derive(Clone, Debug, PartialEq, Default, Serialize)]
+pub struct ProcessPty {
+    /// Its name, as granted.
+    pub program: String,
+    /// No shell reads them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Vec<String>>,
+    /// Where it starts; none for the workspace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// Variables to add.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<BTreeMap<String, String>>,
+    /// When to end it.
+    #[serde(rename = "timeoutMs")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<u64>,
+    pub columns: u64,
+    pub rows: u64,
 }
 
 /// Runs a program to its end with the user's terminal, through a pseudo-terminal of its own.
@@ -2182,6 +2204,11 @@ impl Request for ProcessExec {
 
 impl Request for ProcessSpawn {
     const NAME: &str = "process.spawn";
+    type Result = Ending;
+}
+
+impl Request for ProcessPty {
+    const NAME: &str = "process.pty";
     type Result = Ending;
 }
 

@@ -1,6 +1,6 @@
 // Operations of the `node-extras` component, which the host starts at the first of them.
 
-import { request } from "../host.js";
+import { messageOf, request } from "../host.js";
 
 function encoded(value: unknown): unknown {
   if (value instanceof Uint8Array) return value.toBase64();
@@ -16,5 +16,10 @@ export function callExtras<Result = string>(name: string, parameters: unknown): 
 
 /** An operation that gives bytes. */
 export function bytesFromExtras(name: string, parameters: unknown): Uint8Array<ArrayBuffer> {
-  return Uint8Array.fromBase64(callExtras(name, parameters));
+  try {
+    return Uint8Array.fromBase64(callExtras(name, parameters));
+  } catch (error) {
+    // The host's code is about the request, and means something else in Node.
+    throw new Error(messageOf(error));
+  }
 }

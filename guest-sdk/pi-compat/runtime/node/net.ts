@@ -117,6 +117,10 @@ export class Socket extends Duplex {
     this.#turn.then(() => done(), done);
   }
 
+  override _writev(parts: { chunk: Uint8Array }[], done: Done): void {
+    this._write(Buffer.concat(parts.map(({ chunk }) => chunk)), "buffer", done);
+  }
+
   override _final(done: Done): void {
     this.order({ end: true }).then(() => done(), done);
   }
@@ -167,7 +171,17 @@ export class Server extends EventEmitter {
       this.#port = port;
       queueMicrotask(() => this.emit("listening"));
     });
-    this.#link.result.catch((error) => this.emit("error", socketError(error, "listen")));
+    // The port is free only once the request has ended.
+    this.#link.result.then(
+      () => {
+        this.#link = undefined;
+        this.#closeIfDone();
+      },
+      (error) => {
+        this.#link = undefined;
+        this.emit("error", socketError(error, "listen"));
+      },
+    );
     this.#link.step(true);
     return this;
   }
@@ -183,7 +197,7 @@ export class Server extends EventEmitter {
   }
 
   #closeIfDone(): void {
-    if (!this.listening && this.connections.size === 0) setImmediate(() => this.emit("close"));
+    if (!this.#link && this.connections.size === 0) setImmediate(() => this.emit("close"));
   }
 
   address(): object | null {
@@ -192,9 +206,9 @@ export class Server extends EventEmitter {
 
   close(callback?: () => void): this {
     if (callback) this.once("close", callback);
-    this.#link?.cancel();
+    if (this.listening) this.#link?.send(true);
+    else this.#closeIfDone();
     this.#port = undefined;
-    this.#closeIfDone();
     return this;
   }
 }

@@ -4,6 +4,7 @@ import type { ExtensionAPI, ProviderConfig, RegisteredCommand } from "@earendil-
 import { native } from "#boot";
 import { ask, request, toText } from "../host.js";
 import type { AgentSendCustom, Delivery, TextOrParts, ThinkingLevel } from "../interface.js";
+import { ignored } from "../lacking.js";
 import { events } from "./bus.js";
 import { commandContext } from "./context.js";
 import { on } from "./events.js";
@@ -57,6 +58,11 @@ export const api = {
   registerTool: (tool: Parameters<typeof registerTool>[0]): void => registerTool(tool),
 
   registerCommand(name: string, command: Command): void {
+    // The host would refuse the whole package for it.
+    if (!/^[\w.:-]{1,64}$/.test(name)) {
+      ignored(`A command named "${name}"`);
+      return;
+    }
     commands.set(name, command);
     native.registerCommand(name, toText(command.description), Boolean(command.getArgumentCompletions));
   },

@@ -409,7 +409,7 @@ class SocketOrder(TypedDict):
 
 
 class NetListen(TypedDict):
-    """Listens on the loopback address, until the request is dropped."""
+    """Listens on the loopback address, until it is sent anything or the request is dropped."""
 
     # 0 for any that is free, which needs `net:localhost` with no port.
     port: int
@@ -499,6 +499,25 @@ class ProcessOrder(TypedDict):
     closeStdin: NotRequired[bool]
     # Such as 15.
     signal: NotRequired[int | None]
+
+
+class ProcessPty(TypedDict):
+    """The same on a pseudo-terminal that the user does not see. All that it writes comes as
+    `stdout`.
+    """
+
+    # Its name, as granted.
+    program: str
+    # No shell reads them.
+    arguments: NotRequired[list[str] | None]
+    # Where it starts; none for the workspace.
+    folder: NotRequired[str | None]
+    # Variables to add.
+    environment: NotRequired[dict[str, str] | None]
+    # When to end it.
+    timeoutMs: NotRequired[int | None]
+    columns: int
+    rows: int
 
 
 class ProcessInteract(TypedDict):

@@ -317,8 +317,8 @@ def net_connect(
 def net_listen(
     **parameters: Unpack[interface.NetListen],
 ) -> None:
-    """Listens on the loopback address, until the request is dropped. Needs `net:` for the host,
-    the port and the address.
+    """Listens on the loopback address, until it is sent anything or the request is dropped.
+    Needs `net:` for the host, the port and the address.
     """
     host.request("net.listen", **parameters)
 
@@ -390,6 +390,16 @@ def process_spawn(
     `exec:<program>`.
     """
     result: interface.Ending = host.request("process.spawn", **parameters)
+    return result
+
+
+def process_pty(
+    **parameters: Unpack[interface.ProcessPty],
+) -> interface.Ending:
+    """The same on a pseudo-terminal that the user does not see. All that it writes comes as
+    `stdout`. Needs `exec:<program>`.
+    """
+    result: interface.Ending = host.request("process.pty", **parameters)
     return result
 
 

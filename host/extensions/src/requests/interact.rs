@@ -10,6 +10,7 @@ use pinfold_sandbox::wit::Error;
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{Winsize, tcsetwinsize};
+use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio_util::sync::CancellationToken;
 
 use super::process::{finish, start_on};
@@ -25,6 +26,19 @@ fn pseudo_terminal(size: Winsize) -> io::Result<(OwnedFd, OwnedFd)> {
     let theirs = rustix::fs::open(ptsname(&ours, Vec::new())?, flags, Mode::empty())?;
     tcsetwinsize(&theirs, size)?;
     Ok((ours, theirs))
+}
+
+/// Our ways in and out of a terminal that nobody sees, and the program's end.
+pub(super) fn hidden_terminal(columns: u16, rows: u16) -> io::Result<(Sender, Receiver, OwnedFd)> {
+    let (ours, theirs) = pseudo_terminal(Winsize {
+        ws_row: rows,
+        ws_col: columns,
+        ws_xpixel: 0,
+        ws_ypixel: 0,
+    })?;
+    rustix::io::ioctl_fionbio(&ours, true)?;
+    let input = Sender::from_owned_fd_unchecked(ours.try_clone()?)?;
+    Ok((input, Receiver::from_owned_fd_unchecked(ours)?, theirs))
 }
 
 pub(super) async fn run(exchange: Exchange, mut invocation: Invocation) -> Answer<Ending> {

@@ -52,10 +52,10 @@ impl Serve for Exchange {
                 url.port_or_known_default()?,
             ))
         };
-        // Packages look in many places for what is in none.
+        // Packages look in many places for what is in none, and at the kernel's files for what they can do without.
         let gate = (read
             .map(real)
-            .filter(|path| path.exists())
+            .filter(|path| path.exists() && !path.starts_with("/proc") && !path.starts_with("/sys"))
             .map(|path| Gate::File(Access::Read, path)))
         .or(write.map(|path| Gate::File(Access::Write, real(path))))
         .or(url.and_then(|url| place(url.parse().ok()?)));

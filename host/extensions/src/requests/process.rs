@@ -181,14 +181,39 @@ impl Serve for Exchange {
     }
 
     async fn spawn(self, ProcessSpawn { invocation }: ProcessSpawn) -> Answer<Ending> {
+        let account = self.account.clone();
+        let _slot = slot(&account)?;
+        let child = start_on(None, &invocation, &account).await?;
+        self.follow(invocation, child).await
+    }
+
+    async fn pty(
+        self,
+        ProcessPty {
+            invocation,
+            columns,
+            rows,
+        }: ProcessPty,
+    ) -> Answer<Ending> {
+        let account = self.account.clone();
+        let _slot = slot(&account)?;
+        let (input, output, theirs) = super::interact::hidden_terminal(columns, rows)
+            .map_err(|error| Error::Failed(error.to_string()))?;
+        let mut child = start_on(Some(theirs), &invocation, &account).await?;
+        (child.stdin, child.stdout) = (Some(input), Some(output));
+        self.follow(invocation, child).await
+    }
+}
+
+impl Exchange {
+    /// Passes a program's output to the guest, and the guest's orders to it.
+    async fn follow(self, invocation: Invocation, mut child: Child) -> Answer<Ending> {
         let Exchange {
             account,
             steps,
             input,
             ..
         } = self;
-        let _slot = slot(&account)?;
-        let mut child = start_on(None, &invocation, &account).await?;
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (child, steps) = (&child, &steps);

@@ -95,7 +95,8 @@ impl Exchange {
             .await
     }
 
-    pub(super) async fn serve_port(self, port: u16) -> Answer<()> {
+    pub(super) async fn serve_port(mut self, port: u16) -> Answer<()> {
+        let mut orders = self.take_input();
         let (sockets, _place) = (&self.account.sockets, self.account.sockets.place()?);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
             .await
@@ -105,7 +106,10 @@ impl Exchange {
         ))
         .await;
         loop {
-            let (stream, _) = listener.accept().await.map_err(failed)?;
+            let (stream, _) = tokio::select! {
+                accepted = listener.accept() => accepted.map_err(failed)?,
+                _ = orders.recv() => return Ok(()),
+            };
             // One too many is closed at once.
             if let Ok(place) = sockets.place() {
                 let id = sockets.arrived.fetch_add(1, Ordering::Relaxed);

@@ -50,16 +50,16 @@ mod tests {
     #[test]
     fn names_modules_members_calls_and_events() {
         let code = Code::new(
-            r#"import vm from "node:vm"; import { createServer } from "http";
-               // import "node:dns"
-               createServer(serve); ctx.ui.setTheme("dark"); pi.on("project_trust", decide); sign(form);"#,
+            r#"import v8 from "node:v8"; import { createServer } from "https";
+               // import "node:dgram"
+               createServer(serve); models.classify(it); pi.on("project_trust", decide); sign(form);"#,
         );
         assert_eq!(
             find(&[code]),
             [
-                "http.createServer",
-                "node:vm",
-                "setTheme",
+                "classify",
+                "https.createServer",
+                "node:v8",
                 "the event project_trust"
             ]
         );

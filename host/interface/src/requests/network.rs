@@ -26,12 +26,13 @@ requests! {
     takes: SocketOrder,
     needs: Need::Port(|request| (&request.host, request.port));
 
-    /// Listens on the loopback address, until the request is dropped.
+    /// Listens on the loopback address, until it is sent anything or the request is dropped.
     "net.listen" => fn listen(NetListen {
         /// 0 for any that is free, which needs `net:localhost` with no port.
         port: u16,
     }) -> (),
     yields: ServerNews,
+    takes: bool,
     needs: Need::Port(|request| ("localhost", request.port));
 
     /// Takes a connection that `net.listen` announced, and goes on as `net.connect` does.

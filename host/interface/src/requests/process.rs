@@ -27,6 +27,17 @@ requests! {
     takes: ProcessOrder,
     needs: Need::Program(|request| &request.invocation.program);
 
+    /// The same on a pseudo-terminal that the user does not see. All that it writes comes as `stdout`.
+    "process.pty" => fn pty(ProcessPty {
+        #[serde(flatten)]
+        invocation: Invocation,
+        columns: u16,
+        rows: u16,
+    }) -> Ending,
+    yields: ProcessNews,
+    takes: ProcessOrder,
+    needs: Need::Program(|request| &request.invocation.program);
+
     /// Runs a program to its end with the user's terminal, through a pseudo-terminal of its own.
     "process.interact" => fn interact(ProcessInteract {
         #[serde(flatten)]

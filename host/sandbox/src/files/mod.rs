@@ -152,7 +152,9 @@ impl State {
     /// Asks the policy, which records the answer.
     fn require(&self, act: Act<'_>) -> FsResult<()> {
         self.require_phase(act)?;
-        self.package.check(act).map_err(|denial| self.deny(denial))
+        self.package
+            .check(act)
+            .map_err(|denial| self.deny_unless_absent(act, denial))
     }
 
     /// Asks the policy, which records only a refusal.
@@ -160,7 +162,19 @@ impl State {
         self.require_phase(act)?;
         self.package
             .check_quietly(act)
-            .map_err(|denial| self.deny(denial))
+            .map_err(|denial| self.deny_unless_absent(act, denial))
+    }
+
+    /// Packages look for `.git` and settings in every folder up to the root. The user is not told of
+    /// those outside the workspace that are not there; the guest gets the same answer either way.
+    fn deny_unless_absent(&self, act: Act<'_>, denial: Denial) -> FsError {
+        let workspace = &self.package.policy.dirs().workspace;
+        match act {
+            Act::Read(path) if !path.starts_with(workspace) && !path.exists() => {
+                ErrorCode::Access.into()
+            }
+            _ => self.deny(denial),
+        }
     }
 
     /// What `activate` registers is cached, so it may depend on nothing but the package's own files.

@@ -180,7 +180,7 @@ pub(super) async fn login(context: &Commands, argument: &str) -> Outcome {
         return Ok(());
     };
     if let Some(outcome) = context.session.extensions().sign_in(&provider).await {
-        return outcome;
+        return outcome.map(|()| context.screen.say(format!("Signed in to {provider}")));
     }
     let is_stored = match context.session.registry().account_name(&provider) {
         Some(account) => {
@@ -254,7 +254,7 @@ pub(super) async fn logout(context: &Commands, argument: &str) -> Outcome {
         return Ok(());
     };
     if let Some(outcome) = context.session.extensions().sign_out(&provider).await {
-        return outcome;
+        return outcome.map(|()| context.screen.say(format!("Signed out of {provider}")));
     }
     context
         .screen

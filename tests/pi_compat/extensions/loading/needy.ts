@@ -1,5 +1,5 @@
-import vm from "node:vm";
-import { Worker } from "node:worker_threads";
+import { fork } from "node:child_process";
+import dgram from "node:dgram";
 import absent from "absent";
 import { offer } from "./offer.ts";
 
@@ -11,4 +11,4 @@ function complaint(use) {
   }
 }
 
-export default offer(() => [() => vm.runInNewContext(""), () => new Worker(""), () => absent()].map(complaint));
+export default offer(() => [() => dgram.createSocket(""), () => fork(""), () => absent()].map(complaint));
