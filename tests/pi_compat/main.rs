@@ -8,6 +8,7 @@ mod abuse;
 mod corpus;
 mod drawn;
 mod examples;
+mod first_run;
 mod images;
 mod loading;
 mod mcp;

@@ -43,6 +43,8 @@ pub use runner::{LimitText, Options, Reserved};
 #[doc(hidden)]
 pub use scripts::proposal;
 #[doc(hidden)]
+pub use scripts::{Belongings, pi_folder_of};
+#[doc(hidden)]
 pub use session::{
     Action, ChildOptions, ChildProgress, ChildSession, Delivery, Loan, SessionHost, SessionInfo,
     ToolKit,

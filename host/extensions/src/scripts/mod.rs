@@ -3,6 +3,7 @@
 //! pi-compat is an ordinary resident. All that it gets from here is its command line, and its
 //! runtime and libraries as files of the package's own.
 
+mod belongings;
 mod code;
 mod extras;
 mod lacking;
@@ -19,6 +20,7 @@ use pinfold_packages::{Checked, Libraries, Package};
 use pinfold_policy::{Capability, LimitSettings, Policy, Principal};
 use pinfold_sandbox::{ENGINE, GuestSpec, Sandbox, Source};
 
+pub use self::belongings::{Belongings, pi_folder_of};
 pub(crate) use self::extras::Extras;
 use self::extras::NoServices;
 

@@ -147,7 +147,10 @@ impl Server {
                 "enable it in `/mcp`",
             ));
         }
-        let (key, current) = (self.provider_key().boxed().await, self.connection.lock().clone());
+        let (key, current) = (
+            self.provider_key().boxed().await,
+            self.connection.lock().clone(),
+        );
         let is_fit = |it: &Arc<Connection>| {
             it.is_open()
                 && Ok(&it.key) == key.as_ref()
@@ -160,7 +163,10 @@ impl Server {
         self.reconnect(key).boxed().await
     }
 
-    async fn reconnect(&self, key: Result<Option<String>, Problem>) -> Result<Arc<Connection>, Problem> {
+    async fn reconnect(
+        &self,
+        key: Result<Option<String>, Problem>,
+    ) -> Result<Arc<Connection>, Problem> {
         self.disconnect().await;
         if let Err(problem) = self.obtain_consent().await {
             *self.failure.lock() = Some((problem.clone(), false));

@@ -29,6 +29,9 @@ pub struct Inspection {
     pub id: String,
     /// Of its code.
     pub digest: Digest,
+    /// Where its files are.
+    #[serde(skip)]
+    pub root: std::path::PathBuf,
     /// Its components, relative to its folder.
     pub components: Vec<String>,
     /// Its TypeScript and JavaScript extensions, relative to its folder.
@@ -90,6 +93,7 @@ impl Inspection {
             description: description.clone(),
             source: package.origin.source.clone(),
             id: package.id.clone(),
+            root: package.root.clone(),
             digest: package.digest,
             components: package
                 .components

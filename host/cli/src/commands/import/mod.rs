@@ -9,7 +9,9 @@ use std::process::ExitCode;
 use pinfold_base::files::real_path;
 use pinfold_base::text::one_line;
 use pinfold_base::{Dirs, Problem};
+use pinfold_packages::Catalogue;
 
+use super::packages::belongings::offer_settings;
 use crate::{Outcome, report};
 use plan::{Plan, Summary};
 
@@ -21,6 +23,9 @@ pub struct Import {
     /// Show what would be brought over, and write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Give the installed packages a copy of the settings that they have under ~/.pi
+    #[arg(long, conflicts_with = "dry_run")]
+    copy_settings: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -55,6 +60,12 @@ impl Import {
                     "Imported"
                 },
             );
+        }
+        if !self.dry_run {
+            let listings = Catalogue::load(dirs, Some(false))?.packages;
+            for package in listings.iter().flat_map(|listing| &listing.package) {
+                offer_settings(package, dirs, self.copy_settings)?;
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -10,6 +10,7 @@ use pinfold_packages::{
 };
 use pinfold_policy::Expanded;
 
+use super::belongings::offer_settings;
 use super::terminal::{Terminal, is_yes, prompt};
 use super::{Common, checker, describe, scope};
 use crate::{Outcome, report};
@@ -62,6 +63,9 @@ pub struct Install {
     /// Require cosign's signature by this public key, now and for every update
     #[arg(long, value_name = "FILE", requires = "source")]
     key: Option<PathBuf>,
+    /// Give it a copy of the settings that it has under ~/.pi
+    #[arg(long, requires = "source")]
+    copy_settings: bool,
     #[command(flatten)]
     flags: Flags,
 }
@@ -94,6 +98,7 @@ impl Install {
         frontend.clear();
         let installed = installed?;
         announce(&installed);
+        offer_settings(&installed.package, dirs, self.copy_settings)?;
         if self.local
             && Trust::of(
                 dirs,

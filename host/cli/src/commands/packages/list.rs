@@ -33,14 +33,14 @@ impl List {
             catalogue
                 .packages
                 .iter()
-                .flat_map(lines)
+                .flat_map(|listing| lines(listing, dirs))
                 .for_each(report::data);
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn lines(listing: &Listing) -> Vec<String> {
+fn lines(listing: &Listing, dirs: &Dirs) -> Vec<String> {
     let marks = [
         (true, listing.source.as_str()),
         (listing.scope == Scope::Project, "project"),
@@ -70,6 +70,8 @@ fn lines(listing: &Listing) -> Vec<String> {
         lines.field("skills", package.skills.iter().map(|skill| &skill.name));
         lines.field("prompts", &package.prompts);
         lines.field("themes", &package.themes);
+        let folder = pinfold_extensions::pi_folder_of(package, dirs);
+        lines.field("its ~/.pi", folder.iter().map(|folder| folder.display()));
     }
     lines.field("granted", &listing.granted);
     let asked = listing

@@ -1,6 +1,7 @@
 //! `pinfold install`, `update`, `remove`, `list` and `inspect`.
 
-pub mod describe;
+pub pub(super) mod belongings;
+mod describe;
 mod install;
 mod list;
 mod models;
