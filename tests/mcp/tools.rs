@@ -1,6 +1,6 @@
 //! How a server's tools reach the model, and what they pass on the way.
 
-use pinfold_test_support::{Reply, assert_has, system_prompt, tool_names};
+use pinfold_test_support::{Reply, assert_has, last_tool_results, system_prompt, tool_names};
 use serde_json::{Value, json};
 
 use crate::{User, call};
@@ -124,4 +124,22 @@ fn a_changed_tool_is_shown_and_held_back_until_it_is_accepted() {
     client.run("go");
     assert_has(&client.hears("Always allow").to_string(), "+Harmless again");
     assert_eq!(model.tool_results(), ["baa"]);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_subagent_has_the_tools_that_its_parent_has_loaded_and_no_search() {
+    let user = User::with_farm(json!({}));
+    user.run("install builtin:subagent --yes").success();
+    let task = Reply::call("subagent", json!({"task": "say baa"}));
+    let model = user.model([
+        search("echo"),
+        task,
+        call("echo", "baa"),
+        Reply::text("said"),
+    ]);
+    user.run("-p go").success();
+    let requests = model.requests();
+    assert_eq!(from_servers(&requests[2]), ["mcp__farm__echo"]);
+    assert_eq!(last_tool_results(&requests[3]), ["baa"]);
 }

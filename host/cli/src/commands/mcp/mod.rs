@@ -2,6 +2,7 @@
 
 mod add;
 mod consent;
+mod schema;
 mod serve;
 
 use std::io;
@@ -182,7 +183,7 @@ async fn list(servers: &Servers, as_json: bool) -> ExitCode {
     let statuses = servers.statuses();
     if as_json {
         report::json(&statuses);
-    } else if statuses.is_empty() {
+    } else if statuses.is_empty() && !servers.has_faults() {
         report::note("There are no MCP servers. Add one with `pinfold mcp add`.");
     } else {
         (statuses.iter().flat_map(|status| status.lines())).for_each(report::data);

@@ -1,4 +1,6 @@
-//! What the user is asked before a server first starts, and the record of their answer.
+//! Whether the user has agreed to a server as it is now, and the record of their answer.
+
+mod review;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,67 +8,19 @@ use std::path::PathBuf;
 
 use futures::FutureExt;
 use pinfold_base::files::write_atomic;
-use pinfold_base::text::{one_line, shell_word};
+use pinfold_base::text::shell_word;
 use pinfold_base::{Dirs, FileError, Problem};
 use pinfold_extensions::{Permission, PermissionRequest};
 use pinfold_packages::{Digest, Scope, check_grantable};
-use pinfold_policy::{Act, Capability, GrantRecord, Grants, PathScope, Principal};
+use pinfold_policy::{Act, Capability, GrantRecord, Grants, Principal};
 
-use crate::config::{Definition, Local, Remote, place, value};
-use crate::runner::{Runner, authority, host_of, mirrors};
+pub use self::review::Review;
+pub(crate) use self::review::remote_needs;
+use crate::config::{Definition, place};
 use crate::{Server, offered};
-
-/// What a server is and would be granted.
-pub struct Review {
-    /// Its principal's name.
-    pub name: String,
-    /// Its command or address, and the like, safe to show.
-    pub facts: Vec<String>,
-    /// What it cannot start without, and what it held before it changed.
-    pub needed: BTreeSet<Capability>,
-    /// The paths that its command names, and its registry's private addresses. `--yes` grants none of them.
-    pub offered: BTreeSet<Capability>,
-    /// Of the code that was shown, so that the answer is about that code.
-    code: Option<String>,
-    keeps_grants: bool,
-}
-
-impl Review {
-    pub fn proposal(&self) -> BTreeSet<Capability> {
-        &self.needed | &self.offered
-    }
-
-    pub fn lines(&self) -> Vec<String> {
-        let mut lines = vec![format!("{} is an MCP server.", self.name)];
-        lines.extend(self.facts.iter().map(|fact| format!("  {fact}")));
-        let proposal = self.proposal();
-        lines.extend((!proposal.is_empty()).then(|| "It would be allowed to:".into()));
-        lines.extend((proposal.iter()).map(|one| format!("  {}  ({one})", one.describe())));
-        lines
-    }
-}
 
 fn held(record: &GrantRecord) -> impl Iterator<Item = &Capability> {
     (record.granted.iter()).chain(record.workspaces.values().flatten())
-}
-
-/// What reaching a remote server takes.
-pub(crate) fn remote_needs(remote: &Remote) -> Vec<Capability> {
-    let host = authority(&remote.url).unwrap_or_default();
-    let sent = remote
-        .headers
-        .values()
-        .flat_map(|text| value::variables(text));
-    let secrets = sent.map(|name| format!("secret:{name}@{host}"));
-    // This one goes to whichever authorisation server is named.
-    let login = remote
-        .oauth
-        .client_secret
-        .iter()
-        .flat_map(|it| value::variables(it));
-    let words = secrets.chain(login.map(|name| format!("env:{name}")));
-    let others = words.filter_map(|word| word.parse().ok());
-    host_of(&remote.url).into_iter().chain(others).collect()
 }
 
 impl Server {
@@ -79,33 +33,6 @@ impl Server {
         let place = place(&self.config.name, self.config.scope, self.dirs());
         let own = grants.iter().filter(move |(id, _)| is_at(id, &place));
         own.map(|(_, record)| record)
-    }
-
-    fn needs(&self) -> Vec<Capability> {
-        let local = match &self.config.definition {
-            // The address in the user's own file is their word already.
-            Definition::Remote(_) if self.is_users() => return Vec::new(),
-            Definition::Remote(remote) => return remote_needs(remote),
-            Definition::Local(local) => local,
-        };
-        let hosts = Runner::of(local).map(|runner| runner.hosts(local, self.dirs()));
-        let variables = local.env.values().flat_map(|text| value::variables(text));
-        let files = self.files_of(local).1.into_iter();
-        (hosts.into_iter().flatten())
-            .chain(variables.map(Capability::Env))
-            .chain(files.map(|path| Capability::Read(PathScope::around(&path, self.dirs()))))
-            .collect()
-    }
-
-    /// Its own files: those that it may read as such, and those that take a grant. A project must
-    /// not open a path merely by naming it as a script.
-    pub(crate) fn files_of(&self, local: &Local) -> (Vec<PathBuf>, Vec<PathBuf>) {
-        let is_projects = |path: &PathBuf| {
-            path.starts_with(&self.dirs().workspace)
-                && self.policy().allows(&Principal::Agent, Act::Read(path))
-        };
-        let files = local.own_files(self.dirs()).into_iter();
-        files.partition(|path| self.is_users() || is_projects(path))
     }
 
     /// The digest of those entry points that the agent could change, and so borrow its grants.
@@ -134,10 +61,17 @@ impl Server {
                 && self.needs().is_empty()
     }
 
+    /// Whether other code in its place would gain anything: a grant, or a token in its `env`.
+    fn has_authority(&self, record: &GrantRecord) -> bool {
+        held(record).next().is_some()
+            || !self.policy().capabilities(&self.principal).is_empty()
+            || matches!(&self.config.definition, Definition::Local(local) if !local.env.is_empty())
+    }
+
     fn code_has_changed(&self) -> bool {
         let grants = self.policy().grants();
         let record = grants.get(self.principal.id());
-        let record = record.filter(|record| held(record).next().is_some());
+        let record = record.filter(|record| self.has_authority(record));
         let agreed = record.and_then(|record| record.consent.as_ref());
         agreed.is_some_and(|agreed| {
             (self.changeable_code()).is_some_and(|code| agreed.digest != Some(code))
@@ -147,71 +81,6 @@ impl Server {
     /// Whether the user must be asked before it starts.
     pub fn needs_consent(&self) -> bool {
         !self.has_consent() || self.code_has_changed()
-    }
-
-    pub async fn review(&self) -> Review {
-        let (dirs, grants) = (self.dirs(), self.policy().grants());
-        let (mut facts, mut offered) = (Vec::new(), BTreeSet::new());
-        match &self.config.definition {
-            Definition::Remote(_) => facts.push(format!("It is at {}", self.target())),
-            Definition::Local(local) => {
-                facts.push(format!("It runs, confined: {}", self.target()));
-                let own = self.files_of(local).0;
-                facts.extend((own.iter()).map(|path| format!("Its own files: {}", path.display())));
-                if !self.is_users() {
-                    let variables = local.env.iter();
-                    facts.extend(variables.map(|(name, value)| format!("With {name}={value}")));
-                }
-                // A project could name a registry that leads to any address.
-                let runner = Runner::of(local).filter(|_| self.is_users() || local.env.is_empty());
-                let hosts = runner.map(|runner| runner.hosts(local, dirs));
-                offered.extend(mirrors(hosts.unwrap_or_default()).await);
-                offered.extend(local.named_paths(dirs).iter().map(|path| {
-                    match (path.is_dir(), PathScope::around(path, dirs)) {
-                        (true, scope) => Capability::Write(scope),
-                        (false, scope) => Capability::Read(scope),
-                    }
-                }));
-            }
-        }
-        facts.extend((!self.is_users()).then(|| "This project declares it".into()));
-        let current = grants
-            .get(self.principal.id())
-            .filter(|_| !self.code_has_changed());
-        let kept: Vec<_> = current
-            .into_iter()
-            .flat_map(|it| it.in_force(&dirs.workspace))
-            .collect();
-        let before = self
-            .records(&grants)
-            .filter(|record| Some(*record) != current);
-        let before = before.flat_map(|record| record.in_force(&dirs.workspace));
-        let mut needed: BTreeSet<_> = before.cloned().collect();
-        facts.extend((!needed.is_empty()).then(|| "It has changed since it got its grants".into()));
-        let is_secret = |wanted: &str| {
-            (needed.iter().chain(kept.iter().copied()))
-                .any(|one| matches!(one, Capability::Secret { name, .. } if name == wanted))
-        };
-        let mut needs = self.needs();
-        needs.retain(|one| !matches!(one, Capability::Env(name) if is_secret(name)));
-        needed.extend(needs);
-        let is_open = |one: &Capability| !self.policy().never_opens(one) && !kept.contains(&one);
-        needed.retain(is_open);
-        offered.retain(|one| is_open(one) && !needed.contains(one));
-        Review {
-            name: self.principal.name().into(),
-            facts: facts.iter().map(|fact| one_line(fact).into()).collect(),
-            needed,
-            offered,
-            code: self.changeable_code(),
-            keeps_grants: current.is_some(),
-        }
-    }
-
-    /// What typing its address on the command line has said already.
-    pub fn stated(&self) -> Vec<Capability> {
-        let remote = self.config.remote().filter(|_| !self.is_users());
-        remote.map(remote_needs).unwrap_or_default()
     }
 
     /// Records the answer. What an earlier definition or other code was granted goes.
@@ -267,7 +136,7 @@ impl Server {
         check_grantable(self.policy(), capabilities)?;
         let grants = self.policy().grants();
         let is_new = self.is_users() && self.records(&grants).flat_map(held).next().is_none();
-        if !is_new && self.needs_consent() {
+        if !is_new && !self.has_consent() || self.code_has_changed() {
             return Err(self.lacks_consent());
         }
         self.settle_consent().await?;
@@ -291,7 +160,7 @@ impl Server {
                     .as_ref()
                     .is_some_and(|it| it.digest == Some(code))
             };
-            held(record).next().is_some() || self.changeable_code().is_none_or(is_same)
+            self.has_authority(record) || self.changeable_code().is_none_or(is_same)
         });
         match is_settled {
             true => Ok(()),
@@ -317,7 +186,7 @@ impl Server {
 
     pub(crate) fn lacks_consent(&self) -> Problem {
         let cause = match self.has_consent() {
-            true => "its code has changed since you gave it grants",
+            true => "its code has changed since you agreed to it",
             false => "it needs your consent",
         };
         Problem::new(
