@@ -17,9 +17,8 @@ struct Web {
 impl Web {
     fn start(home: &Home, flags: &[&str]) -> Self {
         let mut command = home.command(["web"].iter().chain(flags));
-        let path = format!("{}:/bin:/usr/bin", home.path("~/bin").display());
         let mut child = (command
-            .env("PATH", path)
+            .env("BROWSER", home.path("~/browser"))
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn())
@@ -171,13 +170,11 @@ fn it_listens_on_the_loopback_alone() {
 fn the_browsers_command_line_holds_a_ticket_that_works_once() {
     use std::os::unix::fs::PermissionsExt;
     let home = Home::new();
-    for name in ["xdg-open", "open"] {
         let opener = home.write(
-            format!("~/bin/{name}"),
+            "~/browser",
             "#!/bin/sh\necho \"$1\" >~/half && mv ~/half ~/opened\n",
         );
         std::fs::set_permissions(opener, PermissionsExt::from_mode(0o755)).unwrap();
-    }
     let web = Web::start(&home, &[]);
     let opened = wait_for("the browser", || {
         std::fs::read_to_string(home.path("~/opened")).ok()

@@ -14,7 +14,7 @@ import { Tree } from "./sessions/Tree.tsx";
 import { useStore } from "./store.ts";
 import { TopBar } from "./TopBar.tsx";
 import { Timeline } from "./timeline/Timeline.tsx";
-import { Empty, Spinner } from "./ui/states.tsx";
+import { Boundary, Empty, Spinner } from "./ui/states.tsx";
 import { useView, type View } from "./views.ts";
 
 const SCREENS: Record<View, ComponentType> = {
@@ -43,7 +43,9 @@ export function App(): ReactNode {
           </p>
         )}
         {view === "chat" && <Widgets placements={["header"]} />}
-        <Screen />
+        <Boundary key={view}>
+          <Screen />
+        </Boundary>
         <Dock />
         <Composer isShown={view === "chat"} />
       </main>

@@ -45,14 +45,22 @@ const SCHEMES = { system: SunMoon, light: Sun, dark: Moon };
 const NEXT = { system: "light", light: "dark", dark: "system" } as const;
 
 export function SchemeButton(): ReactNode {
-  const [scheme, setScheme] = useState(() => Object.values(NEXT).find((one) => one === localStorage.scheme) ?? "system");
+  const [scheme, setScheme] = useState(
+    () => Object.values(NEXT).find((one) => one === localStorage.scheme) ?? "system",
+  );
   useLayoutEffect(() => {
     document.documentElement.dataset.scheme = scheme;
     localStorage.scheme = scheme;
   }, [scheme]);
   const [Icon, label] = [SCHEMES[scheme], `Colours: ${scheme}`];
   return (
-    <button type="button" className="quiet icon" aria-label={label} title={label} onClick={() => setScheme(NEXT[scheme])}>
+    <button
+      type="button"
+      className="quiet icon"
+      aria-label={label}
+      title={label}
+      onClick={() => setScheme(NEXT[scheme])}
+    >
       <Icon />
     </button>
   );

@@ -13,7 +13,13 @@ export function TopBar(): ReactNode {
         <h1>{status?.name ?? "Unnamed session"}</h1>
         <span>{status?.workspace}</span>
       </div>
-      <button type="button" className="quiet icon" aria-label="Name this session" title="Name this session" onClick={() => run("/name")}>
+      <button
+        type="button"
+        className="quiet icon"
+        aria-label="Name this session"
+        title="Name this session"
+        onClick={() => run("/name")}
+      >
         <Pencil />
       </button>
       <span className="gap" />

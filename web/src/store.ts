@@ -51,6 +51,7 @@ export type State = typeof initial;
 
 const MOST_STEPS = 20_000;
 const MOST_REMARKS = 5;
+const NEWS_LASTS_MS = 15_000;
 const LONGEST_SHELL_OUTPUT = 100_000;
 /** Pieces of a stream are drawn together, so that typing is not held up. */
 const STREAM_PAUSE_MS = 40;
@@ -75,6 +76,10 @@ export function useStore<T>(select: (state: State) => T): T {
   return useSyncExternalStore(subscribe, () => select(state));
 }
 
+export function current(): State {
+  return state;
+}
+
 export function change(changes: (state: State) => Partial<State>): void {
   state = { ...state, ...changes(state) };
   draw();
@@ -82,7 +87,13 @@ export function change(changes: (state: State) => Partial<State>): void {
 
 function withRemark(level: Level, text: string): Partial<State> {
   const others = state.remarks.filter((one) => one.text !== text).slice(1 - MOST_REMARKS);
-  return { remarks: [...others, { id: ++remarks, level, text }] };
+  const id = ++remarks;
+  if (level === "info") setTimeout(() => forget(id), NEWS_LASTS_MS);
+  return { remarks: [...others, { id, level, text }] };
+}
+
+export function forget(remark: number): void {
+  change(({ remarks }) => ({ remarks: remarks.filter(({ id }) => id !== remark) }));
 }
 
 export function remark(level: Level, text: string): void {

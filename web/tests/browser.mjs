@@ -16,7 +16,8 @@ export function launch() {
 }
 
 export const sees = (scope, text) => scope.getByText(text).filter({ visible: true }).first().waitFor();
-export const lacks = (scope, text) => scope.getByText(text).filter({ visible: true }).first().waitFor({ state: "detached" });
+export const lacks = (scope, text) =>
+  scope.getByText(text).filter({ visible: true }).first().waitFor({ state: "detached" });
 export const button = (scope, name) => scope.getByRole("button", { name, exact: typeof name === "string" });
 export const click = (scope, name) => button(scope, name).click();
 export const go = (page, name) => page.getByRole("navigation").getByRole("link", { name }).click();
@@ -40,7 +41,16 @@ export async function until(what, probe) {
 export async function audit(page, name) {
   const folder = process.env.PINFOLD_SCREENSHOTS;
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
-  const looks = [[PHONE, "dark"], ...(folder ? [[PHONE, "light"], [WIDE, "dark"]] : []), [WIDE, "light"]];
+  const looks = [
+    [PHONE, "dark"],
+    ...(folder
+      ? [
+          [PHONE, "light"],
+          [WIDE, "dark"],
+        ]
+      : []),
+    [WIDE, "light"],
+  ];
   for (const [size, colorScheme] of looks) {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
     await page.setViewportSize(size);
@@ -49,7 +59,9 @@ export async function audit(page, name) {
       return window.axe.run({ resultTypes: ["violations"], preload: false });
     });
     if (folder) await page.screenshot({ path: `${folder}/${name}-${size.width}-${colorScheme}.png` });
-    const faults = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+    const faults = violations.flatMap(({ id, nodes }) =>
+      nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
+    );
     assert.deepEqual(faults, [], `${name}, ${size.width} wide and ${colorScheme}`);
     const overflowing = await page.evaluate(() =>
       [...document.querySelectorAll("html, main, .screen, .scroller, dialog .body")]

@@ -10,7 +10,12 @@ test("a reply streams as Markdown, with folded thinking, tokens and cost, and ou
   const page = await open();
   await audit(page, "chat-empty");
   const rest = gate();
-  model.will([think("a private thought"), "# Plan\n\nIt is **half", rest, " done**.\n\n```rust\nfn main() {}\n```\n\n3. third\n\n|a|b|\n|-|-|\n|1|2|"]);
+  model.will([
+    think("a private thought"),
+    "# Plan\n\nIt is **half",
+    rest,
+    " done**.\n\n```rust\nfn main() {}\n```\n\n3. third\n\n|a|b|\n|-|-|\n|1|2|",
+  ]);
   await say(page, "Go on");
   await sees(page, "It is **half");
   await editor(page).fill("a draft");
@@ -19,7 +24,12 @@ test("a reply streams as Markdown, with folded thinking, tokens and cost, and ou
   assert.equal(await editor(page).inputValue(), "a draft");
   rest.open();
   await sees(page, "100 in, 10 out · $0.0110 · 0% of the context");
-  assert.deepEqual(await page.locator(".markdown strong, .hljs-keyword, td").allInnerTexts(), ["half done", "fn", "1", "2"]);
+  assert.deepEqual(await page.locator(".markdown strong, .hljs-keyword, td").allInnerTexts(), [
+    "half done",
+    "fn",
+    "1",
+    "2",
+  ]);
   assert.equal(await page.locator(".markdown ol").getAttribute("start"), "3");
   await lacks(page, "a private thought");
   await click(page, "Thinking");
@@ -39,7 +49,10 @@ test("each call has a card, with live output and diffs", async (t) => {
   const page = await open();
   const command = "printf '\\033[32mso %s\\033[0m\\n' far; until [ -e go ]; do sleep 0.05; done; seq 101 130";
   model.will(call("bash", { command }));
-  model.will([call("edit", { path: "sum.py", edits: [{ oldText: "a + 2", newText: "a * 2" }] }), call("read", { path: "gone" })], "Done");
+  model.will(
+    [call("edit", { path: "sum.py", edits: [{ oldText: "a + 2", newText: "a * 2" }] }), call("read", { path: "gone" })],
+    "Done",
+  );
   await say(page, "Work");
   await sees(page.locator(".card.running .ansi-green"), "so far");
   await page.reload();
@@ -143,9 +156,10 @@ test("by the keyboard alone: files, skills, commands, the model and the thinking
   await keyboard.press("ArrowDown");
   await keyboard.press("Enter");
   await button(page, "Model: test/thinker").waitFor();
+  await dialog(page).waitFor({ state: "detached" });
   await keyboard.type("/thinking hi");
   await option("high");
-  await keyboard.press("Enter");
+  await keyboard.press("Tab");
   await keyboard.press("Enter");
   await button(page, "Thinking: high").waitFor();
 
@@ -188,10 +202,22 @@ test("a long session opens at its end, and scrolls back to its start", async (t)
     const message = { role: index % 2 ? "assistant" : "user", content: [{ type: "text", text: `line ${index}.` }] };
     // What another program may have left in a file.
     const odd = { 497: { role: "stranger" }, 498: { role: "assistant", content: 7 } }[index];
-    lines.push({ type: "message", id: `e${index}`, parentId: index ? `e${index - 1}` : null, timestamp, message: odd ?? message });
+    lines.push({
+      type: "message",
+      id: `e${index}`,
+      parentId: index ? `e${index - 1}` : null,
+      timestamp,
+      message: odd ?? message,
+    });
   }
-  const page = await open("--session", write("../long.jsonl", lines.map((line) => `${JSON.stringify(line)}\n`).join("")));
-  const isInView = (text) => page.getByText(text).evaluateAll(([one]) => one && one.getBoundingClientRect().top > 0 && one.getBoundingClientRect().top < 700);
+  const page = await open(
+    "--session",
+    write("../long.jsonl", lines.map((line) => `${JSON.stringify(line)}\n`).join("")),
+  );
+  const isInView = (text) =>
+    page
+      .getByText(text)
+      .evaluateAll(([one]) => one && one.getBoundingClientRect().top > 0 && one.getBoundingClientRect().top < 700);
   await until("the end", () => isInView("line 499."));
   assert((await page.locator(".row").count()) < 60);
   await conversation(page).hover();

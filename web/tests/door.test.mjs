@@ -22,7 +22,9 @@ test("without this run's token the page shows nothing, and the token leaves the 
 test("a page on another port cannot connect even with the token, or frame ours", async (t) => {
   const user = await stage(t);
   const own = await user.open();
-  const site = await serve(t, (_, response) => response.setHeader("content-type", "text/html").end(`<iframe src="${user.address}"></iframe>`));
+  const site = await serve(t, (_, response) =>
+    response.setHeader("content-type", "text/html").end(`<iframe src="${user.address}"></iframe>`),
+  );
   const connects = (page) =>
     page.evaluate(
       ([port, token]) =>
@@ -43,7 +45,11 @@ test("the content security policy stops markup, scripts and images that got past
   const user = await stage(t);
   const [page, site] = [await user.open(), await serve(t, (_, response) => response.end())];
   const stopped = await page.evaluate(async (url) => {
-    const fails = (attempt) => Promise.try(attempt).then(() => false, () => true);
+    const fails = (attempt) =>
+      Promise.try(attempt).then(
+        () => false,
+        () => true,
+      );
     const add = (tag, fields) => document.body.append(Object.assign(document.createElement(tag), fields));
     return [
       await fails(() => add("div", { innerHTML: "<b>markup</b>" })),
@@ -91,7 +97,9 @@ test("nor does a confined command, directly or by its proxy, and it finds the to
   assert.match(refused, /which no grant opens/);
   assert.doesNotMatch(refused, /doctype/);
 
-  await run("{ env; cat /proc/$PPID/cmdline /proc/$PPID/environ; grep -rah '' ~/.pinfold/{doors,audit,sessions}; } >seen 2>&1; true");
+  await run(
+    "{ env; cat /proc/$PPID/cmdline /proc/$PPID/environ; grep -rah '' ~/.pinfold/{doors,audit,sessions}; } >seen 2>&1; true",
+  );
   assert.match(user.read("seen"), /PATH=/);
   assert(!user.read("seen").includes(user.token));
 });

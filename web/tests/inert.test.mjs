@@ -10,7 +10,8 @@ async function watch(user) {
   await user.context.exposeFunction("report", (what) => made.push(what));
   await user.context.addInitScript(() => {
     addEventListener("securitypolicyviolation", (event) => window.report(event.violatedDirective));
-    const selector = "#root :is(u, script, style, iframe, img:not([src='/icon.svg']), [onerror], a[href]:not([href^='http'], nav a))";
+    const selector =
+      "#root :is(u, script, style, iframe, img:not([src='/icon.svg']), [onerror], a[href]:not([href^='http'], nav a))";
     new MutationObserver(() => {
       for (const element of document.querySelectorAll(selector)) window.report(element.outerHTML);
     }).observe(document, { childList: true, subtree: true });
@@ -45,7 +46,20 @@ test("markup in every kind of text stays text", async (t) => {
   await shows(page.locator(".question"), "path");
   await click(page, "No");
   await click(page, "Thinking");
-  await shows(page, "name", "prompt", "thought", "answer", "raw", "span", "code", "nested", "cell", "command", "output");
+  await shows(
+    page,
+    "name",
+    "prompt",
+    "thought",
+    "answer",
+    "raw",
+    "span",
+    "code",
+    "nested",
+    "cell",
+    "command",
+    "output",
+  );
   await shows(page, "old", "new", "written", "tool", "key", "value", "error");
   await idle(page);
 
@@ -91,14 +105,26 @@ test("an image is only a link, and a link leads only to the web, in a tab that k
   const user = await stage(t);
   const [site, made] = [await serve(t, (_, response) => response.end()), await watch(user)];
   const page = await user.open();
-  const links = ["javascript:report(1)", "JaVa&#83;cript:report(2)", "data:text/html,x", "file:///notes", "/admit", "#token=0"];
-  user.model.will(`![a "chart"](${site.url}/chart.png?"onerror="report(3)) ${links.map((link) => `[link](${link})`).join(" ")} The end`);
+  const links = [
+    "javascript:report(1)",
+    "JaVa&#83;cript:report(2)",
+    "data:text/html,x",
+    "file:///notes",
+    "/admit",
+    "#token=0",
+  ];
+  user.model.will(
+    `![a "chart"](${site.url}/chart.png?"onerror="report(3)) ${links.map((link) => `[link](${link})`).join(" ")} The end`,
+  );
   await say(page, "Draw");
   await sees(page, "The end");
   await idle(page);
   assert.deepEqual(await page.locator(".markdown a[href]").allInnerTexts(), ['Image: a "chart"']);
   assert.deepEqual([made, site.asked], [[], []]);
-  const [opened] = await Promise.all([user.context.waitForEvent("page"), page.getByRole("link", { name: /chart/ }).click()]);
+  const [opened] = await Promise.all([
+    user.context.waitForEvent("page"),
+    page.getByRole("link", { name: /chart/ }).click(),
+  ]);
   await opened.waitForURL(/chart\.png/);
   assert.deepEqual(await opened.evaluate(() => [window.opener, document.referrer]), [null, ""]);
 });

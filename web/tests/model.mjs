@@ -37,7 +37,8 @@ export async function scriptedModel(t) {
   const { url } = await serve(t, async (request, response) => {
     requests.push(JSON.parse(Buffer.concat(await request.toArray())));
     const reply = replies.shift() ?? new Error("the script has no more replies");
-    if (reply instanceof Error) return response.writeHead(400).end(JSON.stringify({ error: { message: reply.message } }));
+    if (reply instanceof Error)
+      return response.writeHead(400).end(JSON.stringify({ error: { message: reply.message } }));
     response.writeHead(200, { "content-type": "text/event-stream" });
     const send = (chunk) => response.write(`data: ${JSON.stringify(chunk)}\n\n`);
     for (const piece of reply) {
@@ -48,7 +49,10 @@ export async function scriptedModel(t) {
     response.end("data: [DONE]\n\n");
   });
   const cost = { input: 100, output: 100, cacheRead: 0, cacheWrite: 0 };
-  const models = [{ id: "model", input: ["text", "image"], cost }, { id: "thinker", reasoning: true }];
+  const models = [
+    { id: "model", input: ["text", "image"], cost },
+    { id: "thinker", reasoning: true },
+  ];
   return {
     requests,
     provider: { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: "test-key", models },

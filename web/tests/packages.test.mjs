@@ -16,10 +16,13 @@ async function registry(t, user) {
     const latest = Object.keys(versions).at(-1);
     const found = { name: "crook", version: latest, description: "Catches sheep", keywords: ["pinfold-package"] };
     if (request.url.includes("broken")) return response.end("nonsense");
-    if (request.url.includes("search")) return response.end(JSON.stringify({ objects: request.url.includes("sheep") ? [{ package: found }] : [] }));
+    if (request.url.includes("search"))
+      return response.end(JSON.stringify({ objects: request.url.includes("sheep") ? [{ package: found }] : [] }));
     const tarball = versions[request.url.match(/([\d.]+)\.tgz/)?.[1]]?.tarball;
     const listed = Object.entries(versions).map(([version, { dist }]) => [version, { name: "crook", version, dist }]);
-    response.end(tarball ?? JSON.stringify({ name: "crook", "dist-tags": { latest }, versions: Object.fromEntries(listed) }));
+    response.end(
+      tarball ?? JSON.stringify({ name: "crook", "dist-tags": { latest }, versions: Object.fromEntries(listed) }),
+    );
   });
   user.env.npm_config_registry = url;
   return (version, capabilities) => {

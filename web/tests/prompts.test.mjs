@@ -12,7 +12,8 @@ test("a request for permission waits with no tab open, and two tabs agree on it"
   const diary = user.write("../diary.txt", "the sheep got out");
   await user.install("probe");
   const first = await user.open();
-  user.model.will(call("probe", { steps: [["read", { path: diary }]] }), "Read it");
+  const reading = () => call("probe", { steps: [["read", { path: diary }]] });
+  user.model.will(reading(), reading(), "Read it");
   await say(first, "Read the diary");
   await sees(question(first), "`probe` tried to read");
   // A second Enter, meant for the editor, agrees to nothing.

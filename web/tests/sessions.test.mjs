@@ -52,7 +52,7 @@ test("the tree is drawn with its branches, labels and compactions", async (t) =>
   await lacks(page, "It floods");
   await exchange(page, model, "Try the green", "It is dry all through the year, and near the keeper");
   assert.doesNotMatch(model.heard(), /floods/);
-  model.will("They chose the green", "They chose the green");
+  model.will("They chose the green");
   await say(page, "/compact");
   await click(page, /Compacted here/);
   await sees(page, "They chose the green");
@@ -67,7 +67,7 @@ test("the tree is drawn with its branches, labels and compactions", async (t) =>
   await click(page, "Save");
   await page.reload();
   await sees(node("It floods"), "dead end");
-  const lane = (text) => node(text).locator("circle").getAttribute("cx");
+  const lane = (text) => node(text).locator(".lines circle").getAttribute("cx");
   assert.equal(await lane("It floods"), await lane("River or green"));
   assert.notEqual(await lane("It floods"), await lane("Of oak"));
   await sees(page.locator(".node.compacted"), "They chose the green");

@@ -30,11 +30,15 @@ export async function stage(t) {
   const [children, faults, model] = [[], [], await scriptedModel(t)];
   context.on("weberror", (fault) => faults.push(fault.error().stack));
   if (PINFOLD_PAGE) {
-    await context.route(/\/page\.(js|css)$/, (route) => route.fulfill({ path: PINFOLD_PAGE + new URL(route.request().url()).pathname }));
+    await context.route(/\/page\.(js|css)$/, (route) =>
+      route.fulfill({ path: PINFOLD_PAGE + new URL(route.request().url()).pathname }),
+    );
   }
   t.after(async () => {
     if (!t.passed && process.env.PINFOLD_SCREENSHOTS) {
-      await context.pages()[0]?.screenshot({ path: `${process.env.PINFOLD_SCREENSHOTS}/failed ${t.name.replace(/\W+/g, " ")}.png` });
+      await context
+        .pages()[0]
+        ?.screenshot({ path: `${process.env.PINFOLD_SCREENSHOTS}/failed ${t.name.replace(/\W+/g, " ")}.png` });
     }
     await context.close();
     await Promise.all(children.map(({ child, exited }) => child.kill() && exited));
@@ -46,11 +50,18 @@ export async function stage(t) {
   const path = (name) => resolve(workspace, name.replace(/^~/, home));
   const write = (name, content) => {
     mkdirSync(dirname(path(name)), { recursive: true });
-    writeFileSync(path(name), typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content));
+    writeFileSync(
+      path(name),
+      typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content),
+    );
     return path(name);
   };
   write("~/.pinfold/models.json", { providers: { test: model.provider } });
-  write("~/.pinfold/settings.json", { defaultProvider: "test", defaultModel: "model", compaction: { keepRecentTokens: 5 } });
+  write("~/.pinfold/settings.json", {
+    defaultProvider: "test",
+    defaultModel: "model",
+    compaction: { keepRecentTokens: 5 },
+  });
 
   const self = {
     context,
@@ -69,7 +80,9 @@ export async function stage(t) {
     /** Lays out a package whose tool and command have its name, and take the steps of `tests/guests/probe`. */
     package(name, capabilities, manifest = {}) {
       write(`../${name}/extensions/main.wasm`, readFileSync(PINFOLD_PROBE));
-      return dirname(write(`../${name}/package.json`, { name, version: "1.0.0", pinfold: { capabilities }, ...manifest }));
+      return dirname(
+        write(`../${name}/package.json`, { name, version: "1.0.0", pinfold: { capabilities }, ...manifest }),
+      );
     },
     async install(name, capabilities = []) {
       const flags = capabilities.map((one) => `--allow=${one}`);

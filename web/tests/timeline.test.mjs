@@ -64,7 +64,11 @@ test("any turn opens to what was sent, after the hooks that change it", async (t
   const { messages, tools } = user.model.requests[1];
   assert.equal(await dialog(page).locator(".card pre").textContent(), messages[0].content);
   await sees(dialog(page), `${tools.length} tools`);
-  assert.deepEqual(await page.locator(".sent pre").allInnerTexts(), ["first question", "first answer", "second question"]);
+  assert.deepEqual(await page.locator(".sent pre").allInnerTexts(), [
+    "first question",
+    "first answer",
+    "second question",
+  ]);
   await click(page, /System prompt/);
   await audit(page, "timeline-sent");
   await page.keyboard.press("Escape");

@@ -51,10 +51,12 @@ impl Arguments {
             Some(word) if word.starts_with("--agent-dir=") => words.get(2),
             _ => words.get(1),
         };
+        let is_for_web = |word: &OsString| {
+            let flag = word.to_str().and_then(|word| word.split('=').next());
+            first.is_some_and(|first| first == "web") && matches!(flag, Some("--port" | "--no-open"))
+        };
         let is_prose = first.is_some_and(|word| ALSO_PROSE.iter().any(|one| word == one))
-            && !words
-                .iter()
-                .any(|word| word == "--port" || word == "--no-open")
+            && !words.iter().any(is_for_web)
             && (command.try_get_matches_from_mut(&words)).is_err_and(|error| error.use_stderr());
         let is_agent = is_prose
             || !first.is_some_and(|word| word == "help" || command.find_subcommand(word).is_some());

@@ -4,11 +4,12 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use async_trait::async_trait;
 use pinfold_agent::{Hooks, Tool};
 use pinfold_ai::{CustomMessage, Model, ThinkingLevel, ToolCall, ToolResultMessage, ToolSpec};
-use pinfold_ai::{Usage, UserContent};
+use pinfold_ai::{Provider, Usage, UserContent};
 pub use pinfold_interface::requests::agent::Delivery;
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
@@ -30,6 +31,16 @@ pub trait SessionHost: Send + Sync {
 
     /// Adds a package's completion or subagent to the session's totals.
     fn record_usage(&self, package: &str, model: &Model, usage: &Usage);
+
+    /// `provider`, for a package's own requests, so that they show on the session's timeline.
+    #[doc(hidden)]
+    fn timed(&self, provider: Arc<dyn Provider>, _package: &str) -> Arc<dyn Provider> {
+        provider
+    }
+
+    /// Notes a hook that has just ended on that timeline.
+    #[doc(hidden)]
+    fn hook_ran(&self, _package: &str, _event: &str, _started: Instant, _failure: Option<&str>) {}
 
     /// Every tool that the user left available, and whether the model is offered it now.
     fn tools(&self) -> Vec<(Arc<ToolSpec>, bool)>;

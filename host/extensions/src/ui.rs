@@ -4,7 +4,8 @@ use async_trait::async_trait;
 pub use pinfold_interface::requests::dialogs::ComponentInput;
 pub use pinfold_interface::requests::screen::{Level, Placement, UiMode};
 use pinfold_policy::Capability;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::{mpsc, watch};
 
@@ -150,12 +151,13 @@ pub struct PermissionPrompt {
 }
 
 /// A request for more than has been granted, with what it is about.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PermissionRequest {
     /// Who asks: a package's name, or `agent`.
     pub principal: String,
     /// What a yes would grant.
+    #[schemars(with = "Vec<String>")]
     pub capabilities: Vec<Capability>,
     /// The shell command that a yes would run, as it is, control characters included.
     pub command: Option<String>,
@@ -182,7 +184,7 @@ impl PermissionRequest {
 pub const HOST_NAME: &str = "pinfold";
 
 /// An answer to a [`PermissionPrompt`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Permission {
     /// For this call alone.

@@ -85,21 +85,20 @@ impl Server {
         self.keys.address_for_once()
     }
 
-    /// Starts the session, and serves it until the user quits or `stop` ends. Then it closes the session.
+    /// Starts the session, and serves it until the user quits or `stop` ends. The caller closes the session.
     pub async fn serve<T>(
         self,
         session: AgentSession,
         options: Options,
         stop: impl Future<Output = T>,
     ) -> Option<T> {
-        let hub = Hub::start(session.clone(), options);
+        let hub = Hub::start(session, options);
         // A failure only makes small messages wait.
         let listener = self.listener.tap_io(|stream| _ = stream.set_nodelay(true));
         let routes = door::routes(self.keys, hub.clone());
         let serving = tokio::spawn(axum::serve(listener, routes).into_future());
         let stopped = hub.ended.run_until_cancelled(stop).await;
         hub.end();
-        session.close().await;
         let _ = tokio::time::timeout(FAREWELL, hub.tabs.wait()).await;
         drop(self.door);
         serving.abort();

@@ -2,7 +2,7 @@ import { ArrowUp, ImagePlus, Square, X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { act } from "../connection.ts";
 import { Widgets } from "../prompts/Widgets.tsx";
-import { change, remark, useStore } from "../store.ts";
+import { change, current, remark, useStore } from "../store.ts";
 import { moved, Options } from "../ui/Options.tsx";
 import { type Attachment, attach } from "./attachments.ts";
 import { IMAGE_TYPES } from "./parts.tsx";
@@ -11,6 +11,13 @@ import { useCompletion } from "./useCompletion.ts";
 
 const DRAFT = "draft";
 const joined = (first: string, second: string): string => [first, second].filter(Boolean).join("\n\n");
+
+/** What was said of the last line has been seen by the next. A warning stays until it is dismissed. */
+function clearNews(): void {
+  const ids = current().board.notices.flatMap(({ id, level }) => (level === "info" ? id : []));
+  if (ids.length > 0) void act({ type: "dismiss", ids });
+  change(() => ({ remarks: [] }));
+}
 
 /** It stays mounted on the other screens, so that a draft keeps its images. */
 export function Composer({ isShown }: { isShown: boolean }): ReactNode {
@@ -56,7 +63,7 @@ export function Composer({ isShown }: { isShown: boolean }): ReactNode {
     setText("");
     setTyped("");
     setImages(images.slice(sent.length));
-    change(() => ({ remarks: [] }));
+    clearNews();
     const data = sent.map(({ url }) => url.slice(url.indexOf(",") + 1));
     if (await act({ type: "send", text: line, images: data, followUp })) return;
     setText((now) => joined(text, now));
@@ -77,8 +84,8 @@ export function Composer({ isShown }: { isShown: boolean }): ReactNode {
     if (event.nativeEvent.isComposing) return;
     const isEnter = event.key === "Enter" && !event.shiftKey;
     const item = menu?.items[active];
-    // Enter sends a line that is whole already, and a command that was given no argument.
-    const isWhole = item && (menu.completed(item).trim() === typed.trim() || (typed.endsWith(" ") && active === 0));
+    // Enter sends a line that is whole already, and takes a suggestion only if it was moved to.
+    const isWhole = item && (menu.completed(item).trim() === typed.trim() || (menu.isOptional && active === 0));
     const next = menu && moved(event, active, menu.items.length);
     if (next !== undefined) setActive(next);
     else if (item && ((event.key === "Tab" && !event.shiftKey) || (isEnter && !isWhole))) complete(active);
@@ -102,11 +109,18 @@ export function Composer({ isShown }: { isShown: boolean }): ReactNode {
       <Activity />
       <Widgets placements={["aboveEditor"]} />
       <div className="editor">
-        {menu && <Options id="completions" label="Completions" items={menu.items} active={active} onChoose={complete} />}
+        {menu && (
+          <Options id="completions" label="Completions" items={menu.items} active={active} onChoose={complete} />
+        )}
         {images.length > 0 && (
           <div className="attachments">
             {images.map(({ id, name, url }) => (
-              <button key={id} type="button" aria-label={`Remove ${name}`} onClick={() => setImages(images.filter((one) => one.id !== id))}>
+              <button
+                key={id}
+                type="button"
+                aria-label={`Remove ${name}`}
+                onClick={() => setImages(images.filter((one) => one.id !== id))}
+              >
                 <img src={url} alt="" /> <X />
               </button>
             ))}
@@ -150,7 +164,12 @@ export function Composer({ isShown }: { isShown: boolean }): ReactNode {
               target.value = "";
             }}
           />
-          <button type="button" className="quiet icon" aria-label="Attach an image" onClick={() => picker.current?.click()}>
+          <button
+            type="button"
+            className="quiet icon"
+            aria-label="Attach an image"
+            onClick={() => picker.current?.click()}
+          >
             <ImagePlus />
           </button>
           <ModelButtons />
@@ -160,7 +179,12 @@ export function Composer({ isShown }: { isShown: boolean }): ReactNode {
               <button type="button" title="Sent when the agent would stop" onClick={() => send(true)}>
                 Follow up
               </button>
-              <button type="button" className="primary" title="Sent before the model's next reply" onClick={() => send(false)}>
+              <button
+                type="button"
+                className="primary"
+                title="Sent before the model's next reply"
+                onClick={() => send(false)}
+              >
                 Steer
               </button>
             </>
@@ -171,7 +195,13 @@ export function Composer({ isShown }: { isShown: boolean }): ReactNode {
             </button>
           )}
           {!isRunning && (
-            <button type="button" className="primary icon" aria-label="Send" disabled={isBlank} onClick={() => send(false)}>
+            <button
+              type="button"
+              className="primary icon"
+              aria-label="Send"
+              disabled={isBlank}
+              onClick={() => send(false)}
+            >
               <ArrowUp />
             </button>
           )}

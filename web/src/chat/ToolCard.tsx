@@ -66,7 +66,7 @@ function Clipped<T>(props: { lines: T[]; fromEnd?: boolean; draw: (lines: T[]) =
   return (
     <>
       {draw(isWhole ? lines : fromEnd ? lines.slice(hidden) : lines.slice(0, LINES_AT_FIRST))}
-      <button type="button" className="quiet more" onClick={() => setWhole(!isWhole)}>
+      <button type="button" className="quiet more" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
         {isWhole ? "Show less" : `Show ${count(hidden, fromEnd ? "earlier line" : "more line")}`}
       </button>
     </>

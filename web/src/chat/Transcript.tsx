@@ -1,5 +1,14 @@
 import { ArrowDown, KeyRound, MessageSquare } from "lucide-react";
-import { type ReactElement, type ReactNode, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
+import {
+  type MouseEvent,
+  type ReactElement,
+  type ReactNode,
+  useEffect,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 import { Virtualizer } from "virtua";
 import { call, run } from "../connection.ts";
 import type { Said } from "../protocol.d.ts";
@@ -56,15 +65,26 @@ function Rows(): ReactNode {
     const observer = new ResizeObserver(() => {
       // A scroll by the user may not have been reported yet.
       const bottom = element.scrollHeight - element.clientHeight;
-      if (element.scrollTop >= Math.min(offset.current, bottom) - NEAR_BOTTOM || !hasMoved.current) element.scrollTop = bottom;
+      if (element.scrollTop >= Math.min(offset.current, bottom) - NEAR_BOTTOM || !hasMoved.current)
+        element.scrollTop = bottom;
     });
     for (const watched of [element, ...element.children]) observer.observe(watched);
     return () => observer.disconnect();
   }, [follows]);
 
-  const onScroll = (): void => {
+  const isAtEnd = (): boolean => {
     const { scrollTop = 0, scrollHeight = 0, clientHeight = 0 } = scroller.current ?? {};
-    if (scrollHeight - scrollTop - clientHeight < NEAR_BOTTOM) setFollows(true);
+    return scrollHeight - scrollTop - clientHeight < NEAR_BOTTOM;
+  };
+  // What the user unfolds must stay where it is.
+  const onClick = ({ target }: MouseEvent): void => {
+    if (!(target as Element).closest("[aria-expanded]")) return;
+    setFollows(false);
+    requestAnimationFrame(() => requestAnimationFrame(() => setFollows(isAtEnd())));
+  };
+  const onScroll = (): void => {
+    const scrollTop = scroller.current?.scrollTop ?? 0;
+    if (isAtEnd()) setFollows(true);
     else if (scrollTop < offset.current && hasMoved.current) setFollows(false);
     offset.current = scrollTop;
     if (scrollTop < NEAR_TOP && hasEarlier && first && requested.current !== first) {
@@ -99,6 +119,7 @@ function Rows(): ReactNode {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
         tabIndex={0}
         onScroll={onScroll}
+        onClick={onClick}
         onWheel={onMove}
         onPointerDown={onMove}
         onFocus={onMove}
@@ -121,7 +142,9 @@ function Rows(): ReactNode {
 async function loadEarlier(before: string): Promise<void> {
   try {
     const page = await call({ type: "earlier", before });
-    change(({ messages }) => (messages[0]?.id === before ? { ...page, messages: [...page.messages, ...messages] } : {}));
+    change(({ messages }) =>
+      messages[0]?.id === before ? { ...page, messages: [...page.messages, ...messages] } : {},
+    );
   } catch (error) {
     remark("error", (error as Error).message);
   }
@@ -154,7 +177,8 @@ function Welcome(): ReactNode {
     <div className="screen">
       {hasModel ? (
         <Empty Icon={MessageSquare} title="What shall we work on?">
-          Type <kbd>/</kbd> for commands and skills, <kbd>@</kbd> for a file or <kbd>!</kbd> for a shell command. You can paste images too.
+          Type <kbd>/</kbd> for commands and skills, <kbd>@</kbd> for a file or <kbd>!</kbd> for a shell command. You
+          can paste images too.
         </Empty>
       ) : (
         <Empty Icon={KeyRound} title="No model is set up">

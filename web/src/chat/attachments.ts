@@ -19,7 +19,10 @@ export async function attach(files: File[], held: Attachment[]): Promise<Attachm
   for (const file of files) {
     const total = [...held, ...added].reduce((sum, { size }) => sum + size, file.size);
     if (!IMAGE_TYPES.includes(file.type)) {
-      remark("error", `${file.name} is not a PNG, JPEG, GIF, WebP or BMP image\nhint: name a file of the project with @`);
+      remark(
+        "error",
+        `${file.name} is not a PNG, JPEG, GIF, WebP or BMP image\nhint: name a file of the project with @`,
+      );
     } else if (total > MOST_MEBIBYTES * 2 ** 20) {
       remark("error", `With ${file.name}, the images would pass the limit of ${MOST_MEBIBYTES} MiB`);
     } else {

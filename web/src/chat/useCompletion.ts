@@ -13,6 +13,8 @@ interface Query {
 
 export interface Menu {
   items: Item[];
+  /** A command may take any words, so these are only suggestions. */
+  isOptional: boolean;
   /** The text before the cursor once an item is chosen. */
   completed: (item: Item) => string;
 }
@@ -42,7 +44,7 @@ export function useCompletion(before: string): Menu | undefined {
     let isWanted = true;
     const completed = (item: Item): string => before.slice(0, query.start) + spelled(query, item);
     call({ type: "complete", what: query.what, typed: query.typed }).then(
-      (items) => isWanted && setFound({ items, completed, before }),
+      (items) => isWanted && setFound({ items, completed, before, isOptional: typeof query.what === "object" }),
       // The lost connection is shown already.
       () => {},
     );

@@ -32,7 +32,9 @@ function Form({ review }: { review: Review }): ReactNode {
   return (
     <Dialog title={`${verb} ${review.package.name}?`} onClose={() => answer(null)} actions={actions}>
       {review.codeChanged && <Caution>Its code has changed since you gave it grants.</Caution>}
-      {couldSend.length > 0 && <Caution>It could send out what it sees, as it has net: beside {couldSend.join(", ")}.</Caution>}
+      {couldSend.length > 0 && (
+        <Caution>It could send out what it sees, as it has net: beside {couldSend.join(", ")}.</Caution>
+      )}
       {pending.length > 0 && (
         <fieldset>
           <legend>{review.isUpdate && !review.codeChanged ? "It asks for more than before" : "It asks to"}</legend>

@@ -58,7 +58,9 @@ export function Parts({ contents }: { contents: Contents }): ReactNode {
       {contents.warnings.map((warning) => (
         <Caution key={warning}>{warning}</Caution>
       ))}
-      {contents.isProposed && <Caution>It declares no capabilities. These are a proposal, inferred from its code.</Caution>}
+      {contents.isProposed && (
+        <Caution>It declares no capabilities. These are a proposal, inferred from its code.</Caution>
+      )}
     </>
   );
 }

@@ -31,7 +31,9 @@ export function HolderCard({ holder }: { holder: Holder }): ReactNode {
         <code>{source}</code>
       </div>
       <p className="note clamped">
-        {kind === "agent" ? "The model's own tools. They work in this project by default, and need a grant for more." : holder.description}
+        {kind === "agent"
+          ? "The model's own tools. They work in this project by default, and need a grant for more."
+          : holder.description}
       </p>
       {holder.problem && <Failure>{holder.problem}</Failure>}
       {rights.length > 0 ? (
@@ -45,7 +47,12 @@ export function HolderCard({ holder }: { holder: Holder }): ReactNode {
           </thead>
           <tbody>
             {rights.map((one) => (
-              <HoldingRow key={one.right.capability} holder={holder} holding={one} onGrant={() => setOpen({ grant: one.right.capability })} />
+              <HoldingRow
+                key={one.right.capability}
+                holder={holder}
+                holding={one}
+                onGrant={() => setOpen({ grant: one.right.capability })}
+              />
             ))}
           </tbody>
         </table>
@@ -100,7 +107,15 @@ export function HolderCard({ holder }: { holder: Holder }): ReactNode {
   );
 }
 
-function HoldingRow({ holder, holding, onGrant }: { holder: Holder; holding: Holding; onGrant: () => void }): ReactNode {
+function HoldingRow({
+  holder,
+  holding,
+  onGrant,
+}: {
+  holder: Holder;
+  holding: Holding;
+  onGrant: () => void;
+}): ReactNode {
   const { right, used, refused, latest, isGranted } = holding;
   const { capability } = right;
   return (
@@ -118,7 +133,11 @@ function HoldingRow({ holder, holding, onGrant }: { holder: Holder; holding: Hol
       </td>
       <td>
         {isGranted ? (
-          <button type="button" aria-label={`Revoke ${capability}`} onClick={() => act({ type: "revoke", package: holder.name, capability })}>
+          <button
+            type="button"
+            aria-label={`Revoke ${capability}`}
+            onClick={() => act({ type: "revoke", package: holder.name, capability })}
+          >
             Revoke
           </button>
         ) : holding.isDefault ? (

@@ -17,7 +17,9 @@ export function CommandDialog(): ReactNode {
   const answer = (given: Answer): void => void act({ type: "answer", id: question.id, answer: given });
   if (question.kind === "choice") return <Chooser key={question.id} choice={question} answer={answer} />;
   if (question.kind !== "field") return null;
-  return <TextDialog key={question.id} {...question} onSave={(text) => answer({ text })} onClose={() => answer("no")} />;
+  return (
+    <TextDialog key={question.id} {...question} onSave={(text) => answer({ text })} onClose={() => answer("no")} />
+  );
 }
 
 interface Props {
@@ -34,7 +36,8 @@ function Chooser({ choice, answer }: Props): ReactNode {
     if (item) answer({ index: item.index });
   };
   const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key !== "Enter") return setActive(moved(event, active, items.length) ?? active);
+    setActive(moved(event, active, items.length) ?? active);
+    if (event.key !== "Enter") return;
     event.preventDefault();
     choose(active);
   };

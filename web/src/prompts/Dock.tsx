@@ -4,7 +4,7 @@ import { CircleAlert, Info, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { act } from "../connection.ts";
 import type { Level } from "../protocol.d.ts";
-import { change, useStore } from "../store.ts";
+import { change, forget, useStore } from "../store.ts";
 import { Ansi } from "../text/Ansi.tsx";
 import { count } from "../ui/format.ts";
 import { Spinner } from "../ui/states.tsx";
@@ -35,12 +35,7 @@ export function Dock(): ReactNode {
             <Notice key={id} {...notice} onDismiss={() => act({ type: "dismiss", ids: [id] })} />
           ))}
           {remarks.map(({ id, ...remark }) => (
-            <Notice
-              key={`own-${id}`}
-              package="pinfold"
-              {...remark}
-              onDismiss={() => change((state) => ({ remarks: state.remarks.filter((one) => one.id !== id) }))}
-            />
+            <Notice key={`own-${id}`} package="pinfold" {...remark} onDismiss={() => forget(id)} />
           ))}
         </div>
       </div>
@@ -57,7 +52,7 @@ function Notice(props: { package: string; level: Level; text: string; onDismiss:
       <Icon />
       <p className="plain">
         {props.package !== "pinfold" && <span className="tag">{props.package}</span>}
-<Ansi text={props.text} />
+        <Ansi text={props.text} />
       </p>
       <button type="button" className="quiet icon" aria-label="Dismiss" onClick={props.onDismiss}>
         <X />

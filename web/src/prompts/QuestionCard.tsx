@@ -56,7 +56,7 @@ export function QuestionCard({ question, waiting }: { question: Asked; waiting: 
   return (
     <form
       ref={card}
-      className={`question ${question.kind}`}
+      className={question.kind === "permission" ? "question permission" : "question"}
       aria-labelledby={heading}
       tabIndex={-1}
       onSubmit={onSubmit}
@@ -81,7 +81,12 @@ export function QuestionCard({ question, waiting }: { question: Asked; waiting: 
         </p>
       )}
       {question.kind === "input" && (
-        <input aria-labelledby={heading} placeholder={question.placeholder} value={text} onChange={({ target }) => setText(target.value)} />
+        <input
+          aria-labelledby={heading}
+          placeholder={question.placeholder}
+          value={text}
+          onChange={({ target }) => setText(target.value)}
+        />
       )}
       {question.kind === "editor" && (
         <textarea aria-labelledby={heading} rows={5} value={text} onChange={({ target }) => setText(target.value)} />

@@ -14,8 +14,14 @@ export function Sessions(): ReactNode {
   const [everywhere, setEverywhere] = useState(false);
   const current = useStore(({ status }) => status?.stats.sessionId);
   // Listing reads every file, so it is not done again at each turn.
-  const { data, error } = useAnswer({ type: "sessions", everywhere }, useStore(({ status }) => `${current} ${status?.name} ${status?.isRunning}`));
-  const found = data?.filter(({ name, opening, workspace, id }) => matches(query, `${name ?? ""} ${opening} ${everywhere ? workspace : ""}`) || id.startsWith(query));
+  const { data, error } = useAnswer(
+    { type: "sessions", everywhere },
+    useStore(({ status }) => `${current} ${status?.name} ${status?.isRunning}`),
+  );
+  const found = data?.filter(
+    ({ name, opening, workspace, id }) =>
+      matches(query, `${name ?? ""} ${opening} ${everywhere ? workspace : ""}`) || id.startsWith(query),
+  );
   const resume = async (path: string): Promise<void> => {
     if (await act({ type: "resume", path })) show("chat");
   };
@@ -35,7 +41,13 @@ export function Sessions(): ReactNode {
   return (
     <div className="screen">
       <div className="toolbar column">
-        <input type="search" aria-label="Find a session" placeholder="Find a session" value={query} onChange={({ target }) => setQuery(target.value)} />
+        <input
+          type="search"
+          aria-label="Find a session"
+          placeholder="Find a session"
+          value={query}
+          onChange={({ target }) => setQuery(target.value)}
+        />
         <button type="button" className="chip" aria-pressed={everywhere} onClick={() => setEverywhere(!everywhere)}>
           Every folder
         </button>

@@ -39,7 +39,7 @@ function Graph({ nodes }: { nodes: Node[] }): ReactNode {
   const list = useRef<VListHandle>(null);
   const [chosen, setChosen] = useState<Node>();
   const [labelled, setLabelled] = useState<Node>();
-  useLayoutEffect(() => list.current?.scrollToIndex(leaf, { align: "nearest" }), [leaf]);
+  useLayoutEffect(() => void list.current?.scrollToIndex(leaf, { align: "nearest" }), [leaf]);
   const draw = (row: Placed, index: number): ReactElement => {
     const { id, speaker, text, label, isCurrent, isSummary, isPrompt } = row.node;
     const classes = ["node column", isCurrent && "current", isSummary && "compacted", isPrompt && "own"];
@@ -53,7 +53,13 @@ function Graph({ nodes }: { nodes: Node[] }): ReactNode {
           {index === leaf && <span className="tag good">Here</span>}
           {!isCurrent && <span className="unseen">(on another branch)</span>}
         </button>
-        <button type="button" className="quiet icon" aria-label="Label" title="Label" onClick={() => setLabelled(row.node)}>
+        <button
+          type="button"
+          className="quiet icon"
+          aria-label="Label"
+          title="Label"
+          onClick={() => setLabelled(row.node)}
+        >
           <Tag />
         </button>
       </div>
@@ -95,7 +101,11 @@ function Lines({ row: { lane, above, below, node }, lanes }: { row: Placed; lane
       {paths.map(({ path, isCurrent }) => (
         <path key={path} d={path} className={isCurrent ? "taken" : undefined} />
       ))}
-      {node.isSummary ? <rect x={own - 6} y={middle - 3} width={12} height={6} rx={1} /> : <circle cx={own} cy={middle} r={4.5} />}
+      {node.isSummary ? (
+        <rect x={own - 6} y={middle - 3} width={12} height={6} rx={1} />
+      ) : (
+        <circle cx={own} cy={middle} r={4.5} />
+      )}
     </svg>
   );
 }
@@ -127,7 +137,8 @@ function Branching({ node, onClose }: { node: Node; onClose: () => void }): Reac
         <strong>{node.speaker}</strong> {node.text}
       </blockquote>
       <p className="note">
-        {node.isPrompt && "This message goes back to the editor. "}A summary tells the model what happened on the branch that you leave. Files stay as they are.
+        {node.isPrompt && "This message goes back to the editor. "}A summary tells the model what happened on the branch
+        that you leave. Files stay as they are.
       </p>
     </Dialog>
   );

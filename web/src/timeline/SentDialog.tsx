@@ -16,13 +16,18 @@ export function SentDialog({ step, onClose }: { step: Step; onClose: () => void 
   return (
     <Dialog title={`What was sent to ${step.title}`} onClose={onClose} isWide>
       <p className="note">
-        A model remembers nothing. Each request holds its instructions, the tools that it may call, and the conversation so far.
+        A model remembers nothing. Each request holds its instructions, the tools that it may call, and the conversation
+        so far.
       </p>
       {error && <Failure>{error}</Failure>}
       {!data && !error && <Spinner>Reading…</Spinner>}
       {data && (
         <>
-          <Fold id="system" className="card" summary={<Heading name="System prompt" size={count(data.systemPrompt.length, "character")} />}>
+          <Fold
+            id="system"
+            className="card"
+            summary={<Heading name="System prompt" size={count(data.systemPrompt.length, "character")} />}
+          >
             <pre>{data.systemPrompt}</pre>
           </Fold>
           <Fold id="tools" className="card" summary={<Heading name="Tools" size={count(data.tools.length, "tool")} />}>

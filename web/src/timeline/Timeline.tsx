@@ -53,7 +53,10 @@ export function Timeline(): ReactNode {
   const rows = useMemo(() => rowsOf([...steps.values()], filter), [steps, filter]);
   const holders = useAnswer({ type: "packages" }, useRevision()).data;
   const isGranted = (step: Step): boolean =>
-    holders?.some(({ name, rights }) => name === step.package && rights.some((one) => one.isGranted && one.right.capability === step.capability)) ?? false;
+    holders?.some(
+      ({ name, rights }) =>
+        name === step.package && rights.some((one) => one.isGranted && one.right.capability === step.capability),
+    ) ?? false;
   const draw = (row: Row): ReactElement => (
     <div key={row.step.id} className="column broad">
       {row.isFirst && (
@@ -64,7 +67,11 @@ export function Timeline(): ReactNode {
           </small>
         </h2>
       )}
-      <StepView {...row} isGranted={row.step.state === "refused" && isGranted(row.step)} onOpen={() => setOpened(row.step)} />
+      <StepView
+        {...row}
+        isGranted={row.step.state === "refused" && isGranted(row.step)}
+        onOpen={() => setOpened(row.step)}
+      />
     </div>
   );
   const close = (): void => setOpened(undefined);
@@ -97,14 +104,25 @@ function StepView({ step, stretch, isGranted, onOpen }: Row & { isGranted: boole
   const Icon = state === "refused" ? ShieldX : KINDS[kind].Icon;
   const share = (time: number): string => `${(100 * time) / Math.max(1, stretch.end - stretch.start)}%`;
   const length = state === "running" ? stretch.end - step.started : step.durationMs;
-  const verdict = state === "done" ? `allowed by ${capability}` : capability ? `refused: it needs ${capability}` : "refused, and no grant allows it";
+  const verdict =
+    state === "done"
+      ? `allowed by ${capability}`
+      : capability
+        ? `refused: it needs ${capability}`
+        : "refused, and no grant allows it";
   return (
     <div className={`step ${kind} ${state}`}>
       <Icon />
       <div className="what">
         <span className="unseen">{KINDS[kind].name}: </span>
         <span className="tag">{step.package}</span> <strong>{step.title}</strong>
-        <small>{kind === "decision" ? verdict : state === "failed" ? `failed: ${step.detail || "it was cut short"}` : step.detail}</small>
+        <small>
+          {kind === "decision"
+            ? verdict
+            : state === "failed"
+              ? `failed: ${step.detail || "it was cut short"}`
+              : step.detail}
+        </small>
       </div>
       <div className="deed">
         {kind === "request" && (

@@ -15,10 +15,18 @@ export function Dialog({ title, onClose, isWide, actions, children }: Props): Re
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   useLayoutEffect(() => {
-    const element = dialog.current;
+    const [element, opener] = [dialog.current, document.activeElement as HTMLElement | null];
     element?.showModal();
     (element?.querySelector<HTMLElement>("[data-first]") ?? element?.querySelector<HTMLElement>(".body"))?.focus();
-    return () => element?.close();
+    return () => {
+      element?.close();
+      // A field that gets the focus back while the dialog is being removed has no caret, and takes no text.
+      queueMicrotask(() => {
+        if (document.activeElement !== opener) return;
+        opener?.blur();
+        opener?.focus();
+      });
+    };
   }, []);
   return (
     <dialog ref={dialog} className={isWide ? "large" : undefined} aria-labelledby={heading} onCancel={onClose}>

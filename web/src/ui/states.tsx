@@ -29,7 +29,7 @@ export function Failure({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
-/** Keeps one message of an unexpected shape from taking the page down. */
+/** Keeps data of an unexpected shape from taking the page down. */
 export class Boundary extends Component<{ children: ReactNode }, { hasFailed: boolean }> {
   override state = { hasFailed: false };
 
@@ -38,6 +38,6 @@ export class Boundary extends Component<{ children: ReactNode }, { hasFailed: bo
   }
 
   override render(): ReactNode {
-    return this.state.hasFailed ? <Failure>This entry cannot be shown.</Failure> : this.props.children;
+    return this.state.hasFailed ? <Failure>This cannot be shown.</Failure> : this.props.children;
   }
 }

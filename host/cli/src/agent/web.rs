@@ -1,9 +1,9 @@
 //! `pinfold web`: a session made from the flags, in a browser.
 
-use std::process::{ExitCode, Stdio};
+use std::process::ExitCode;
 use std::sync::Arc;
 
-use pinfold_base::{Diagnostic, Dirs, Problem};
+use pinfold_base::{Dirs, Problem, browser};
 use pinfold_session::AgentSession;
 use pinfold_web::{Options, Server};
 
@@ -11,12 +11,6 @@ use super::flags::{ModelArgs, ResourceArgs, SessionArgs, ToolArgs};
 use super::{AgentArgs, launch, until_signal};
 use crate::commands::packages::checker;
 use crate::{Outcome, report};
-
-const OPENER: &str = if cfg!(target_os = "macos") {
-    "open"
-} else {
-    "xdg-open"
-};
 
 /// Where the page is served.
 #[derive(Debug, clap::Args)]
@@ -106,25 +100,15 @@ impl PageArgs {
             report::data(address);
             report::note("Whoever has this address can run commands as you. Press Ctrl+C to stop.");
             if let Some(address) = once {
-                open(&address).await;
+                browser::open(&address);
             }
             std::future::pending().await
         });
-        let stopped = server.serve(session, options, announcing).await;
-        stopped.unwrap_or(Ok(ExitCode::SUCCESS))
-    }
-}
-
-async fn open(address: &str) {
-    let mut opener = tokio::process::Command::new(OPENER);
-    // In a group of its own, so that Ctrl+C does not end a browser that it started.
-    opener.arg(address).process_group(0);
-    opener
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    if !opener.status().await.is_ok_and(|status| status.success()) {
-        let warning = Diagnostic::new(format!("`{OPENER}` opened no browser"));
-        report::warning(&warning.with_hint("open the address above yourself"));
+        let stopped = server.serve(session.clone(), options, announcing).await;
+        until_signal(async {
+            session.close().await;
+            stopped.unwrap_or(Ok(ExitCode::SUCCESS))
+        })
+        .await
     }
 }

@@ -11,7 +11,7 @@ mod tool_calls;
 mod traffic;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pinfold_base::Problem;
 use pinfold_interface::events::{Hook, Question, Rule};
@@ -149,7 +149,13 @@ impl Listener<'_> {
             needs_start: self.protects && !account.host.is_waived(&package.id, Cause::NotStarted),
             ..Occasion::default()
         };
-        Ok(self.extension.run(call, occasion, cancel).await.result?)
+        let started = Instant::now();
+        let outcome = (self.extension.run(call, occasion, cancel).await.result).map_err(Fault::from);
+        if let Some(session) = account.host.session() {
+            let failure = outcome.as_ref().err().map(|fault| &*fault.problem.message);
+            session.hook_ran(&package.name, self.event, started, failure);
+        }
+        outcome
     }
 
     /// Sends an event and reads the answer.

@@ -141,7 +141,11 @@ impl Serve for Exchange {
             context,
             options,
         };
-        let mut events = account.host.options.models.stream(request, cancel);
+        let mut provider: Arc<dyn Provider> = account.host.options.models.clone();
+        if let Some(session) = account.host.session() {
+            provider = session.timed(provider, &account.name());
+        }
+        let mut events = provider.stream(request, cancel);
         let reply = loop {
             match events.next().await.ok_or(Error::Cancelled)?.into_message() {
                 Ok(reply) => break reply,

@@ -22,7 +22,7 @@ pub struct Question {
 #[non_exhaustive]
 pub enum Subject {
     /// Pinfold's own question, which must look unlike any package's: [`Answer::Permission`].
-    Permission(#[schemars(with = "TempRequest")] PermissionRequest),
+    Permission(PermissionRequest),
     /// [`Answer::Text`], with one of the options.
     Select {
         package: String,
@@ -64,11 +64,7 @@ pub enum Answer {
     Yes,
     Text(String),
     Index(usize),
-    Permission(
-        #[serde(deserialize_with = "temp")]
-        #[schemars(with = "TempPermission")]
-        Permission,
-    ),
+    Permission(Permission),
 }
 
 impl Answer {
@@ -95,33 +91,4 @@ impl Answer {
             _ => None,
         }
     }
-}
-
-// TEMP
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename = "Permission", rename_all = "lowercase")]
-enum TempPermission {
-    Once,
-    Session,
-    Always,
-    Unconfined,
-    No,
-}
-#[derive(JsonSchema)]
-#[allow(dead_code, reason = "temp")]
-struct TempRequest {
-    principal: String,
-    capabilities: Vec<String>,
-    command: Option<String>,
-    message: String,
-    answers: Vec<TempPermission>,
-}
-fn temp<'de, D: serde::Deserializer<'de>>(d: D) -> Result<Permission, D::Error> {
-    Ok([
-        Permission::Once,
-        Permission::Session,
-        Permission::Always,
-        Permission::Unconfined,
-        Permission::No,
-    ][TempPermission::deserialize(d)? as usize])
 }

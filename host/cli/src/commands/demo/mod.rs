@@ -47,7 +47,7 @@ impl Demo {
         let dirs = Dirs::new(
             &root.join("home"),
             &root.join("home/.pinfold"),
-            &root.join("project"),
+            &root.join(if self.web { "home/village" } else { "project" }),
         );
         for (name, text) in FILES {
             write_atomic(&dirs.workspace.join(name), text.as_bytes())?;

@@ -34,7 +34,7 @@ pub async fn run(page: &PageArgs, own: &Dirs, dirs: &Dirs) -> Outcome {
         checker,
         approve: None,
         offline: true,
-        opening: vec![tour::TASK.into()],
+        opening: vec!["/name Mending the fine".into(), tour::TASK.into()],
     };
     let mut choices = session_options(dirs, Guide::paced());
     choices.timeline = Some(options.timeline.clone());
