@@ -21,8 +21,9 @@ mod runs;
 mod scale;
 mod servers;
 mod supervisor;
+mod web;
 
-const PARTS: [(&str, fn()); 12] = [
+const PARTS: [(&str, fn()); 13] = [
     ("start", agents::start),
     ("catalog", catalog::measure),
     ("calls", agents::calls),
@@ -35,6 +36,7 @@ const PARTS: [(&str, fn()); 12] = [
     ("supervisor", supervisor::measure),
     ("scale", scale::measure),
     ("mcp", servers::measure),
+    ("web", web::measure),
 ];
 
 fn main() {
