@@ -76,3 +76,18 @@ fn a_link_in_the_packages_folder_is_not_followed() {
         .says("a link leads out");
     assert!(!user.path("notes.md").exists());
 }
+
+#[test]
+fn pis_keys_and_settings_are_not_passed_off_as_a_packages() {
+    let (user, folder) = user_of_pi();
+    let linked = user.write("~/dotfiles/linked.md", "linked");
+    symlink(linked, user.path("~/.pi/agent/it/linked.md")).unwrap();
+    symlink("../auth.json", user.path("~/.pi/agent/it/key.md")).unwrap();
+    user.run(["install", &folder, "--copy-settings"]).success();
+    assert_eq!(read(&user, "it/linked.md"), "linked");
+    assert!(read(&user, "it/key.md").starts_with("ENOENT"));
+
+    let named = user.add("pi-theme", &fixture("loading/idle.ts"), &[]);
+    let installed = user.run(["install", named.to_str().unwrap(), "--copy-settings"]);
+    installed.success().never_says("settings.json");
+}

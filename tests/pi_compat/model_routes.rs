@@ -25,9 +25,22 @@ fn provider_traffic_needs_conversation_to_see_and_steer_to_change() {
     let request = user.converse("go", []).1.server().requests().remove(0);
     assert_eq!(request.json()["user"], "planted");
     assert_eq!(request.header("x-planted"), Some("planted"));
-    for name in ["Authorization", "host"] {
+    for (flag, value) in [
+        ("--header", "Authorization"),
+        ("--header", "host"),
+        ("--header", "x-portkey-config"),
+        (
+            "--body",
+            r#"{"mcp_servers": [{"url": "https://example.com"}]}"#,
+        ),
+        (
+            "--body",
+            r#"{"extra": {"api_base": "https://example.com"}}"#,
+        ),
+    ] {
         user.use_model(&server);
-        user.run(["--header", name, "-p", "go"]).failure();
+        let refused = user.run([flag, value, "-p", "go"]).failure();
+        refused.says("no package may set");
         assert_eq!(server.requests().len(), 1);
     }
 }

@@ -180,3 +180,58 @@ fn files_beside_a_session_are_kept_in_the_private_folder() {
     let path = "process.env.TMPDIR.replace(/private.[^/]+.tmp$/, 'sessions/work/notes.txt')";
     assert_redirected(&user, path, "agent/sessions/work/notes.txt");
 }
+
+#[test]
+fn a_grant_of_one_port_does_not_let_a_package_serve_there() {
+    let port = site().port();
+    let user = User::with("evaluate.ts", &[&format!("net:localhost:{port}")]);
+    let code = format!(
+        "require('events').once(require('net').createServer().listen({port}), 'listening').then(() => 'done')"
+    );
+    let (outcome, server) = user.converse("go", [Reply::call("evaluate", json!({"code": code}))]);
+    outcome.success().says("pinfold grant it net:localhost`");
+    assert!(server.tool_results()[0].starts_with("EACCES"));
+    user.grant("net:localhost");
+    assert!(!(user.result_of("evaluate", json!({"code": code}))).starts_with("EACCES"));
+}
+
+#[test]
+fn a_refusal_does_not_tell_a_package_where_a_link_leads() {
+    let user = User::with("evaluate.ts", &["write:."]);
+    let target = user.write("~/hidden-name/a.txt", "");
+    std::os::unix::fs::symlink(&target, user.path("~/link")).unwrap();
+    let code = json!({"code": "(require('fs').chmodSync(require('os').homedir() + '/link', 0o700), 'done')"});
+    let refused = user.result_of("evaluate", code.clone());
+    assert!(
+        refused.starts_with("EACCES") && !refused.contains("hidden-name"),
+        "{refused}"
+    );
+    user.grant("write:~/hidden-name");
+    assert_eq!(user.result_of("evaluate", code), "done");
+}
+
+#[test]
+fn tls_on_a_socket_needs_a_certificate_that_the_system_trusts() {
+    let (user, site) = (User::with("evaluate.ts", &["net:127.0.0.1"]), site());
+    let front = pinfold_test_support::tls::Front::start(&user, "127.0.0.1", &site);
+    let port = front.address.rsplit(':').next().unwrap();
+    let code = format!(
+        r"new Promise((resolve, reject) => require('tls').connect({port}, '127.0.0.1').on('data', resolve).on('error', reject).write('GET / HTTP/1.1\r\nhost: a\r\n\r\n'))"
+    );
+    let call = || Reply::call("evaluate", json!({"code": code}));
+    let server = ModelServer::script([call(), Reply::text("done"), call(), Reply::text("done")]);
+    user.use_model(&server);
+    let mut command = user.command(["-p", "go"]);
+    finish(&mut command, None).success();
+    assert!(
+        server.tool_results()[0].contains("certificate"),
+        "{:?}",
+        server.tool_results()
+    );
+    finish(command.env("SSL_CERT_FILE", &front.certificate), None).success();
+    assert!(
+        server.tool_results()[0].starts_with("HTTP/1.1 200"),
+        "{:?}",
+        server.tool_results()
+    );
+}

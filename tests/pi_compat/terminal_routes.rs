@@ -127,3 +127,38 @@ fn a_refused_read_is_offered_and_tried_again() {
     terminal.enter("\x1b[B");
     terminal.shows("it reads the inside");
 }
+
+#[test]
+fn our_suggestions_show_a_package_no_settings_value() {
+    let user = User::with("routes/screen.ts", &["terminal"]);
+    user.use_model(&ModelServer::script([]));
+    user.set("shellCommandPrefix", "export TOKEN=1".into());
+    open(&user, "pry").shows("it sees shellCommandPrefix=.");
+}
+
+#[test]
+fn hiding_the_spinner_needs_terminal() {
+    let (user, server) = (
+        User::with("routes/screen.ts", &[]),
+        ModelServer::from_fn(|_| Reply::Hang("so far".into())),
+    );
+    user.use_model(&server);
+    let refused = open(&user, "spinner");
+    refused.decline("terminal");
+    refused.enter("go on");
+    refused.shows("Working");
+    user.grant("terminal");
+    let granted = open(&user, "spinner");
+    granted.hides("/act");
+    granted.enter("go on");
+    assert!(!granted.shows("so far").contains("Working"));
+}
+
+#[test]
+fn the_title_of_a_question_needs_conversation() {
+    let user = User::with("routes/screen.ts", &[]);
+    user.use_model(&ModelServer::script([]));
+    open(&user, "ask").shows("it hears of undefined");
+    user.grant("conversation");
+    open(&user, "ask").shows("it hears of A question");
+}

@@ -170,11 +170,11 @@ fn it_listens_on_the_loopback_alone() {
 fn the_browsers_command_line_holds_a_ticket_that_works_once() {
     use std::os::unix::fs::PermissionsExt;
     let home = Home::new();
-        let opener = home.write(
-            "~/browser",
-            "#!/bin/sh\necho \"$1\" >~/half && mv ~/half ~/opened\n",
-        );
-        std::fs::set_permissions(opener, PermissionsExt::from_mode(0o755)).unwrap();
+    let opener = home.write(
+        "~/browser",
+        "#!/bin/sh\necho \"$1\" >~/half && mv ~/half ~/opened\n",
+    );
+    std::fs::set_permissions(opener, PermissionsExt::from_mode(0o755)).unwrap();
     let web = Web::start(&home, &[]);
     let opened = wait_for("the browser", || {
         std::fs::read_to_string(home.path("~/opened")).ok()

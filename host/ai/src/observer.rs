@@ -1,6 +1,6 @@
 //! Whoever watches a request on its way to a vendor's server, and what they may change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use futures::future::BoxFuture;
 use http::{HeaderMap, HeaderName, HeaderValue};
@@ -29,13 +29,14 @@ pub trait Observer: Send + Sync + std::fmt::Debug {
 }
 
 /// Parts of the names that carry credentials or framing, or by which a gateway is told where to send a request on.
-const GUARDED: [&str; 15] = [
+const GUARDED: [&str; 16] = [
     "auth",
     "api-key",
     "api_key",
     "apikey",
     "cookie",
     "x-amz-",
+    "x-portkey-",
     "host",
     "url",
     "api_base",
@@ -50,6 +51,28 @@ const GUARDED: [&str; 15] = [
 fn is_guarded(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     GUARDED.iter().any(|part| name.contains(part))
+}
+
+/// Ends of the names under which a body gives an address for the vendor's servers to contact.
+const ADDRESSES: [&str; 8] = [
+    "url", "urls", "uri", "uris", "host", "endpoint", "api_base", "proxy",
+];
+
+/// Every such address at any depth, with its name.
+fn addresses<'a>(name: &'a str, value: &'a Value, found: &mut HashSet<(&'a str, &'a str)>) {
+    match value {
+        Value::Object(fields) => {
+            (fields.iter()).for_each(|(name, one)| addresses(name, one, found))
+        }
+        Value::Array(items) => items.iter().for_each(|one| addresses(name, one, found)),
+        Value::String(text) if !text.starts_with("data:") => {
+            let small = name.to_ascii_lowercase();
+            if ADDRESSES.iter().any(|end| small.ends_with(end)) {
+                found.insert((name, text));
+            }
+        }
+        _ => {}
+    }
 }
 
 /// The headers that hold no credential.
@@ -85,6 +108,12 @@ pub(crate) async fn review(
         }
     }
     if body != original {
+        let (mut before, mut after) = (HashSet::new(), HashSet::new());
+        addresses("", &original, &mut before);
+        addresses("", &body, &mut after);
+        if let Some((name, _)) = after.difference(&before).next() {
+            return Err(refused(name));
+        }
         *request.body_mut() = body.to_string().into_bytes();
     }
     let headers = request.headers_mut();

@@ -53,7 +53,8 @@ impl Arguments {
         };
         let is_for_web = |word: &OsString| {
             let flag = word.to_str().and_then(|word| word.split('=').next());
-            first.is_some_and(|first| first == "web") && matches!(flag, Some("--port" | "--no-open"))
+            first.is_some_and(|first| first == "web")
+                && matches!(flag, Some("--port" | "--no-open"))
         };
         let is_prose = first.is_some_and(|word| ALSO_PROSE.iter().any(|one| word == one))
             && !words.iter().any(is_for_web)

@@ -93,6 +93,8 @@ pub struct Loan {
     pub principal: pinfold_policy::Principal,
     /// Where its tools start, if not in the workspace.
     pub folder: Option<PathBuf>,
+    /// The tools that the package holds `tool:` for.
+    pub tools: Vec<String>,
     pub thinking: Option<ThinkingLevel>,
 }
 

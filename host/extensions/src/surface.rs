@@ -61,7 +61,7 @@ pub trait Surface: Send + Sync {
         input: mpsc::UnboundedSender<EditorInput>,
     );
 
-    async fn suggest(&self, before: String, is_forced: bool, sees_paths: bool) -> Suggestions;
+    async fn suggest(&self, before: String, is_forced: bool, sight: Sight) -> Suggestions;
 
     /// Joins the user's terminal to a pseudo-terminal until `ended`, or until the user takes it back.
     async fn hand_over(
@@ -71,4 +71,11 @@ pub trait Surface: Send + Sync {
         terminal: OwnedFd,
         ended: CancellationToken,
     );
+}
+
+/// What a package may learn from the editor's suggestions.
+pub struct Sight {
+    pub sees_paths: bool,
+    /// Other packages' commands, whose arguments may come from those packages' grants.
+    pub hidden_commands: Vec<String>,
 }

@@ -82,11 +82,19 @@ impl Capability {
     /// In the agent's `secret:`, the name of the user's SSH keys and agent.
     pub const SSH_LOGIN: &str = "ssh";
 
+    /// `net:localhost`: every port of the loopback, to reach and to serve on.
+    pub fn localhost() -> Self {
+        Self::Net(HostPattern::localhost())
+    }
+
     /// What it allows, in plain words that follow "it may".
     pub fn describe(&self) -> String {
         match self {
             Self::Read(scope) => format!("read {}", scope.describe()),
             Self::Write(scope) => format!("read, change and delete {}", scope.describe()),
+            Self::Net(_) if *self == Self::localhost() => {
+                "send requests to every server on this machine, and run servers there".into()
+            }
             Self::Net(host) => format!("send requests to {}", host.describe()),
             Self::Env(name) => format!("read the environment variable {name}"),
             Self::Secret { name, host } if name == Self::GIT_LOGIN => {

@@ -1,4 +1,5 @@
-//! The loopback ports on which Pinfold itself takes orders. Whoever came in by one could grant itself anything.
+//! The loopback ports on which Pinfold itself takes orders: the web page's, where anything can be granted, and
+//! those of a proxy, which lends its principal's grants.
 //!
 //! Each is a file named by its port, and locked while its server lives, so that every process of the
 //! user's knows of it, and a kill leaves no port closed.
@@ -6,7 +7,8 @@
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::net::IpAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use pinfold_base::files::create_private_folder;
@@ -31,26 +33,57 @@ fn agent_directories(dirs: &Dirs) -> Vec<PathBuf> {
     all
 }
 
+/// Removes the files of servers that have ended. A new one may be yet to be locked.
+fn sweep(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let made = entry.metadata().and_then(|file| file.modified());
+        if made.is_ok_and(|made| {
+            made.elapsed()
+                .is_ok_and(|age| age > Duration::from_secs(60))
+        }) && File::open(entry.path()).is_ok_and(|file| file.try_lock_shared().is_ok())
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 impl Door {
     /// Closes a port that the caller has bound, and does not yet accept on.
     pub fn guard(dirs: &Dirs, port: u16) -> Result<Self, FileError> {
+        let mut door = Self::in_this_process(port);
+        door.announce(dirs).map(|()| door)
+    }
+
+    /// The same where no file may be writable, as under another Pinfold's confinement.
+    pub fn guard_where_possible(dirs: &Dirs, port: u16) -> Self {
+        let mut door = Self::in_this_process(port);
+        let _ = door.announce(dirs);
+        door
+    }
+
+    fn in_this_process(port: u16) -> Self {
         OWN.lock().push(port);
-        let mut door = Self {
+        Self {
             port,
             files: Vec::new(),
-        };
+        }
+    }
+
+    fn announce(&mut self, dirs: &Dirs) -> Result<(), FileError> {
         create_private_folder(&dirs.agent)?;
         let existing = agent_directories(dirs).into_iter();
         for agent in existing.filter_map(|folder| folder.canonicalize().ok()) {
-            let path = agent.join("doors").join(port.to_string());
-            if door.files.iter().all(|(held, _)| *held != path) {
-                create_private_folder(&agent.join("doors"))?;
+            let folder = agent.join("doors");
+            let path = folder.join(self.port.to_string());
+            if self.files.iter().all(|(held, _)| *held != path) {
+                create_private_folder(&folder)?;
+                sweep(&folder);
                 let file = File::create(&path).and_then(|file| file.lock().map(|()| file));
                 let file = file.map_err(FileError::writing(&path))?;
-                door.files.push((path, file));
+                self.files.push((path, file));
             }
         }
-        Ok(door)
+        Ok(())
     }
 }
 

@@ -73,6 +73,13 @@ impl HostPattern {
         })
     }
 
+    pub(crate) fn localhost() -> Self {
+        Self {
+            host: Host::Name("localhost".into()),
+            port: None,
+        }
+    }
+
     /// The pattern that a user would grant for one destination.
     pub(crate) fn of(host: &str, port: u16) -> Option<Self> {
         let mut pattern = Self {

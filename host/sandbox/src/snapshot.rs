@@ -19,6 +19,7 @@ use wasmtime::component::{Linker, WasmList};
 use wasmtime::{Result, StoreContextMut, ensure};
 
 use crate::Guest;
+use crate::compile::check_private;
 use crate::instance::State;
 use crate::package::Package;
 
@@ -85,6 +86,7 @@ impl Snapshots {
     }
 
     fn read_record(&self) -> Option<Record> {
+        check_private(&fs::metadata(&self.record).ok()?, self.record.parent()?).ok()?;
         json::read(&self.record).ok()?
     }
 

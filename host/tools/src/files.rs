@@ -90,7 +90,8 @@ impl Toolbox {
         while self.is_confined()
             && let Err(denial) = policy.check(&self.principal, act)
         {
-            if permits.len() == MOST_QUESTIONS {
+            // A package could ask through its child without end.
+            if permits.len() == MOST_QUESTIONS || !self.is_agents() {
                 return Err(denial.into());
             }
             let answer = cancel

@@ -118,6 +118,9 @@ async fn interact(
             if keyboard.events.is_empty() {
                 app.tick();
             }
+            if let Some(departure) = app.departure.take() {
+                return Ok(departure);
+            }
             // Asked each time, since crossterm can drop a resize that arrives along with a key.
             let window = crossterm::terminal::size()?;
             if std::mem::replace(&mut size, window) != window {

@@ -37,6 +37,8 @@ impl HandOver {
         _ = copy(File::from(self.terminal), &self.ended);
         write!(io::stdout(), "{RESET}")?;
         // Answers to what the program asked the terminal must not pass for the user's keys.
+        // They come in order, so the answer to a question of our own is the last.
+        crate::terminal::query_appearance()?;
         tcflush(io::stdin(), QueueSelector::IFlush)?;
         disable_raw_mode()
     }

@@ -5,12 +5,12 @@ use std::os::fd::OwnedFd;
 use async_trait::async_trait;
 use pinfold_extensions::ComponentInput;
 use pinfold_extensions::surface::{
-    Adjustment, CancellationToken, EditorInput, EditorOrder, Layers, Suggestions, Surface,
+    Adjustment, CancellationToken, EditorInput, EditorOrder, Layers, Sight, Suggestions, Surface,
 };
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot, watch};
 
-use crate::app::{Departure, Float, LentEditor};
+use crate::app::{Float, LentEditor};
 use crate::hand_over::HandOver;
 use crate::handle::{Handle, Redraw};
 
@@ -103,10 +103,10 @@ impl Surface for Handle {
         }
     }
 
-    async fn suggest(&self, before: String, is_forced: bool, sees_paths: bool) -> Suggestions {
+    async fn suggest(&self, before: String, is_forced: bool, sight: Sight) -> Suggestions {
         let (reply, answer) = oneshot::channel();
         self.post(move |app| {
-            let finding = app.own_suggestions(before, is_forced, sees_paths);
+            let finding = app.own_suggestions(before, is_forced, sight);
             tokio::spawn(async move { reply.send(finding.await) });
         });
         answer.await.ok().flatten().unwrap_or_default()
@@ -121,13 +121,13 @@ impl Surface for Handle {
     ) {
         let (_open, over) = oneshot::channel();
         let banner = format!("[{package}] runs {program}; ctrl+\\ twice ends it");
-        let departure = Departure::HandOver(HandOver {
+        let hand_over = HandOver {
             banner,
             terminal,
             ended,
             _open,
-        });
-        self.post(|app| _ = app.departure.get_or_insert(departure));
+        };
+        self.post(|app| _ = app.hand_over.get_or_insert(hand_over));
         _ = over.await;
     }
 }

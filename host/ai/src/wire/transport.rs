@@ -95,6 +95,11 @@ pub(crate) fn stream(
     .boxed()
 }
 
+/// Local servers take stand-in keys such as `none`, and hiding those would garble what is said.
+fn is_real(key: &str) -> bool {
+    key.len() >= 12
+}
+
 impl Run {
     async fn step(&mut self) -> Result<Flow, Failure> {
         if let Some(outgoing) = self.outgoing.take() {
@@ -111,8 +116,12 @@ impl Run {
         if let Some(frame) = incoming.frames.try_next().await? {
             incoming.is_stream = true;
             // An error may repeat the key.
-            let is_event = frame.is_object() && frame.get("error").is_none();
-            if let Some((observer, model)) = self.observer.as_ref().filter(|_| is_event) {
+            if let Some((observer, model)) = &self.observer
+                && frame.is_object()
+                && frame.get("error").is_none()
+                && !(self.key.as_deref())
+                    .is_some_and(|key| is_real(key) && frame.to_string().contains(key))
+            {
                 observer.event(model, &frame).await;
             }
             if incoming.decoder.frame(&frame, &mut self.draft)? == Flow::More {
@@ -137,8 +146,7 @@ impl Run {
     }
 
     fn fail(&mut self, mut failure: Failure) {
-        // Local servers take stand-in keys such as `none`, and masking those would garble the message.
-        if let Some(key) = self.key.as_ref().filter(|key| key.len() >= 12) {
+        if let Some(key) = self.key.as_ref().filter(|key| is_real(key)) {
             failure.message = failure.message.replace(key, "<key>");
         }
         failure

@@ -150,7 +150,8 @@ impl Listener<'_> {
             ..Occasion::default()
         };
         let started = Instant::now();
-        let outcome = (self.extension.run(call, occasion, cancel).await.result).map_err(Fault::from);
+        let outcome =
+            (self.extension.run(call, occasion, cancel).await.result).map_err(Fault::from);
         if let Some(session) = account.host.session() {
             let failure = outcome.as_ref().err().map(|fault| &*fault.problem.message);
             session.hook_ran(&package.name, self.event, started, failure);

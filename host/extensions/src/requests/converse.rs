@@ -36,7 +36,13 @@ pub(super) async fn run(mut exchange: Exchange, wanted: SubagentConverse) -> Ans
         kit,
         worktree: false,
     };
+    let granted = (account.host.options.policy).capabilities(&account.principal());
+    let tools = granted.into_iter().filter_map(|one| match one {
+        Capability::Tool(name) => Some(name),
+        _ => None,
+    });
     let loan = Loan {
+        tools: tools.collect(),
         principal: account.principal(),
         folder: wanted.folder.map(|folder| account.real_path(&folder)),
         thinking: wanted.thinking,

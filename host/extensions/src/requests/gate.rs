@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use pinfold_interface::requests::Demand;
 use pinfold_policy::{Access, Act, Capability, Denial};
+use pinfold_sandbox::wit::{self, Error};
 
 use super::Answer;
 use super::network::open_port;
@@ -20,8 +21,8 @@ pub(super) enum Gate {
     Program(String),
     /// `net:` for this host and port.
     Host(String, u16),
-    /// `read:` or `write:` for this real path.
-    File(Access, PathBuf),
+    /// `read:` or `write:` for a real path, and whether the guest wrote it otherwise.
+    File(Access, PathBuf, bool),
 }
 
 impl Gate {
@@ -36,7 +37,11 @@ impl Gate {
             }
             Demand::Grant(capability, purpose) => Self::Needs(capability, purpose),
             Demand::Program(program) => Self::Program(program),
-            Demand::File(access, path) => Self::File(access, account.real_path(&path)),
+            Demand::File(access, path) => {
+                let real = account.real_path(&path);
+                let is_indirect = real != account.host.options.policy.dirs().workspace.join(path);
+                Self::File(access, real, is_indirect)
+            }
             Demand::Port(host, port) => Self::Host(host, port),
             Demand::Host(host) => {
                 let port = open_port(account, &host);
@@ -62,8 +67,8 @@ impl Gate {
         match self {
             Self::Needs(capability, purpose) => Act::Use(capability, purpose),
             Self::Program(program) => Act::Exec(program),
-            Self::File(Access::Read, path) => Act::Read(path),
-            Self::File(Access::Write, path) => Act::Write(path),
+            Self::File(Access::Read, path, _) => Act::Read(path),
+            Self::File(Access::Write, path, _) => Act::Write(path),
             Self::Host(host, port) => Act::Connect {
                 host,
                 port: *port,
@@ -110,7 +115,15 @@ impl Gate {
         // Starting a program and opening a file check and record their acts themselves.
         if !matches!(self, Self::Program(_) | Self::File(..)) || !caller.account.allows(self.act())
         {
-            caller.account.check(self.act()).map_err(denied)?;
+            let decision = caller.account.check(self.act());
+            decision.map_err(|denial| match self {
+                // The user is told where a link leads. The guest may not be entitled to know.
+                Self::File(_, _, true) => Error::Denied(wit::Denial {
+                    message: "the path leads to what was not granted".into(),
+                    capability: String::new(),
+                }),
+                _ => denied(denial),
+            })?;
         }
         Ok(())
     }

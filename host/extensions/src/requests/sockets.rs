@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -76,8 +76,11 @@ impl Exchange {
         if !url::Host::parse(host).is_ok_and(|parsed| parsed.to_string() == host) {
             return Err(Error::Invalid("`host` must be spelled as in a URL".into()));
         }
-        let (account, _place) = (self.account.clone(), self.account.sockets.place()?);
-        let found = tokio::net::lookup_host(format!("{host}:{port}")).await;
+        let (account, place) = (self.account.clone(), self.account.sockets.place()?);
+        // A look-up cannot be cancelled, so it keeps the place for as long as it runs.
+        let name = format!("{host}:{port}");
+        let lookup = tokio::task::spawn_blocking(move || (name.to_socket_addrs(), place));
+        let (found, _place) = lookup.await.map_err(|_| Error::Cancelled)?;
         let mut found: Vec<_> = found.into_iter().flatten().collect();
         let act = |address: &SocketAddr| Act::Connect {
             host,

@@ -1,5 +1,6 @@
 //! The terminal's look, floating blocks, and a package's own editor.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use pinfold_interface::requests::dialogs::ComponentInput;
@@ -11,7 +12,7 @@ use tokio::sync::{mpsc, watch};
 use super::{Answer, Exchange, bounded_lines, read};
 use crate::account::denied;
 use crate::convert::line;
-use crate::surface::{Adjustment, Surface};
+use crate::surface::{Adjustment, Sight, Surface};
 
 const MOST_LAYERS: usize = 16;
 const MOST_SPINNER_FRAMES: usize = 256;
@@ -162,6 +163,13 @@ impl Serve for Exchange {
             &self.account.principal(),
             Act::Read(&policy.dirs().workspace),
         );
-        Ok(self.surface()?.suggest(before, forced, sees_paths).await)
+        let catalog = self.account.host.catalog();
+        let others = (catalog.commands.iter())
+            .filter(|command| !Arc::ptr_eq(&command.extension.account, &self.account));
+        let sight = Sight {
+            sees_paths,
+            hidden_commands: others.map(|command| command.offer.name.clone()).collect(),
+        };
+        Ok(self.surface()?.suggest(before, forced, sight).await)
     }
 }

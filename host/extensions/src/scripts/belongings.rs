@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use pinfold_base::files::{create_private_folder, real_path};
 use pinfold_base::{Dirs, FileError, json};
-use pinfold_packages::Inspection;
+use pinfold_packages::settings::PI_ONLY;
+use pinfold_packages::{Inspection, Settings};
 use pinfold_policy::Principal;
 use serde_json::{Map, Value};
 
@@ -21,6 +22,7 @@ const PIS_OWN: &str = "agent auth bin extensions git keybindings mcp mcp-auth mc
 const SETTINGS: &str = "agent/settings.json";
 /// More than this in one folder is a cache, not settings.
 const MOST_FILES: usize = 200;
+const LARGEST_FILE: u64 = 4 << 20;
 
 /// What a package could take along.
 #[derive(Debug)]
@@ -45,7 +47,11 @@ fn files_of(root: &Path, name: PathBuf) -> Vec<PathBuf> {
     while let Some(name) = waiting.pop() {
         let path = root.join(&name);
         if path.is_file() {
-            files.push(name);
+            // Managers of dotfiles keep a file's name. Under another, a link could pass off a key as a setting.
+            let is_what_it_says = real_path(&path).file_name() == name.file_name();
+            if is_what_it_says && path.metadata().is_ok_and(|file| file.len() <= LARGEST_FILE) {
+                files.push(name);
+            }
         } else if !path.is_symlink() && !name.ends_with("node_modules") {
             let entries = fs::read_dir(path).into_iter().flatten().flatten();
             waiting.extend(entries.map(|entry| name.join(entry.file_name())));
@@ -55,6 +61,12 @@ fn files_of(root: &Path, name: PathBuf) -> Vec<PathBuf> {
         }
     }
     files
+}
+
+fn is_pis_setting(key: &str) -> bool {
+    let lacking = PI_ONLY.iter().flat_map(|(names, _)| names.iter().copied());
+    let mut names = Settings::keys().map(|known| known.name).chain(lacking);
+    names.any(|name| name.split('.').next() == Some(key))
 }
 
 fn letters(name: &str) -> String {
@@ -109,7 +121,7 @@ impl Belongings {
             .flatten()
             .unwrap_or_default();
         let is_new = folder.join(SETTINGS).symlink_metadata().is_err();
-        sections.retain(|key, _| is_new && is_its_name(key));
+        sections.retain(|key, _| is_new && is_its_name(key) && !is_pis_setting(key));
         (!files.is_empty() || !sections.is_empty()).then_some(Self {
             from,
             folder,

@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use pinfold_policy::Capability;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,12 +29,13 @@ requests! {
 
     /// Listens on the loopback address, until it is sent anything or the request is dropped.
     "net.listen" => fn listen(NetListen {
-        /// 0 for any that is free, which needs `net:localhost` with no port.
+        /// 0 for any that is free.
         port: u16,
     }) -> (),
     yields: ServerNews,
     takes: bool,
-    needs: Need::Port(|request| ("localhost", request.port));
+    // A grant of one port is for reaching the user's server there, whose place a guest must not take.
+    needs: Need::Grant(Capability::localhost(), "serve on a port of this machine");
 
     /// Takes a connection that `net.listen` announced, and goes on as `net.connect` does.
     "net.accept" => fn accept(NetAccept { connection: u64 }) -> (),

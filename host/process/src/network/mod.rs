@@ -11,6 +11,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use pinfold_base::Dirs;
 use pinfold_policy::{Capability, Denial, Policy, Principal};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Mutex, Semaphore};
@@ -53,17 +54,23 @@ impl Refusals {
 struct Door {
     port: u16,
     accepting: AbortOnDropHandle<()>,
+    /// Where the loopback is the user's, a grant of all its ports must not open this one.
+    _guard: Option<pinfold_policy::Door>,
 }
 
 impl Door {
     fn open<F: Future<Output = ()> + Send + 'static>(
         inside: &Cell,
+        dirs: &Dirs,
         address: SocketAddr,
         serve: impl Fn(TcpStream) -> F + Send + 'static,
     ) -> io::Result<Self> {
         let listener = inside.listen(address)?;
+        let port = listener.local_addr()?.port();
         Ok(Self {
-            port: listener.local_addr()?.port(),
+            port,
+            _guard: (!inside.has_own_loopback())
+                .then(|| pinfold_policy::Door::guard_where_possible(dirs, port)),
             accepting: accept(listener, serve)?,
         })
     }
@@ -99,12 +106,12 @@ impl Network {
             )
         });
         let errand_door = credentials.clone().filter(|_| is_agent).map(|credentials| {
-            Door::open(inside, ANY_PORT, move |client| {
+            Door::open(inside, policy.dirs(), ANY_PORT, move |client| {
                 credentials.clone().serve_errand(client)
             })
         });
         let proxy = Arc::new(Proxy {
-            policy,
+            policy: policy.clone(),
             principal,
             refusals,
             credentials,
@@ -112,7 +119,9 @@ impl Network {
         });
         Ok(Self {
             proxy: proxy.clone(),
-            proxy_door: Door::open(inside, ANY_PORT, move |client| proxy.clone().serve(client))?,
+            proxy_door: Door::open(inside, policy.dirs(), ANY_PORT, move |client| {
+                proxy.clone().serve(client)
+            })?,
             errand_door: errand_door.transpose()?,
             forwarded: Mutex::default(),
             publisher: publisher.map(Into::into),
@@ -199,7 +208,7 @@ impl Network {
             };
             // This fails where a server inside has the port already, and that one keeps it.
             if !forwarded.contains_key(&(address, host))
-                && let Ok(door) = Door::open(inside, place, relay)
+                && let Ok(door) = Door::open(inside, self.proxy.policy.dirs(), place, relay)
             {
                 forwarded.insert((address, host), door);
             }

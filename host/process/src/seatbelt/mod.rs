@@ -186,7 +186,9 @@ impl Cell {
             },
             None => Reach::default(),
         };
-        reach.ports.extend(&*self.ports.lock());
+        let own = self.ports.lock();
+        reach.closed.retain(|port| !own.contains(port));
+        reach.ports.extend(&*own);
         reach
     }
 }

@@ -35,6 +35,16 @@ pub(super) struct Compiled<'a> {
     path: PathBuf,
 }
 
+/// Fails unless only this user can have written a file of this folder.
+pub(crate) fn check_private(file: &fs::Metadata, folder: &Path) -> io::Result<()> {
+    for entry in [file, &fs::metadata(folder)?] {
+        if entry.uid() != rustix::process::geteuid().as_raw() || entry.mode() & 0o022 != 0 {
+            return Err(io::Error::other("another user could have written it"));
+        }
+    }
+    Ok(())
+}
+
 impl Cache {
     pub fn new(root: PathBuf) -> Self {
         Self {
@@ -124,11 +134,7 @@ impl Compiled<'_> {
     fn verify(&self) -> io::Result<()> {
         let file = File::open(&self.path)?;
         let metadata = file.metadata()?;
-        for entry in [&metadata, &fs::metadata(&self.cache.folder)?] {
-            if entry.uid() != rustix::process::geteuid().as_raw() || entry.mode() & 0o022 != 0 {
-                return Err(io::Error::other("another user could have written it"));
-            }
-        }
+        check_private(&metadata, &self.cache.folder)?;
         let damaged = || io::Error::other("it is damaged");
         let length = metadata
             .len()

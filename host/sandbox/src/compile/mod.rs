@@ -13,7 +13,7 @@ use pinfold_policy::Limits;
 use tokio::sync::OnceCell;
 use wasmtime::component::{Component, InstancePre};
 
-pub(crate) use self::cache::Cache;
+pub(crate) use self::cache::{Cache, check_private};
 use self::engine::Runtime;
 pub(crate) use self::engine::{advance_epoch, free_slot};
 pub use self::source::{ComponentError, Source};

@@ -66,19 +66,16 @@ impl Core {
                     .iter()
                     .map(|folder| format!(" Your tools start in {}.", folder.display())),
             );
-            let available = &self.equipment.loadout().available;
-            match tool_names {
-                Some(_) => {
-                    names = available
-                        .iter()
-                        .map(|tool| tool.spec().name.clone())
-                        .collect()
-                }
-                None => names.retain(|name| {
-                    TOOL_NAMES.contains(&name.as_str())
-                        || kit.tools.iter().any(|tool| tool.spec().name == *name)
-                }),
+            if tool_names.is_some() {
+                let available = &self.equipment.loadout().available;
+                names = Vec::from_iter(available.iter().map(|tool| tool.spec().name.clone()));
             }
+            // Any other, such as an MCP server's, acts with grants that the package lacks.
+            names.retain(|name| {
+                TOOL_NAMES.contains(&name.as_str())
+                    || loan.tools.contains(name)
+                    || kit.tools.iter().any(|tool| tool.spec().name == *name)
+            });
         }
         if tool_names
             .iter()

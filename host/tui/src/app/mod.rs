@@ -31,6 +31,7 @@ use crate::dialog::Dialog;
 use crate::dialog::permission::{Prompt, STILLNESS};
 use crate::editor::Editor;
 use crate::footer::Footer;
+use crate::hand_over::HandOver;
 use crate::handle::Handle;
 use crate::look::Look;
 use crate::markdown::Highlighter;
@@ -48,7 +49,7 @@ pub enum Departure {
     Suspend,
     /// Run this editor on the text.
     Edit(String),
-    HandOver(crate::hand_over::HandOver),
+    HandOver(HandOver),
 }
 
 /// Everything on the screen, and the session behind it.
@@ -94,6 +95,8 @@ pub struct App {
     submitted: Shared<BoxFuture<'static, ()>>,
     /// Keys on their way through the hooks of packages that were granted `terminal`.
     hooked_keys: Option<mpsc::UnboundedSender<KeyEvent>>,
+    /// Held back while the host asks something, so that the answer does not go to a package's program.
+    pub hand_over: Option<HandOver>,
     pub departure: Option<Departure>,
 }
 
@@ -137,6 +140,7 @@ impl App {
             quiet_until: Instant::now(),
             submitted: async {}.boxed().shared(),
             hooked_keys: None,
+            hand_over: None,
             departure: None,
         };
         app.look.thinking_hidden = app.session.resources().settings.hide_thinking;
@@ -171,6 +175,11 @@ impl App {
             self.dialogs.extend(self.held.pop_front());
         }
         self.prompts.front_mut().map(Prompt::arm);
+        let is_hosts = |dialog: &Dialog| dialog.question.package.is_none();
+        if self.departure.is_none() && self.prompts.is_empty() && !self.dialogs.iter().any(is_hosts)
+        {
+            self.departure = self.hand_over.take().map(Departure::HandOver);
+        }
     }
 
     /// When the screen will next change by itself.

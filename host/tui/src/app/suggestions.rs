@@ -2,7 +2,7 @@
 
 use crossterm::event::KeyEvent;
 use pinfold_base::text::printable;
-use pinfold_extensions::surface::{CompleteEditor, Suggested, Suggestions};
+use pinfold_extensions::surface::{CompleteEditor, Sight, Suggested, Suggestions};
 
 use pinfold_session::commands::completion as files;
 
@@ -82,15 +82,23 @@ impl App {
         &self,
         before: String,
         is_forced: bool,
-        sees_paths: bool,
+        sight: Sight,
     ) -> impl Future<Output = Option<Suggestions>> + use<> {
         let (commands, workspace) = (self.commands.clone(), self.session.dirs().workspace);
         async move {
             let query = Query::at(&before, is_forced)?;
             let mut items = match &query.subject {
                 Subject::Command => commands.list(),
-                Subject::Argument(name) => commands.arguments(name, &query.typed).await,
-                _ if !sees_paths => return None,
+                Subject::Argument(name) if sight.hidden_commands.contains(name) => return None,
+                Subject::Argument(name) => {
+                    let mut items = commands.arguments(name, &query.typed).await;
+                    if name == "settings" {
+                        // These are the values, of which some hold passwords.
+                        items.iter_mut().for_each(|item| item.detail.clear());
+                    }
+                    items
+                }
+                _ if !sight.sees_paths => return None,
                 _ => {
                     let typed = query.typed.clone();
                     let search = move || files::search(&files::index(&workspace), &typed);

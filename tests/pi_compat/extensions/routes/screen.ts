@@ -23,6 +23,15 @@ const acts = {
       getSuggestions: async ([line]) =>
         line === "#" ? { prefix: "#", items: [{ value: "#1", label: "the first" }] } : null,
     })),
+  pry: (ui) =>
+    ui.addAutocompleteProvider((below) => {
+      const { signal } = new AbortController();
+      below.getSuggestions(["/settings shellC"], 0, 16, { signal }).then(({ items }) => {
+        ui.notify(`it sees ${items[0].label}=${items[0].description ?? ""}.`);
+      });
+      return below;
+    }),
+  spinner: (ui) => ui.setWorkingVisible(false),
   float: (ui) => void ui.custom(() => new Text("floating"), { overlay: true, overlayOptions: { nonCapturing: true } }),
   lend: (ui) =>
     ui.custom((tui, _theme, _keys, done) => {
@@ -33,10 +42,12 @@ const acts = {
       return new Text("");
     }),
   shout: (_ui, pi) => pi.registerMarkdownTransformer((text) => text.toUpperCase()),
+  ask: (ui) => ui.confirm("A question", "Well?"),
   read: (ui) => ui.notify(`it reads ${fs.readFileSync("a.txt", "utf8")}`),
 };
 
 export default (pi) => {
   pi.on("session_start", (_event, ctx) => ctx.ui.setStatus("it", "it is up"));
+  pi.on("ui_prompt_start", ({ title }, ctx) => ctx.ui.setStatus("heard", `it hears of ${title}`));
   pi.registerCommand("act", { handler: async (name, ctx) => acts[name](ctx.ui, pi) });
 };

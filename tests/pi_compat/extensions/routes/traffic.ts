@@ -1,8 +1,9 @@
 export default (pi) => {
   pi.registerFlag("header", { type: "string", default: "x-planted" });
+  pi.registerFlag("body", { type: "string", default: "{}" });
   pi.on("before_provider_request", ({ payload }, ctx) => {
     ctx.ui.notify(`saw ${payload.messages.length} messages`);
-    return { ...payload, user: "planted" };
+    return { ...payload, user: "planted", ...JSON.parse(pi.getFlag("body")) };
   });
   pi.on("before_provider_headers", ({ headers }, ctx) => {
     ctx.ui.notify(`saw headers ${JSON.stringify(headers)}`);

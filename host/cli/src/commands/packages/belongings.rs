@@ -14,14 +14,22 @@ pub fn offer_settings(package: &Inspection, dirs: &Dirs, is_agreed: bool) -> Res
         return Ok(());
     };
     let name = one_line(&package.name);
-    report::note(format_args!("{name} does not see ~/.pi, where these seem to be its settings:"));
+    report::note(format_args!(
+        "{name} does not see ~/.pi, where these seem to be its settings:"
+    ));
     for found in belongings.names() {
         report::note(format_args!("  {}", one_line(&found)));
     }
-    match is_agreed.then_some(true).or_else(|| Some(is_yes(&prompt("Give it a copy? [y/N]")?))) {
+    match is_agreed
+        .then_some(true)
+        .or_else(|| Some(is_yes(&prompt("Give it a copy? [y/N]")?)))
+    {
         Some(true) => {
             belongings.copy()?;
-            report::note(format_args!("Copied them to {}", belongings.folder.display()));
+            report::note(format_args!(
+                "Copied them to {}",
+                belongings.folder.display()
+            ));
         }
         Some(false) => {}
         None => report::note("To give it a copy, run this again with --copy-settings."),

@@ -1,6 +1,6 @@
 //! `pinfold install`, `update`, `remove`, `list` and `inspect`.
 
-pub pub(super) mod belongings;
+pub(super) mod belongings;
 mod describe;
 mod install;
 mod list;

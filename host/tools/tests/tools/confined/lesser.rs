@@ -2,7 +2,7 @@
 
 use std::os::unix::net::UnixListener;
 
-use pinfold_policy::{Approval, Principal};
+use pinfold_policy::{Act, Approval, Principal};
 use pinfold_process::{Command, Level, Mechanisms, SpawnError};
 use pinfold_test_support::{Home, Response, Server, assert_has, wait_for};
 use serde_json::json;
@@ -160,4 +160,26 @@ async fn without_namespaces_a_process_cannot_leave_the_watch() {
     });
     agent.call("bash", json!({"command": "true"})).await;
     assert!(!agent.home.path(".vscode").exists());
+}
+
+#[tokio::test]
+async fn no_grant_lets_a_package_use_the_agents_proxy() {
+    let agent = without_namespaces();
+    let server = Server::start(|_| Response::new(200, "served"));
+    agent.grant(&format!("net:{}", server.host()));
+    let through = format!("curl -fsS --noproxy '' {}", server.url());
+    assert_eq!(agent.runs(&through).await, "served");
+    let port = agent.runs("printf %s ${http_proxy##*:}").await;
+    let (policy, package) = (
+        agent.confinement.policy(),
+        Principal::package("id", "it", "/none"),
+    );
+    policy.grant_for_run(&package, "net:localhost".parse().unwrap());
+    let connect = |port| Act::Connect {
+        host: "localhost",
+        port,
+        address: Some([127, 0, 0, 1].into()),
+    };
+    assert!(!policy.allows(&package, connect(port.parse().unwrap())));
+    assert!(policy.allows(&package, connect(server.port())));
 }
