@@ -1,7 +1,7 @@
 //! A local server has its own files, and whatever else it is granted.
 
 use pinfold_test_support::tls::Front;
-use pinfold_test_support::{Response, Server, assert_has, finish, wait_for};
+use pinfold_test_support::{Outcome, Response, Server, assert_has, finish, wait_for};
 use serde_json::json;
 
 use crate::{TOKEN, User, call, farm};
@@ -156,4 +156,44 @@ fn yes_grants_no_path_that_a_command_names() {
         .says("pinfold grant mcp:farm write:.");
     user.call("read", "a.txt").failure();
     user.call("env", "FARM_TOKEN").success().says("unset");
+}
+
+/// Has the server read `b.txt` in another workspace.
+fn read_elsewhere(user: &User) -> Outcome {
+    let file = user.write("~/elsewhere/b.txt", "two goats");
+    let mut command = user.command(&["call", "mcp__farm__read", r#"{"of": "b.txt"}"#]);
+    finish(command.current_dir(file.parent().unwrap()), None)
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_folder_that_is_named_in_full_opens_no_other_workspace() {
+    let user = User::new();
+    user.write("a.txt", "one sheep");
+    let folder = user.workspace.display();
+    let added = user
+        .run(&format!(
+            "mcp add farm --yes -- node ~/server/server.mjs {folder}"
+        ))
+        .success();
+    user.paste_grant(&added.says(&format!("pinfold grant mcp:farm write:{folder}")));
+    user.call("read", "a.txt").success().says("one sheep");
+    read_elsewhere(&user).failure().never_says("two goats");
+    user.run("grant mcp:farm read:.").success();
+    read_elsewhere(&user).success().says("two goats");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_grant_for_one_workspace_stays_there_when_the_server_changes() {
+    let user = User::with_farm(json!({}));
+    user.write("a.txt", "one sheep");
+    user.run("grant mcp:farm read:. -l").success();
+    user.run("mcp add farm --yes -- node ~/server/server.mjs --flag")
+        .success()
+        .says("in this workspace only  (read:.)");
+    user.call("read", "a.txt").success().says("one sheep");
+    read_elsewhere(&user).failure().never_says("two goats");
+    user.run("grant mcp:farm read:.").success();
+    read_elsewhere(&user).success().says("two goats");
 }

@@ -71,15 +71,25 @@ impl Local {
         files
     }
 
-    /// The real paths of the other files and folders that it is given, such as a folder to serve.
-    pub fn named_paths(&self, dirs: &Dirs) -> Vec<PathBuf> {
+    /// The real paths of the other files and folders that it is given, such as a folder to serve,
+    /// and whether each is the same in every workspace.
+    pub fn named_paths(&self, dirs: &Dirs) -> Vec<(PathBuf, bool)> {
+        let is_fixed = |word: &str| word.starts_with(['/', '~']);
+        let has_fixed_folder = self.cwd.as_deref().is_some_and(is_fixed);
         let is_path = |word: &&str| word.contains('/') || word.starts_with('.');
         let words = self.args.iter().filter_map(|word| word.rsplit('=').next());
-        let named = words.filter(is_path).map(|word| self.path_of(word, dirs));
-        let named = named.chain(self.cwd.is_some().then(|| self.folder(dirs)));
+        let named = words
+            .filter(is_path)
+            .map(|word| (self.path_of(word, dirs), has_fixed_folder || is_fixed(word)));
+        let folder = self
+            .cwd
+            .is_some()
+            .then(|| (self.folder(dirs), has_fixed_folder));
         let own = [self.own_files(dirs), self.entry_points(dirs)].concat();
-        let mut paths: Vec<_> = named.filter_map(|path| path.canonicalize().ok()).collect();
-        paths.retain(|path| !own.iter().any(|one| path.starts_with(one)));
+        let mut paths: Vec<(PathBuf, bool)> = (named.chain(folder))
+            .filter_map(|(path, fixed)| Some((path.canonicalize().ok()?, fixed)))
+            .collect();
+        paths.retain(|(path, _)| !own.iter().any(|one| path.starts_with(one)));
         paths
     }
 }

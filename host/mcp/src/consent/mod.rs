@@ -100,7 +100,10 @@ impl Server {
             let record = grants.entry(self.principal.id(), self.principal.name());
             let consent = record.consent.insert(Default::default());
             (consent.asked, consent.digest) = (review.proposal(), digest);
-            record.granted.extend(granted);
+            for capability in granted {
+                let is_local = review.here_only.contains(&capability);
+                record.grant(capability, is_local.then_some(&*dirs.workspace));
+            }
         })?)
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use pinfold_base::Dirs;
 use pinfold_base::text::one_line;
 use pinfold_policy::{Act, Capability, PathScope, Principal};
 
@@ -20,6 +21,8 @@ pub struct Review {
     pub needed: BTreeSet<Capability>,
     /// The paths that its command names, and its registry's private addresses. `--yes` grants none of them.
     pub offered: BTreeSet<Capability>,
+    /// What it held in this workspace alone, and so gets back for no other.
+    pub(super) here_only: BTreeSet<Capability>,
     /// Of the code that was shown, so that the answer is about that code.
     pub(super) code: Option<String>,
     pub(super) keeps_grants: bool,
@@ -35,7 +38,13 @@ impl Review {
         lines.extend(self.facts.iter().map(|fact| format!("  {fact}")));
         let proposal = self.proposal();
         lines.extend((!proposal.is_empty()).then(|| "It would be allowed to:".into()));
-        lines.extend((proposal.iter()).map(|one| format!("  {}  ({one})", one.describe())));
+        for one in &proposal {
+            let place = match self.here_only.contains(one) {
+                true => ", in this workspace only",
+                false => "",
+            };
+            lines.push(format!("  {}{place}  ({one})", one.describe()));
+        }
         lines
     }
 }
@@ -87,6 +96,25 @@ impl Server {
         files.partition(|path| self.is_users() || is_projects(path))
     }
 
+    /// What opens the paths that its command names.
+    fn path_grants(&self, local: &Local) -> Vec<Capability> {
+        let dirs = self.dirs();
+        // The user's server runs in every workspace, so `.` for a fixed folder would open them all.
+        let from_home = Dirs::new(&dirs.home, &dirs.agent, &dirs.home);
+        let grant = |(path, is_fixed): (PathBuf, bool)| {
+            let base = if is_fixed && self.is_users() {
+                &from_home
+            } else {
+                dirs
+            };
+            match (path.is_dir(), PathScope::around(&path, base)) {
+                (true, scope) => Capability::Write(scope),
+                (false, scope) => Capability::Read(scope),
+            }
+        };
+        local.named_paths(dirs).into_iter().map(grant).collect()
+    }
+
     pub async fn review(&self) -> Review {
         let (dirs, grants) = (self.dirs(), self.policy().grants());
         let (mut facts, mut offered) = (Vec::new(), BTreeSet::new());
@@ -104,12 +132,7 @@ impl Server {
                 let runner = Runner::of(local).filter(|_| self.is_users() || local.env.is_empty());
                 let hosts = runner.map(|runner| runner.hosts(local, dirs));
                 offered.extend(mirrors(hosts.unwrap_or_default()).await);
-                offered.extend(local.named_paths(dirs).iter().map(|path| {
-                    match (path.is_dir(), PathScope::around(path, dirs)) {
-                        (true, scope) => Capability::Write(scope),
-                        (false, scope) => Capability::Read(scope),
-                    }
-                }));
+                offered.extend(self.path_grants(local));
             }
         }
         facts.extend((!self.is_users()).then(|| "This project declares it".into()));
@@ -120,11 +143,16 @@ impl Server {
             .into_iter()
             .flat_map(|it| it.in_force(&dirs.workspace))
             .collect();
-        let before = self
+        let earlier: Vec<_> = self
             .records(&grants)
-            .filter(|record| Some(*record) != current);
-        let before = before.flat_map(|record| record.in_force(&dirs.workspace));
-        let mut needed: BTreeSet<_> = before.cloned().collect();
+            .filter(|record| Some(*record) != current)
+            .collect();
+        let before = earlier
+            .iter()
+            .flat_map(|record| record.in_force(&dirs.workspace));
+        let mut needed: BTreeSet<Capability> = before.cloned().collect();
+        let mut here_only = needed.clone();
+        here_only.retain(|one| earlier.iter().all(|record| !record.granted.contains(one)));
         facts.extend((!needed.is_empty()).then(|| "It has changed since it got its grants".into()));
         let is_secret = |wanted: &str| {
             (needed.iter().chain(kept.iter().copied()))
@@ -141,6 +169,7 @@ impl Server {
             facts: facts.iter().map(|fact| one_line(fact).into()).collect(),
             needed,
             offered,
+            here_only,
             code: self.changeable_code(),
             keeps_grants: current.is_some(),
         }
