@@ -144,6 +144,15 @@ fn another_command_or_other_code_inherits_no_grant() {
     user.call("read", "a.txt")
         .failure()
         .says("its code has changed");
+    read_elsewhere(&user).failure().says("its code has changed");
+    user.run("mcp approve farm --yes").success();
+    read_elsewhere(&user).success().says("two goats");
+
+    // Node tries other endings for a script that is missing.
+    std::fs::rename(&script, user.path("server.mjs.js")).unwrap();
+    user.call("read", "a.txt")
+        .failure()
+        .says("its code has changed");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! user's settings. They are told the user's registries, without any login.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -137,11 +138,13 @@ impl Runner {
 /// `npx` and `python -m` prefer code and settings in the current folder, with which any repository
 /// could take the place of the user's server and have its grants.
 pub(crate) fn shun_workspace(command: &mut Command, own_folder: PathBuf) {
+    let is_option = |word: &&OsString| word.as_encoded_bytes().starts_with(b"-");
+    let names_module = (command.args.iter().take_while(is_option)).any(|word| word == "-m");
     if Path::new(&command.program).ends_with("npx") {
         command
             .args
             .splice(..0, ["--prefix".into(), own_folder.into()]);
-    } else if command.args.first().is_some_and(|first| first == "-m") {
+    } else if names_module {
         command.env.push(("PYTHONSAFEPATH".into(), "1".into()));
     }
 }
@@ -183,4 +186,25 @@ pub(crate) fn host_of(url: &Url) -> Option<Capability> {
     // A URL may have a `*` where a grant would take it for a wildcard.
     let authority = authority(url).filter(|authority| !authority.contains('*'))?;
     format!("net:{authority}").parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_python_module_is_not_taken_from_the_workspace_whatever_options_come_first() {
+        let is_kept_out = |line: &str| {
+            let mut command = Command {
+                program: "python3".into(),
+                args: line.split(' ').map(OsString::from).collect(),
+                ..Command::default()
+            };
+            shun_workspace(&mut command, PathBuf::new());
+            command.env.iter().any(|(name, _)| name == "PYTHONSAFEPATH")
+        };
+        assert!(is_kept_out("-m farm") && is_kept_out("-u -m farm"));
+        // A script needs its own folder, for the files that it imports.
+        assert!(!is_kept_out("farm.py -m fast"));
+    }
 }

@@ -36,19 +36,29 @@ impl Server {
     }
 
     /// The digest of those entry points that the agent could change, and so borrow its grants.
+    ///
+    /// Code that was once exposed stays watched. It may have been changed from another workspace,
+    /// or removed so that its interpreter finds another file under that name.
     fn changeable_code(&self) -> Option<String> {
-        let Definition::Local(local) = &self.config.definition else {
-            return None;
+        let local = match &self.config.definition {
+            Definition::Local(local) if !local.is_fetched() => local,
+            _ => return None,
         };
+        let grants = self.policy().grants();
+        let record = grants.get(self.principal.id());
+        let consent = record.and_then(|record| record.consent.as_ref());
+        let is_watched = consent.is_some_and(|consent| consent.digest.is_some());
         let mut paths = local.entry_points(self.dirs());
+        let watched = paths.last().filter(|_| is_watched).cloned();
         paths.retain(|path| {
-            let is_exposed = path.starts_with(&self.dirs().workspace)
+            let is_exposed = watched.as_ref() == Some(path)
+                || path.starts_with(&self.dirs().workspace)
                 || self.policy().allows(&Principal::Agent, Act::Write(path));
             is_exposed && path.is_file()
         });
         let digest = |path| Digest::of(fs::read(path).unwrap_or_default()).hex();
         let digests: String = paths.iter().map(digest).collect();
-        (!paths.is_empty()).then(|| Digest::of(digests).to_string())
+        (is_watched || !paths.is_empty()).then(|| Digest::of(digests).to_string())
     }
 
     /// Whether it may start, as far as that shows without reading its code.
