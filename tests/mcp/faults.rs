@@ -47,7 +47,8 @@ fn junk_fails_a_call_only_in_place_of_its_answer() {
 #[ignore = "needs Node"]
 fn a_flood_of_any_kind_is_cut_off() {
     let notification = "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/other\"}\n";
-    for flood in ["x", "junk\n", notification] {
+    let stray_answer = "{\"jsonrpc\":\"2.0\",\"id\":\"none\",\"result\":{}}\n";
+    for flood in ["x", "junk\n", notification, stray_answer] {
         let (result, _) = after("flood", flood, 120);
         assert_has(&result, "value size limit of 1 MiB");
         assert_has(&result, "here it comes");
@@ -70,4 +71,15 @@ fn a_server_that_cannot_start_says_why_and_stops_nothing() {
         .says("`not-installed` is not installed");
     let _model = user.model([]);
     user.run("-p go").success().says("no database").says("done");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn progress_does_not_outlast_the_time_limit_and_the_server_is_kept() {
+    let user = User::with_farm(json!({"exposure": "direct"}));
+    user.set("limits", json!({"mcp:farm": {"toolSeconds": 3}}));
+    let model = user.model([call("slow", ""), call("cancellations", "")]);
+    user.run("-p go").success();
+    assert_has(&model.tool_results()[0], "time limit of 3 s");
+    assert_eq!(model.tool_results()[1], "1 cancelled");
 }

@@ -190,3 +190,30 @@ fn tokens_go_to_the_address_alone_and_a_busy_server_is_tried_again() {
     user.run("mcp list").failure().says("307");
     assert_eq!(site.requests().len(), before);
 }
+
+#[test]
+#[ignore = "needs Node"]
+fn a_flood_of_events_is_cut_off() {
+    let site = Server::start(|request| {
+        if !String::from_utf8_lossy(&request.body).contains("flood") {
+            return answer(request, "calm");
+        }
+        let event = b"data: {\"jsonrpc\":\"2.0\",\"method\":\"notifications/other\"}\n\n";
+        let endless = Response::stream(move |stream| {
+            loop {
+                stream.write_all(event)?;
+            }
+        });
+        endless.header("content-type", "text/event-stream")
+    });
+    let user = User::new();
+    user.declare(
+        "~/.pinfold",
+        json!({"farm": {"url": site.url(), "exposure": "direct"}}),
+    );
+    user.set("limits", json!({"mcp:farm": {"valueMiB": 1}}));
+    let model = user.model([call("whoami", "flood"), call("whoami", "")]);
+    user.run("-p go").success();
+    assert_has(&model.tool_results()[0], "value size limit of 1 MiB");
+    assert_eq!(model.tool_results()[1], "calm");
+}

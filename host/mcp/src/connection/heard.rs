@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
 
+use super::LEAST_MESSAGE_COST;
 use crate::Server;
 use crate::tools::content::clipped;
 
@@ -40,6 +41,8 @@ pub(crate) struct Heard {
     pub progress: broadcast::Sender<Report>,
     /// Whether its lists have changed since they were read.
     pub is_stale: AtomicBool,
+    /// Whether it was cut off for sending too much that nobody had asked for.
+    pub has_flooded: AtomicBool,
     pub closed: CancellationToken,
 }
 
@@ -50,6 +53,7 @@ impl Heard {
             log: server.dirs().agent.join("mcp.log"),
             progress: broadcast::Sender::new(WAITING_REPORTS),
             is_stale: true.into(),
+            has_flooded: false.into(),
             closed: CancellationToken::new(),
         }
     }
@@ -112,8 +116,41 @@ impl Heard {
 /// Takes notifications off a transport in their order. `rmcp` would start a task for each, so that
 /// a result could overtake the news that came before it, and a flood would pile up.
 pub(super) struct Listening<T> {
-    pub transport: T,
-    pub heard: Arc<Heard>,
+    transport: T,
+    heard: Arc<Heard>,
+    /// How many of our requests have had no answer.
+    awaited: usize,
+    /// The size of what it has sent since the last of those answers, and the most that it may.
+    unasked: u64,
+    most_unasked: u64,
+}
+
+impl<T> Listening<T> {
+    pub fn new(transport: T, heard: Arc<Heard>, most_unasked: u64) -> Self {
+        Self {
+            transport,
+            heard,
+            awaited: 0,
+            unasked: 0,
+            most_unasked,
+        }
+    }
+
+    /// False once it has sent too much. An answer to nothing counts too, or it could hide a flood.
+    fn admits(&mut self, message: &ServerJsonRpcMessage) -> bool {
+        let is_answer = matches!(
+            message,
+            JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)
+        );
+        if is_answer && self.awaited > 0 {
+            self.awaited -= 1;
+            self.unasked = 0;
+        } else {
+            let size = serde_json::to_vec(message).map_or(0, |bytes| bytes.len());
+            self.unasked += LEAST_MESSAGE_COST.max(size as u64);
+        }
+        self.unasked <= self.most_unasked
+    }
 }
 
 impl<T: Transport<RoleClient>> Transport<RoleClient> for Listening<T> {
@@ -123,12 +160,18 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Listening<T> {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        self.awaited += usize::from(matches!(message, JsonRpcMessage::Request(_)));
         self.transport.send(message)
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         loop {
-            match self.transport.receive().await? {
+            let message = self.transport.receive().await?;
+            if !self.admits(&message) {
+                self.heard.has_flooded.store(true, Ordering::SeqCst);
+                return None;
+            }
+            match message {
                 JsonRpcMessage::Notification(it) if self.heard.take(&it.notification) => {}
                 message => return Some(message),
             }

@@ -8,18 +8,19 @@ pub(crate) mod remote;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use pinfold_agent::{CallContext, ToolResult};
 use pinfold_policy::{Capability, Limit, Limits};
-use rmcp::RoleClient;
 use rmcp::model::{ClientConfig, ClientRequest, ProtocolVersion, ServerPeerInfo};
 use rmcp::service::{
     ClientCacheConfig, ClientLifecycleMode, PeerRequestOptions, RunningService,
     serve_client_with_lifecycle,
 };
 use rmcp::transport::Transport;
+use rmcp::{RoleClient, ServiceError};
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
@@ -32,6 +33,8 @@ use crate::Server;
 const MOST_PAGES: usize = 256;
 /// How often a stateless server may answer one request with a question.
 const MOST_ROUNDS: usize = 10;
+/// Each costs a parse, so a flood of short ones counts for more than its bytes.
+const LEAST_MESSAGE_COST: u64 = 256;
 const BRIEFLY: Duration = Duration::from_secs(2);
 
 pub(crate) struct Connection {
@@ -87,10 +90,7 @@ impl Opening<'_> {
             false => ClientLifecycleMode::Initialize,
         };
         let (heard, roots) = (Arc::new(Heard::new(self.server)), self.server.roots());
-        let transport = Listening {
-            transport,
-            heard: heard.clone(),
-        };
+        let transport = Listening::new(transport, heard.clone(), self.limits.get(Limit::Value));
         let serving = serve_client_with_lifecycle(Client { info, roots }, transport, lifecycle);
         let service = timeout(patience, serving).await;
         let service = service.map_err(|_| Fault::Silent(patience))??;
@@ -194,7 +194,8 @@ impl Connection {
                     }
                 }
                 answer = &mut handle.rx => {
-                    let result = answer.map_err(|_| Fault::Closed)??;
+                    let answer = answer.unwrap_or(Err(ServiceError::TransportClosed));
+                    let result = answer.map_err(|error| self.fault_of(error))?;
                     return serde_json::to_value(result).map_err(|error| Fault::Broken(error.to_string()));
                 }
             }
@@ -202,6 +203,13 @@ impl Connection {
         // A server that reads nothing cannot be told.
         _ = timeout(BRIEFLY / 2, handle.cancel(None)).await;
         Err(fault)
+    }
+
+    fn fault_of(&self, error: ServiceError) -> Fault {
+        match self.heard.has_flooded.load(Ordering::SeqCst) {
+            true => Fault::Other(self.limits.exceeded(Limit::Value).into()),
+            false => error.into(),
+        }
     }
 
     /// Every page of a list.

@@ -17,8 +17,6 @@ use tokio_util::task::AbortOnDropHandle;
 const KEPT_BYTES: usize = 2048;
 const WAITING_MESSAGES: usize = 64;
 const CHUNK_BYTES: usize = 64 << 10;
-/// Each line costs a parse, so a flood of short ones counts for more than its bytes.
-const LEAST_LINE_COST: u64 = 256;
 
 #[derive(Default)]
 pub(crate) struct Tail(Mutex<VecDeque<u8>>);
@@ -125,7 +123,7 @@ impl Transport<RoleClient> for Pipes {
                 continue;
             }
             let line = std::mem::take(&mut self.line);
-            self.unanswered += LEAST_LINE_COST.max(line.len() as u64);
+            self.unanswered += super::LEAST_MESSAGE_COST.max(line.len() as u64);
             let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
             match serde_json::from_slice(text) {
                 Ok(message @ (JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_))) => {

@@ -286,7 +286,7 @@ impl Server {
         };
         let is_alive = match fault {
             Fault::Answered(_) | Fault::Cancelled => true,
-            Fault::Silent(_) => connection.responds().await,
+            Fault::Silent(_) | Fault::Other(_) => connection.responds().await,
             _ => false,
         };
         if is_alive {
