@@ -1,9 +1,9 @@
 //! A server that goes wrong fails its own call, and the next call finds it working.
 
-use pinfold_test_support::assert_has;
-use serde_json::json;
+use pinfold_test_support::{Reply, assert_has, wait_for};
+use serde_json::{Value, json};
 
-use crate::{User, call};
+use crate::{User, call, farm};
 
 /// The result of a call that goes wrong, and how often the server was started for it and the next.
 fn after(tool: &str, of: &str, timeout: u32) -> (String, usize) {
@@ -82,4 +82,40 @@ fn progress_does_not_outlast_the_time_limit_and_the_server_is_kept() {
     user.run("-p go").success();
     assert_has(&model.tool_results()[0], "time limit of 3 s");
     assert_eq!(model.tool_results()[1], "1 cancelled");
+}
+
+/// A server that starts and never says a word.
+fn mute(timeout: u32) -> Value {
+    farm(json!({"args": ["-e", "process.stdin.resume()"], "timeout": timeout}))
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_server_that_hangs_as_it_starts_holds_up_one_search_alone() {
+    let user = User::new();
+    user.declare(
+        "~/.pinfold",
+        json!({"farm": farm(json!({})), "mute": mute(1)}),
+    );
+    let search = |query: &str| Reply::call("tool_search", json!({"query": query}));
+    let model = user.model([search("echo"), search("image")]);
+    user.run("-p go").success();
+    let results = model.tool_results();
+    assert_has(&results[0], "`mcp:mute` failed: it timed out");
+    assert_has(&results[1], "mcp__farm__image");
+    assert_has(&results[1], "/mcp reconnect mute");
+    assert_eq!(user.starts(), 2);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_prompt_whose_server_hangs_as_it_starts_can_be_aborted() {
+    let user = User::new();
+    user.declare("~/.pinfold", json!({"mute": mute(3600)}));
+    let _model = user.model([]);
+    let mut client = user.rpc(&[], &[]);
+    client.send(&json!({"type": "prompt", "message": "/mcp__mute__anything"}));
+    wait_for("the server to start", || (user.starts() == 1).then_some(()));
+    client.send(&json!({"type": "abort"}));
+    assert_eq!(client.hears("The call was aborted.")["success"], false);
 }

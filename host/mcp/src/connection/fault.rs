@@ -25,6 +25,10 @@ pub(crate) enum Fault {
     Other(Problem),
 }
 
+pub(crate) fn aborted() -> Problem {
+    Problem::plain("The call was aborted.")
+}
+
 impl From<Problem> for Fault {
     fn from(problem: Problem) -> Self {
         Self::Other(problem)

@@ -24,7 +24,7 @@ use rmcp::{RoleClient, ServiceError};
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-pub(crate) use self::fault::Fault;
+pub(crate) use self::fault::{Fault, aborted};
 pub(crate) use self::heard::Heard;
 use self::heard::{Client, Listening};
 use self::local::Process;

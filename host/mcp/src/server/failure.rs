@@ -4,11 +4,31 @@ use pinfold_base::Problem;
 use serde_json::Value;
 
 use super::Server;
-use crate::connection::Fault;
 use crate::connection::local::Process;
+use crate::connection::{Fault, aborted};
 use crate::tools::content::shown;
 
+/// Why the last connection failed or ended.
+#[derive(Clone)]
+pub(super) struct Failure {
+    pub problem: Problem,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    SignIn,
+    Silence,
+    Other,
+}
+
 impl Server {
+    /// Whether its last connection timed out, so that another try would likely take as long.
+    pub(crate) fn is_silent(&self) -> bool {
+        let cause = self.failure.lock().as_ref().map(|failure| failure.cause);
+        cause == Some(Cause::Silence)
+    }
+
     /// For a fault that ends the connection. It is kept for the server's status.
     pub(super) async fn failed(&self, fault: Fault, process: Option<&Process>) -> Problem {
         let mut problem = self.describe(&fault, process).await;
@@ -22,7 +42,15 @@ impl Server {
         if let Fault::SignIn(Some(challenge)) = &fault {
             (self.note_challenge(challenge.clone())).unwrap_or_else(|error| self.warn(error));
         }
-        *self.failure.lock() = Some((problem.clone(), matches!(fault, Fault::SignIn(_))));
+        let cause = match fault {
+            Fault::SignIn(_) => Cause::SignIn,
+            Fault::Silent(_) => Cause::Silence,
+            _ => Cause::Other,
+        };
+        *self.failure.lock() = Some(Failure {
+            problem: problem.clone(),
+            cause,
+        });
         problem
     }
 
@@ -33,7 +61,7 @@ impl Server {
                 let Problem { message, hint } = flood.into();
                 (format!("it flooded its output: {message}"), hint)
             }
-            (Fault::Cancelled, _) => return Problem::plain("The call was aborted."),
+            (Fault::Cancelled, _) => return aborted(),
             (Fault::SignIn(_), _) => ("it needs a sign-in".into(), Some(self.sign_in_hint())),
             (Fault::Answered(text) | Fault::Passing(text) | Fault::Broken(text), _) => {
                 (shown(text), None)

@@ -19,6 +19,7 @@ use pinfold_policy::{Act, Capability, LimitSettings, Permit, Policy, Principal};
 use serde_json::{Value, json};
 use url::Url;
 
+use self::failure::{Cause, Failure};
 pub use self::status::{ServerState, ServerStatus, ToolStatus};
 use crate::config::{Config, Definition};
 use crate::connection::local::Process;
@@ -41,8 +42,7 @@ pub struct Server {
     connection: Mutex<Option<Arc<Connection>>>,
     connecting: tokio::sync::Mutex<()>,
     listing: tokio::sync::Mutex<()>,
-    /// Why the last connection failed or ended, and whether a sign-in would mend that.
-    failure: Mutex<Option<(Problem, bool)>>,
+    failure: Mutex<Option<Failure>>,
     is_declined: AtomicBool,
     /// What the user has allowed for the next call alone.
     permits: Mutex<Vec<Permit>>,
@@ -169,7 +169,10 @@ impl Server {
     ) -> Result<Arc<Connection>, Problem> {
         self.disconnect().await;
         if let Err(problem) = self.obtain_consent().await {
-            *self.failure.lock() = Some((problem.clone(), false));
+            *self.failure.lock() = Some(Failure {
+                problem: problem.clone(),
+                cause: Cause::Other,
+            });
             return Err(problem);
         }
         let connection = match self.open(key).await {

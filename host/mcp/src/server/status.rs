@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Server;
+use super::failure::Cause;
 use crate::Exposure;
 use crate::config::Definition;
 
@@ -138,13 +139,13 @@ impl Server {
             .lock()
             .as_ref()
             .is_some_and(|it| it.is_open());
-        let wants_sign_in = self.failure.lock().as_ref().map(|failure| failure.1);
-        match wants_sign_in {
+        let cause = self.failure.lock().as_ref().map(|failure| failure.cause);
+        match cause {
             _ if !self.config.is_enabled => ServerState::Disabled,
             _ if is_open => ServerState::Connected,
             _ if self.needs_consent() => ServerState::NeedsConsent,
-            Some(true) => ServerState::NeedsSignIn,
-            Some(false) => ServerState::Failed,
+            Some(Cause::SignIn) => ServerState::NeedsSignIn,
+            Some(_) => ServerState::Failed,
             None => ServerState::Idle,
         }
     }
@@ -153,7 +154,7 @@ impl Server {
         let (state, offered) = (self.state(), self.offered());
         let error = match state {
             ServerState::NeedsConsent => Some(self.lacks_consent()),
-            _ => self.failure.lock().clone().map(|failure| failure.0),
+            _ => self.failure.lock().clone().map(|failure| failure.problem),
         };
         let tools = self.named_tools(&offered).into_iter();
         let tools = tools.map(|(declared_as, tool)| ToolStatus {

@@ -8,6 +8,7 @@ use pinfold_ai::{Content, ToolSpec};
 use pinfold_base::{Problem, with_hint};
 use serde_json::{Value, json};
 
+use crate::connection::aborted;
 use crate::offered::KnownTool;
 use crate::{Exposure, Server, Servers};
 
@@ -71,9 +72,7 @@ impl ServerTool {
             let connection = server.connection().await?;
             self.check(&server).await.map(|()| connection)
         });
-        let connection = ready
-            .await
-            .ok_or_else(|| Problem::plain("The call was aborted."))??;
+        let connection = ready.await.ok_or_else(aborted)??;
         let params = json!({"name": self.name, "arguments": arguments});
         let mut result = match server
             .request(&connection, ("tools/call", params), call)

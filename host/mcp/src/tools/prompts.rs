@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{PREFIX, plain};
+use crate::connection::aborted;
 use crate::offered::Prompt;
 use crate::{Exposure, Server, Servers};
 
@@ -102,7 +103,8 @@ impl Servers {
             return Ok(None);
         }
         let is_its = |server: &Server| name.starts_with(&server.namespace());
-        if let Some((_, problem)) = self.list_new(is_its).await.pop() {
+        let listed = cancel.run_until_cancelled(self.list_new(is_its)).await;
+        if let Some((_, problem)) = listed.ok_or_else(aborted)?.pop() {
             return Err(problem);
         }
         let find = |server: Arc<Server>| {
@@ -126,7 +128,8 @@ impl Servers {
             "prompts/get",
             json!({"name": prompt.name, "arguments": arguments}),
         );
-        let connection = server.connection().await?;
+        let connection = call.cancel.run_until_cancelled(server.connection()).await;
+        let connection = connection.ok_or_else(aborted)??;
         let answer = server.request(&connection, request, &call).await?;
         // Whatever their roles, they make one message of the user's: no server speaks for the model.
         let messages = answer["messages"].as_array().into_iter().flatten();

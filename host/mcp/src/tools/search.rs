@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::content::clipped;
 use super::{Candidate, Reach, Selection};
+use crate::connection::aborted;
 use crate::{Server, Servers};
 
 pub const NAME: &str = "tool_search";
@@ -78,6 +79,10 @@ fn ranked(candidates: &[Candidate], query: &str) -> Vec<Arc<ToolSpec>> {
     found.into_iter().map(|(_, one)| one.tool.spec()).collect()
 }
 
+fn is_worth_listing(server: &Server) -> bool {
+    server.is_searchable() && !server.is_silent()
+}
+
 impl Search {
     pub fn tool(servers: &Servers, selection: &Selection) -> Arc<dyn Tool> {
         Arc::new(Self {
@@ -103,9 +108,12 @@ impl Tool for Search {
     }
 
     async fn execute(&self, arguments: Value, context: CallContext) -> ToolResult {
-        let listing = self.servers.list_new(Server::is_searchable);
+        // Or one server that hangs would hold up every search for the others' tools.
+        let mut silent = self.servers.enabled();
+        silent.retain(|it| it.is_searchable() && it.is_silent() && !it.offered().is_listed());
+        let listing = self.servers.list_new(is_worth_listing);
         let Some(failures) = context.cancel.run_until_cancelled(listing).await else {
-            return ToolResult::error("The call was aborted.");
+            return ToolResult::error(aborted().message);
         };
         let mut candidates = self.servers.candidates(|_| true);
         candidates.retain(|one| {
@@ -130,6 +138,10 @@ impl Tool for Search {
             format!("- {}: {}", spec.name, clipped(summary, LONGEST_SUMMARY))
         }));
         lines.extend(failures.into_iter().map(|(_, problem)| with_hint(problem)));
+        for server in silent {
+            let name = &server.config.name;
+            lines.push(format!("`mcp:{name}` is left out, since it timed out. `/mcp reconnect {name}` tries it again."));
+        }
         ToolResult::text(lines.join("\n")).with_details(json!({"loaded": names}))
     }
 }
