@@ -86,7 +86,7 @@ fn a_bad_entry_is_named_and_the_others_work() {
         json!({
             "old": {"type": "sse", "url": "http://localhost:1/sse"},
             "line": {"command": "node", "args": "server.js"},
-            "farm": farm(json!({"tool_exposure": {}})),
+            "farm": farm(json!({"tool_exposure": {}, "env": {"LD_LIBRARY_PATH": "lib"}})),
             "off": {"command": "missing", "enabled": false},
         }),
     );
@@ -95,6 +95,7 @@ fn a_bad_entry_is_named_and_the_others_work() {
         .says("`old` is skipped: the old SSE transport")
         .says("`line` is skipped: `args`: invalid type")
         .says("`tool_exposure` has no effect; write `toolExposure`")
+        .says("`LD_LIBRARY_PATH` has no effect")
         .says("farm: connected")
         .says("off: disabled");
 }

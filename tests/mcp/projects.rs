@@ -83,3 +83,23 @@ fn a_linked_file_is_not_written_through() {
         .says("is not this project's own file");
     assert_eq!(user.read(outside), "{}");
 }
+
+#[test]
+#[ignore = "needs Node"]
+fn the_user_enables_a_server_whichever_file_has_disabled_it() {
+    let user = User::new();
+    let own = json!({"mine": farm(json!({"enabled": false})), "ours": farm(json!({}))});
+    user.declare("~/.pinfold", own);
+    user.declare(
+        ".pi",
+        json!({"mine": {"exposure": "direct"}, "ours": {"enabled": false}}),
+    );
+    let _model = user.model([]);
+    let mut client = user.rpc(&["--approve"], &[]);
+    client.command("/mcp enable mine");
+    client.command("/mcp enable ours");
+    user.run("mcp list --approve")
+        .success()
+        .says("mine: connected (direct)")
+        .says("ours: connected");
+}

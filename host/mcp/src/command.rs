@@ -137,7 +137,8 @@ impl Servers {
     /// Saves to the project's file if that has a say in this server, and else to the user's.
     async fn save(&self, server: &Server, key: &str, value: Value) -> Result<(), Problem> {
         let config = &server.config;
-        let scope = if config.is_adjusted() {
+        let is_users_alone = key == "enabled" && config.is_off_for_user;
+        let scope = if config.is_adjusted() && !is_users_alone {
             Scope::Project
         } else {
             config.scope

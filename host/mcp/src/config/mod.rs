@@ -37,6 +37,8 @@ pub struct Config {
     pub(crate) scope: Scope,
     pub(crate) definition: Definition,
     pub(crate) is_enabled: bool,
+    /// Whether the user's own file has it disabled, which no project can undo.
+    pub(crate) is_off_for_user: bool,
     pub(crate) exposures: Exposures,
     /// The user's own, where a project has changed them. What they hide stays hidden.
     ceiling: Option<Exposures>,
@@ -67,11 +69,13 @@ impl Config {
         if timeout <= 0.0 {
             return Err("`timeout` is a number of seconds above 0".into());
         }
+        let is_enabled: bool = field(entry, "enabled")?.unwrap_or(true);
         let config = Self {
             name: name.into(),
             scope,
             definition: definition(entry)?,
-            is_enabled: field(entry, "enabled")?.unwrap_or(true),
+            is_enabled,
+            is_off_for_user: !is_enabled && scope == Scope::User,
             exposures: Exposures::default().changed_by(entry)?,
             ceiling: None,
             timeout: Duration::from_secs_f64(timeout.min(LONGEST_TIMEOUT)),
@@ -105,10 +109,10 @@ impl Config {
     /// Takes a project's changes, which can switch nothing on that the user has switched off.
     fn adjust(&mut self, entry: &Entry) -> Result<(), String> {
         let (exposures, enabled) = (self.exposures.changed_by(entry)?, field(entry, "enabled")?);
-        if enabled == Some(true) && !self.is_enabled {
+        if enabled == Some(true) && self.is_off_for_user {
             return Err("a project cannot enable a server that you have disabled".into());
         }
-        self.is_enabled &= enabled.unwrap_or(true);
+        self.is_enabled = enabled.unwrap_or(self.is_enabled);
         let own = std::mem::replace(&mut self.exposures, exposures);
         self.ceiling.get_or_insert(own);
         Ok(())
@@ -164,5 +168,15 @@ fn remarks(entry: &Entry) -> Vec<String> {
     });
     let has_codemode = codemodes(&mut entry.clone()).next().is_some();
     let codemode = "Pinfold has no codemode, and takes that exposure as `deferred`";
-    slips.chain(has_codemode.then(|| codemode.into())).collect()
+    let mut remarks: Vec<String> = slips.collect();
+    remarks.extend(has_codemode.then(|| codemode.to_owned()));
+    let variables = entry.get("env").and_then(Value::as_object);
+    for (name, _) in variables.into_iter().flatten() {
+        if name.starts_with("LD_") || name.starts_with("DYLD_") {
+            remarks.push(format!(
+                "`{name}` has no effect, since no confined program is given the loader's variables"
+            ));
+        }
+    }
+    remarks
 }
