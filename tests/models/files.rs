@@ -39,6 +39,7 @@ fn a_name_that_looks_the_same_is_found_if_one_file_fits() {
         ("cafe\u{301}.txt", "caf\u{e9}.txt"),
         ("na\u{ef}ve.txt", "nai\u{308}ve.txt"),
         ("it\u{2019}s.txt", "it's.txt"),
+        ("Bob\u{2019}s.txt", "@Bob's.txt"),
         (
             "Screenshot 2026-01-02 at 1.02.03\u{202f}AM.txt",
             "Screenshot 2026-01-02 at 1.02.03 AM.txt",

@@ -46,12 +46,18 @@ fn a_good_header_with_a_damaged_body_is_a_tool_error() {
     let mut flipped = png.clone();
     flipped[60..70].fill(0x55);
     let half = |bytes: Vec<u8>| bytes[..bytes.len() / 2].to_vec();
+    // Long enough to be cut in the picture, and not in its headers.
+    let jpeg = encoded(1_024, ImageFormat::Jpeg);
+    let thumbnail = [0xff, 0xef, 0, 6, 0xff, 0xd8, 0xff, 0xd9];
+    let with_thumbnail = [&jpeg[..2], &thumbnail[..], &jpeg[2..]].concat();
     let damaged = [
         flipped,
         half(png),
         half(encoded(64, ImageFormat::WebP)),
         half(encoded(64, ImageFormat::Gif)),
         half(encoded(64, ImageFormat::Jpeg)),
+        jpeg[..jpeg.len() - 200].to_vec(),
+        with_thumbnail[..with_thumbnail.len() - 200].to_vec(),
     ];
     let calls = damaged.iter().enumerate().map(|(number, bytes)| {
         (
@@ -71,7 +77,8 @@ fn images_from_a_client_are_scaled_converted_or_left_out() {
     let sent = [
         BASE64_STANDARD.encode(encoded(4_000, ImageFormat::Png)),
         BASE64_STANDARD.encode(encoded(10, ImageFormat::Gif)),
-        BASE64_STANDARD.encode(encoded(20, ImageFormat::Jpeg)),
+        // Phones put a video after the picture.
+        BASE64_STANDARD.encode([encoded(20, ImageFormat::Jpeg), b"a video".to_vec()].concat()),
         format!(
             "data:image/png;base64,{}\r\n",
             BASE64_STANDARD.encode(encoded(30, ImageFormat::Png))

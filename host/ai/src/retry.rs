@@ -130,6 +130,8 @@ const LASTING: &[&str] = &[
     "certificate",
     "no aws credentials",
 ];
+/// Failures that may name an image, in a tool's schema or name or in an address, without being about one.
+const ABOUT_NO_IMAGE: &[&str] = &["schema", "tool call", "connection"];
 
 fn error_text(message: &AssistantMessage) -> Option<String> {
     (message.stop_reason == StopReason::Error)
@@ -163,8 +165,9 @@ fn says_overflow(error: &str, provider: &str) -> bool {
 pub fn is_image_refusal(message: &AssistantMessage) -> bool {
     error_text(message).is_some_and(|error| {
         matches!(status(&error), None | Some(400 | 404 | 415 | 422 | 500))
-            // A model's id or a tool's schema may have the word too.
-            && !error.contains("schema")
+            && !mentions(&error, ABOUT_NO_IMAGE)
+            && !mentions(&error, THROTTLED)
+            // A model's id may have the word too.
             && mentions(&error.replace(&message.model.to_lowercase(), ""), &["image", "multimodal", "multi-modal"])
             && !says_overflow(&error, &message.provider)
     })

@@ -42,8 +42,12 @@ impl Toolbox {
         let may_list = |folder: &Path| {
             !self.is_confined() || policy.allows(&self.principal, Act::Read(&real_path(folder)))
         };
+        let mentioned = || {
+            let bare = self.locate(written.strip_prefix('@')?).ok()?;
+            as_stored(&bare, may_list)
+        };
         if path.symlink_metadata().is_err()
-            && let Some(stored) = as_stored(&path, may_list)
+            && let Some(stored) = as_stored(&path, may_list).or_else(mentioned)
         {
             path = self.resolve(&stored.to_string_lossy())?;
         }

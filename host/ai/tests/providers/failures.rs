@@ -330,6 +330,30 @@ async fn an_overflow_is_recognised_in_each_vendors_words() {
     }
 }
 
+#[test]
+fn a_failure_that_only_names_an_image_is_no_refusal_of_one() {
+    #[rustfmt::skip]
+    let cases = [
+        ("400 Could not process image", true),
+        ("Invalid image data (invalid_image_format)", true),
+        ("500 image input is not supported", true),
+        ("Rate limit reached on input-images per min (rate_limit_exceeded)", false),
+        ("400 Tool call validation failed: there is no tool 'draw_image'", false),
+        ("connection failed: error sending request for url (https://images.example/v1)", false),
+        ("400 The model `seer-image-1` does not exist", false),
+        ("400 Too many images", false),
+    ];
+    for (error, is_refusal) in cases {
+        let reply = AssistantMessage {
+            model: "seer-image-1".into(),
+            stop_reason: StopReason::Error,
+            error_message: Some(error.into()),
+            ..Default::default()
+        };
+        assert_eq!(is_image_refusal(&reply), is_refusal, "{error}");
+    }
+}
+
 #[tokio::test]
 async fn the_key_follows_no_redirect_and_is_masked_in_errors() {
     let elsewhere = Server::start(|_| Response::new(200, ""));

@@ -1,6 +1,6 @@
 //! Makes an image file fit for a model: a format that every provider takes, and not too large.
 
-use std::io::{BufRead, Cursor, Seek};
+use std::io::{self, BufRead, Cursor, Seek, SeekFrom};
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
@@ -60,7 +60,7 @@ impl Picture {
     /// Decodes all of the image, since a vendor will, and passes it on untouched where that will do.
     /// `resize` allows scaling it down.
     pub fn prepare(mut source: impl BufRead + Seek, resize: bool) -> ImageResult<Self> {
-        let length = source.seek(std::io::SeekFrom::End(0))?;
+        let length = source.seek(SeekFrom::End(0))?;
         source.rewind()?;
         let reader = ImageReader::new(&mut source).with_guessed_format()?;
         let format = reader.format().unwrap_or(ImageFormat::Bmp);
@@ -70,15 +70,15 @@ impl Picture {
             let orientation = decoder.orientation()?;
             (DynamicImage::from_decoder(decoder)?, orientation)
         };
+        if format == ImageFormat::Jpeg && is_cut_short(&all_of(&mut source)?) {
+            return Err(io::Error::other("the file ends before the picture does").into());
+        }
         let (width, height) = (image.width(), image.height());
         let small = width.max(height) <= MAX_SIDE && length <= MAX_BYTES as u64;
         // Gemini takes no GIF, and OpenAI none that moves.
         if ![ImageFormat::Bmp, ImageFormat::Gif].contains(&format) && (small || !resize) {
-            source.rewind()?;
-            let mut bytes = Vec::new();
-            source.read_to_end(&mut bytes)?;
             return Ok(Self {
-                bytes,
+                bytes: all_of(&mut source)?,
                 mime_type: format.to_mime_type(),
                 scaled: None,
             });
@@ -108,4 +108,22 @@ impl Picture {
             scaled: (before != after).then_some([before, after]),
         })
     }
+}
+
+fn all_of(mut source: impl BufRead + Seek) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.rewind()?;
+    source.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Whether a JPEG lacks the mark that ends it. Our decoder paints the rest grey, where others refuse the file.
+fn is_cut_short(jpeg: &[u8]) -> bool {
+    let mut rest = jpeg.get(2..).unwrap_or_default();
+    // Headers are stepped over, since one may hold a thumbnail with an end of its own.
+    while let [0xff, 0xc0..=0xcf | 0xdb..=0xfe, high, low, ..] = *rest {
+        let length = usize::from(u16::from_be_bytes([high, low]));
+        rest = rest.get(2 + length..).unwrap_or_default();
+    }
+    !rest.windows(2).any(|pair| pair == [0xff, 0xd9])
 }
