@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use pinfold_ai::{Model, Registry};
 use pinfold_test_support::Home;
 
-/// The built-in catalogue is from data 24 days older than Pi's, and Pi takes the lists of OpenRouter, Vercel,
+/// The built-in catalogue is from data 25 days older than Pi's, and Pi takes the lists of OpenRouter, Vercel,
 /// Hugging Face and others from those gateways themselves. So this is a floor against regress; the aim is 95%.
 const LEAST_PERCENT_ALIKE: usize = 60;
 

@@ -22,6 +22,8 @@ const FURTHER: [&str; 5] = [
     "moonshotai/kimi-k3",
     "openai/gpt-4.1",
 ];
+/// Pi reaches some of their models in another protocol, for the reason in `differences.txt`.
+const OTHERWISE_SPOKEN: [&str; 2] = ["fireworks", "openrouter"];
 /// What a conversation says, whose order must be the same.
 const WORDS: &str =
     "Look at this|Two files|[a-d]\\.(png|txt)|A picture|No such file|Two more|Third|Fourth|And now";
@@ -60,6 +62,12 @@ fn pairs(registry: &Registry) -> Vec<(Arc<Model>, Model)> {
     let pair = |ours: Arc<Model>| {
         let theirs = *theirs.get(&ours.reference())?;
         let is_comparable = theirs.api == ours.api || ours.provider == "mistral";
+        assert!(
+            is_comparable || OTHERWISE_SPOKEN.contains(&ours.provider.as_str()),
+            "Pi speaks {} to {}",
+            theirs.api,
+            ours.reference()
+        );
         let is_chosen = is_comparable && seen.insert((ours.provider.clone(), ours.api.clone()));
         (is_chosen || FURTHER.contains(&&*ours.reference())).then(|| (ours, theirs.clone()))
     };

@@ -6,6 +6,7 @@
 mod row;
 mod source;
 pub(crate) mod switches;
+mod unlisted;
 pub(crate) mod vendors;
 
 use std::borrow::Cow;
@@ -18,6 +19,7 @@ use serde_json::json;
 
 pub(crate) use row::Row;
 pub use source::{CATALOG_SOURCE, CatalogUpdate, update_catalog};
+pub(crate) use unlisted::likely_api;
 
 /// The refreshed copy, in the agent directory.
 const FILE: &str = "model-catalog.jsonl";
@@ -87,18 +89,6 @@ impl Catalog {
     pub fn row(&self, provider: &str, id: &str) -> Option<Row> {
         let start = format!(r#"{{"provider":{},"id":{},"#, json!(provider), json!(id));
         self.starting_with(start).next()
-    }
-
-    /// The row of the same model under another id, such as a Claude model in an ARN.
-    pub fn row_within(&self, provider: &str, id: &str) -> Option<Row> {
-        // No public data lists Radius's models, but it names them as OpenCode does.
-        if provider == "radius" {
-            return self.row("opencode", id);
-        }
-        let name = &id[id.find("claude-")?..];
-        let undated = name.split_once("-20").or(name.split_once("-v1"));
-        self.row(provider, id.rsplit('/').next()?)
-            .or_else(|| self.row("anthropic", undated.map_or(name, |(name, _)| name)))
     }
 
     fn starting_with(&self, start: String) -> impl Iterator<Item = Row> {

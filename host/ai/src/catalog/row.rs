@@ -98,7 +98,10 @@ impl Row {
             Some(format) => format != "openai",
             None => is_native || model.api == PI || is_gemini && self.budget,
         };
-        let can_stop = self.toggle && has_switch || claude.is_some_and(|version| version < (5, 0));
+        // The data leaves out the switch of these.
+        let is_opus_5 = claude == Some((5, 0)) && model.id.contains("opus");
+        let is_early_claude = is_opus_5 || claude.is_some_and(|version| version < (5, 0));
+        let can_stop = self.toggle && has_switch || is_early_claude;
         for level in ThinkingLevel::ALL {
             let is_usual = level <= ThinkingLevel::High;
             let is_offered = efforts.contains(&level.as_str()) || efforts.is_empty() && is_usual;

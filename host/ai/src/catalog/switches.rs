@@ -22,7 +22,7 @@ fn family(provider: &str) -> &str {
     found.unwrap_or(provider)
 }
 
-/// The `compat` of a built-in provider's model. `row` is there if the model is listed.
+/// The `compat` of a built-in provider's model. `row` is there if the model is listed, under this id or another.
 pub(crate) fn compat(model: &Model, row: Option<&Row>) -> Extra {
     let mut compat = Extra::new();
     let mut set = |name: &str, value: Value| drop(compat.insert(name.into(), value));

@@ -12,7 +12,7 @@ use super::value::Setting;
 use crate::account::{self, Service};
 use crate::api::{AZURE, PI, VERTEX};
 use crate::catalog::vendors::Vendor;
-use crate::catalog::{Catalog, Row, switches};
+use crate::catalog::{Catalog, Row, likely_api, switches};
 use crate::{Extra, Model, Provider};
 
 /// A provider in the format of `models.json`.
@@ -287,14 +287,15 @@ impl Entry {
         fields: Option<&Extra>,
     ) -> Result<Model, String> {
         let own_api = fields.and_then(|fields| fields.get("api")?.as_str());
-        let mut model = self.blank(
-            id,
-            own_api.or(row.as_ref().and_then(|row| row.api.as_deref())),
-        );
+        let usual_api = match &row {
+            Some(row) => row.api.as_deref(),
+            None => likely_api(id),
+        };
+        let mut model = self.blank(id, own_api.or(usual_api));
         if self.builtin.is_some() {
+            let row = row.or_else(|| self.catalog.related_row(&self.id, id));
             model.compat = switches::compat(&model, row.as_ref());
-            let facts = row.or_else(|| self.catalog.row_within(&self.id, id));
-            if let Some(facts) = facts.or_else(|| Row::guess(&self.id, id)) {
+            if let Some(facts) = row.or_else(|| Row::guess(&self.id, id)) {
                 facts.describe(&mut model);
             }
         }

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
 
+mod catalog;
 mod chat;
 mod departures;
 mod failures;
