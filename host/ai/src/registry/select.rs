@@ -28,6 +28,28 @@ impl Registry {
         })
     }
 
+    /// Like [`Self::resolve`], for a model whose provider will be sent a key that the user gave with it.
+    /// That key must not go to a gateway because the gateway has a model of the name, and a key of its own.
+    pub fn resolve_for_key(&self, pattern: &str) -> Result<Selection, RegistryError> {
+        if let Some((provider, _)) = pattern.trim().split_once('/')
+            && self.entry(provider).is_ok()
+        {
+            return self.resolve_at(provider, pattern);
+        }
+        let (model, level) = self.resolve(pattern)?;
+        let (first, _) = with_level(pattern, |name| {
+            let found = self.first_fitting(name);
+            found.ok_or_else(|| RegistryError::UnknownModel(name.into()))
+        })?;
+        if first.provider != model.provider && self.entry(&model.provider)?.builtin.is_some() {
+            return Err(RegistryError::Ambiguous {
+                pattern: pattern.into(),
+                candidates: vec![first.reference(), model.reference()],
+            });
+        }
+        Ok((model, level))
+    }
+
     /// The first model that is ready, for when none was chosen: those of `models.json` come first.
     pub fn default_model(&self) -> Result<Arc<Model>, RegistryError> {
         let files = self.files();
@@ -100,27 +122,32 @@ impl Registry {
                 candidates: own,
             });
         }
-        let files = self.files();
-        let exact = (ready.into_iter().next()).or_else(|| {
-            files
-                .entries
-                .iter()
-                .find_map(|entry| entry.listed_model(name))
-        });
-        let similar = || {
-            let among = |keyed_only: bool| {
-                (files.entries.iter())
-                    .filter(|entry| !keyed_only || self.may_be_ready(entry))
-                    .flat_map(|entry| entry.models())
-                    .find(|model| {
-                        resembles(model, name) && (!keyed_only || self.check_auth(model).is_ok())
-                    })
-            };
-            among(true).or_else(|| among(false)).cloned()
-        };
+        let exact = (ready.into_iter().next()).or_else(|| self.first_with_id(name));
+        let similar =
+            || (self.first_resembling(name, true)).or_else(|| self.first_resembling(name, false));
         (exact.map(|model| (model, Fit::Listed)))
             .or_else(|| Some((similar()?, Fit::Resembles)))
             .ok_or_else(|| unknown_provider.unwrap_or_else(unknown))
+    }
+
+    /// What `name` would mean if no provider had a key.
+    fn first_fitting(&self, name: &str) -> Option<(Arc<Model>, Fit)> {
+        match self.first_with_id(name) {
+            Some(model) => Some((model, Fit::Listed)),
+            None => Some((self.first_resembling(name, false)?, Fit::Resembles)),
+        }
+    }
+
+    fn first_with_id(&self, id: &str) -> Option<Arc<Model>> {
+        (self.files().entries.iter()).find_map(|entry| entry.listed_model(id))
+    }
+
+    fn first_resembling(&self, part: &str, keyed_only: bool) -> Option<Arc<Model>> {
+        (self.files().entries.iter())
+            .filter(|entry| !keyed_only || self.may_be_ready(entry))
+            .flat_map(|entry| entry.models())
+            .find(|model| resembles(model, part) && (!keyed_only || self.check_auth(model).is_ok()))
+            .cloned()
     }
 
     fn ready_with_id(&self, id: &str) -> Vec<Arc<Model>> {

@@ -69,3 +69,30 @@ fn thinking_can_be_switched_off_for_the_claude_models_that_allow_it() {
         assert_eq!(is_barred, !can_stop, "{id}");
     }
 }
+
+#[test]
+fn a_key_given_with_a_model_does_not_go_to_a_gateway_that_lists_it_too() {
+    let chosen = |variables: &[(&str, &str)], pattern: &str| {
+        let (registry, _folder) = registry(&[], variables);
+        match registry.resolve_for_key(pattern) {
+            Ok((model, _)) => model.provider.clone(),
+            Err(error) => error.to_string(),
+        }
+    };
+    let gateway = [("OPENCODE_API_KEY", "key")];
+    assert_eq!(chosen(&[], "gpt-5.5:high"), "openai");
+    assert_eq!(
+        chosen(&[("ANTHROPIC_API_KEY", "key")], "sonnet"),
+        "anthropic"
+    );
+    assert_eq!(chosen(&gateway, "opencode/gpt-5.5"), "opencode");
+    assert_eq!(
+        chosen(&[("GROQ_API_KEY", "key")], "openai/gpt-oss-120b"),
+        "openai"
+    );
+    assert_eq!(
+        chosen(&gateway, "gpt-5.5"),
+        "`gpt-5.5` could be openai/gpt-5.5 or opencode/gpt-5.5"
+    );
+    assert!(chosen(&gateway, "sonnet:low").contains("could be anthropic/"));
+}
