@@ -2,10 +2,11 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use async_trait::async_trait;
 use pinfold_agent::{Progress, ToolSet};
-use pinfold_ai::{Extra, Message, Model, ToolCall, ToolResultMessage, ToolSpec, Usage};
+use pinfold_ai::{Extra, Message, Model, Provider, ToolCall, ToolResultMessage, ToolSpec, Usage};
 use pinfold_base::files::real_path;
 use pinfold_extensions::{
     Action, ChildOptions, ChildSession, Delivery, Loan, SessionHost, SessionInfo,
@@ -87,6 +88,19 @@ impl SessionHost for Core {
                 usage: usage.clone(),
                 package: Some(package.into()),
             })));
+    }
+
+    fn timed(&self, provider: Arc<dyn Provider>, package: &str) -> Arc<dyn Provider> {
+        match &self.options.timeline {
+            Some(timeline) => timeline.timed(provider, package),
+            None => provider,
+        }
+    }
+
+    fn hook_ran(&self, package: &str, event: &str, started: Instant, failure: Option<&str>) {
+        if let Some(timeline) = &self.options.timeline {
+            timeline.hook_ran(package, event, started, failure);
+        }
     }
 
     fn tools(&self) -> Vec<(Arc<ToolSpec>, bool)> {

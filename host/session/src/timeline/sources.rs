@@ -6,7 +6,6 @@ use std::time::Instant;
 use futures::StreamExt;
 use pinfold_agent::AgentEvent;
 use pinfold_ai::{EventStream, Provider, Request, StreamEvent};
-use pinfold_extensions::Extensions;
 use pinfold_policy::audit::{Outcome, Watcher};
 use pinfold_policy::{Capability, Principal};
 use tokio_util::sync::CancellationToken;
@@ -70,13 +69,13 @@ impl Timeline {
         })
     }
 
-    /// Follows the loop. A subagent's steps fall in the turn of its parent.
+    /// Follows the loop. A subagent's steps fall in the turn of its parent. `owner` says whose a tool is.
     pub(crate) fn follow(
         self: &Arc<Self>,
         event: &AgentEvent,
         calls: &Calls,
-        extensions: &Extensions,
         is_child: bool,
+        owner: impl FnOnce(&str) -> String,
     ) {
         match event {
             AgentEvent::TurnStart if !is_child => {
@@ -84,15 +83,15 @@ impl Timeline {
                 log.turns += 1;
                 log.turn = Some(log.turns);
             }
-            AgentEvent::TurnEnd { .. } if !is_child => self.log.lock().turn = None,
+            // Not at the turn's end, whose hooks are still to run.
+            AgentEvent::AgentEnd { .. } if !is_child => self.log.lock().turn = None,
             AgentEvent::ToolExecutionStart {
                 tool_call_id,
                 tool_name,
                 args,
             } => {
-                let package = extensions.tool_package(tool_name);
-                let package = package.as_deref().unwrap_or(Principal::AGENT);
-                let span = self.begin(StepKind::Tool, package, excerpt(tool_name), Instant::now());
+                let package = owner(tool_name);
+                let span = self.begin(StepKind::Tool, &package, excerpt(tool_name), Instant::now());
                 span.change(|step| step.detail = excerpt(&args.to_string()));
                 calls.0.lock().push((tool_call_id.clone(), span));
             }

@@ -12,7 +12,7 @@ pub struct Step {
     /// The turn of the conversation that it fell in, from 1. None between turns.
     pub turn: Option<u64>,
     pub kind: StepKind,
-    /// Who acted: a package's name, or `agent`.
+    /// Who acted: a package, an MCP server, `agent` or `subagent`.
     pub package: String,
     /// The model, the event, the tool, or what was tried.
     pub title: String,

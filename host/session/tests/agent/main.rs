@@ -6,6 +6,7 @@ mod compaction;
 mod front_ends;
 mod models;
 mod running;
+mod timeline;
 
 use std::sync::Arc;
 

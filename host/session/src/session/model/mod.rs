@@ -261,7 +261,7 @@ impl Models {
     pub(crate) fn provider_for(&self, model: &Model) -> Arc<dyn Provider> {
         let provider = (self.custom_provider(model)).unwrap_or_else(|| self.registry.clone());
         match &self.options.timeline {
-            Some(timeline) => timeline.timed(provider, pinfold_policy::Principal::AGENT),
+            Some(timeline) => timeline.timed(provider, self.equipment.actor()),
             None => provider,
         }
     }

@@ -12,7 +12,7 @@ use pinfold_base::{Diagnostic, Dirs};
 use pinfold_extensions::Extensions;
 use pinfold_interface::events::{Event, Question};
 use pinfold_packages::Resources;
-use pinfold_policy::Policy;
+use pinfold_policy::{Policy, Principal};
 use pinfold_process::Confinement;
 use serde_json::Value;
 
@@ -79,6 +79,32 @@ impl Equipment {
         match self.listening::<Q>() {
             Some(extensions) => extensions.consult(question()).await.unwrap_or_default(),
             None => Default::default(),
+        }
+    }
+
+    pub(crate) fn is_child(&self) -> bool {
+        self.child.is_some()
+    }
+
+    /// Whom the timeline names for this session's own steps.
+    pub(crate) fn actor(&self) -> &'static str {
+        match self.is_child() {
+            true => "subagent",
+            false => Principal::AGENT,
+        }
+    }
+
+    /// Whom it names for a tool: a package, an MCP server, or else the session's actor.
+    pub(crate) fn owner_of(&self, tool: &str) -> String {
+        let runtime = self.runtime();
+        if let Some(package) = runtime.extensions.tool_package(tool) {
+            return package;
+        }
+        let servers = pinfold_mcp::is_mcp_tool(tool).then(|| runtime.servers.statuses());
+        let mut servers = servers.into_iter().flatten();
+        match servers.find(|server| server.tools.iter().any(|one| one.declared_as == tool)) {
+            Some(server) => server.principal.name().to_owned(),
+            None => self.actor().to_owned(),
         }
     }
 

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::SessionEvent;
 use crate::session::Core;
+use crate::timeline::Calls;
 
 /// What lasts from a prompt until the session settles.
 pub(crate) struct Run {
@@ -24,6 +25,7 @@ pub(crate) struct Run {
     /// Retries since a request last succeeded.
     attempts: AtomicU32,
     turns: AtomicU32,
+    calls: Calls,
 }
 
 impl Run {
@@ -38,6 +40,7 @@ impl Run {
             cancel,
             attempts: 0.into(),
             turns: 0.into(),
+            calls: Calls::default(),
         }
     }
 
@@ -200,6 +203,12 @@ impl Conversation for Run {
                 session.inbox.announce_queues(false);
             }
             _ => {}
+        }
+        if let Some(timeline) = &session.options.timeline {
+            let equipment = &session.equipment;
+            timeline.follow(&event, &self.calls, equipment.is_child(), |tool| {
+                equipment.owner_of(tool)
+            });
         }
         self.tell_extensions(&event).await;
         match event {
