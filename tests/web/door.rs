@@ -91,11 +91,6 @@ fn a_socket_takes_this_runs_token_our_host_and_our_origin() {
     let (host, port, token) = (&web.host(), web.port, &web.token);
     let origin = &format!("http://{host}");
     assert_eq!(web.socket(host, Some(origin), token), "101");
-    let named = format!("localhost:{port}");
-    assert_eq!(
-        web.socket(&named, Some(&format!("http://{named}")), token),
-        "101"
-    );
 
     for wrong in [
         "",
@@ -118,7 +113,8 @@ fn a_socket_takes_this_runs_token_our_host_and_our_origin() {
     }
     for wrong in [
         format!("example.com:{port}"),
-        format!("localhost.example.com:{port}"),
+        format!("localhost:{port}"),
+        format!("127.0.0.1.example.com:{port}"),
         "127.0.0.1".into(),
         other.host(),
     ] {

@@ -106,10 +106,11 @@ impl Keys {
         format!("http://127.0.0.1:{}/#token={secret}", self.port)
     }
 
-    /// Any other name could be a stranger's that has been made to lead here.
+    /// A name could be a stranger's that has been made to lead here. Even `localhost` is shared
+    /// with whoever listens on the same port of `::1`.
     fn is_own_host(&self, host: &str) -> bool {
         let (name, port) = host.split_once(':').unwrap_or((host, "80"));
-        matches!(name, "127.0.0.1" | "localhost") && port == self.port.to_string()
+        name == "127.0.0.1" && port == self.port.to_string()
     }
 }
 
