@@ -39,6 +39,10 @@ impl Frontend for Hub {
     fn ask(&self, review: &packages::Review) -> Answer {
         let (id, (sender, answer)) = (uuid::Uuid::new_v4().to_string(), mpsc::channel());
         *self.consent.lock() = Some((id.clone(), sender));
+        // If Pinfold began to quit during the fetch, nobody is left to answer or to decline.
+        if self.ended.is_cancelled() {
+            return Answer::Decline;
+        }
         self.board
             .send_modify(|board| board.review = Some(shown(id, review)));
         let granted = answer.recv().ok().flatten();
