@@ -130,6 +130,7 @@ impl Caller {
             Call::Install { source } => install::change(hub, Work::Install, source).await,
             Call::Update { source } => install::change(hub, Work::Update, source).await,
             Call::Remove { source } => install::change(hub, Work::Remove, source).await,
+            Call::RemoveServer { name } => packages::remove_server(&hub, &name).await,
             Call::Grant {
                 package,
                 capability,

@@ -8,10 +8,10 @@ use pinfold_packages::{Catalogue, Scope, builtin_names, typed_capabilities};
 use pinfold_policy::audit::{self, Outcome, Record};
 use pinfold_policy::{Act, Capability, Policy, Principal};
 use pinfold_session::commands::Commands;
-use pinfold_session::{AgentSession, HOST_NAME};
+use pinfold_session::{AgentSession, HOST_NAME, McpServer};
 
 use crate::hub::Hub;
-use crate::protocol::{Found, Holder, HolderKind, Holding, Offer, Place, Right};
+use crate::protocol::{Found, Holder, HolderKind, Holding, Offer, Part, Place, Right};
 
 const LATEST_ACTS: usize = 3;
 
@@ -28,6 +28,8 @@ pub(crate) fn list(hub: &Hub) -> Result<Vec<Holder>, Problem> {
         problem: None,
         can_hold: principal.is_some(),
         rights: principal.map_or(Vec::new(), |one| holdings(&policy, &one, &records)),
+        state: None,
+        parts: Vec::new(),
     };
     let mut loaded: Vec<_> = resources.packages.iter().collect();
     let mut all = Vec::new();
@@ -66,12 +68,39 @@ pub(crate) fn list(hub: &Hub) -> Result<Vec<Holder>, Problem> {
         source: Some(package.origin.source.clone()),
         ..holder(&package.name, HolderKind::Loose, Some(package.principal()))
     }));
+    let mut servers = session.mcp_servers();
+    // By name, so that a card stays in its place when its state changes.
+    servers.sort_by(|first, second| first.name.cmp(&second.name));
+    all.extend(servers.iter().map(|server| {
+        let principal = &server.principal;
+        Holder {
+            source: Some(server.target.clone()),
+            problem: server.error.clone(),
+            state: Some(server.state.to_string()),
+            parts: offered(server),
+            ..holder(principal.name(), HolderKind::Mcp, Some(principal.clone()))
+        }
+    }));
     all.push(holder(
         Principal::AGENT,
         HolderKind::Agent,
         Some(Principal::Agent),
     ));
     Ok(all)
+}
+
+fn offered(server: &McpServer) -> Vec<Part> {
+    let tools = server.tools.iter().map(|tool| Part {
+        kind: "tool",
+        name: tool.name.clone(),
+        description: tool.description.clone(),
+    });
+    let commands = server.prompts.iter().map(|name| Part {
+        kind: "command",
+        name: name.clone(),
+        description: String::new(),
+    });
+    tools.chain(commands).collect()
 }
 
 fn holdings(policy: &Policy, principal: &Principal, records: &[Record]) -> Vec<Holding> {
@@ -177,9 +206,17 @@ pub(crate) async fn grant(
     capability: String,
     place: Place,
 ) -> Result<(), Problem> {
+    let (session, is_local) = (&hub.session, place == Place::Workspace);
+    let capabilities = typed(session, capability)?;
+    if let Some(server) = name.strip_prefix(Principal::SERVER_PREFIX) {
+        session
+            .grant_mcp_server(server, &capabilities, is_local)
+            .await?;
+        return Ok(());
+    }
     let principal = commands.principal(name)?;
-    for capability in typed(&hub.session, capability)? {
-        commands.grant(&principal, &capability, place == Place::Workspace)?;
+    for capability in &capabilities {
+        commands.grant(&principal, capability, is_local)?;
     }
     put_in_force(hub, &principal).await
 }
@@ -190,16 +227,25 @@ pub(crate) async fn revoke(
     name: &str,
     capability: &str,
 ) -> Result<(), Problem> {
-    let principal = commands.principal(name)?;
+    let servers = hub.session.mcp_servers();
+    let principal = match servers.iter().find(|one| one.principal.name() == name) {
+        Some(server) => server.principal.clone(),
+        None => commands.principal(name)?,
+    };
     commands.revoke(&principal, &capability.parse()?)?;
     put_in_force(hub, &principal).await
 }
 
-/// A hook is only loaded while its package holds the grant that it needs.
+pub(crate) async fn remove_server(hub: &Hub, name: &str) -> Result<(), Problem> {
+    hub.session.remove_mcp_server(name).await?;
+    reload(hub).await
+}
+
+/// A hook is only loaded while its package holds the grant that it needs. A server follows its grants by itself.
 async fn put_in_force(hub: &Hub, principal: &Principal) -> Result<(), Problem> {
     match principal {
-        Principal::Agent => Ok(()),
-        Principal::Package(_) => reload(hub).await,
+        Principal::Package(_) if !principal.is_server() => reload(hub).await,
+        _ => Ok(()),
     }
 }
 

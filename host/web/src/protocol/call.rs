@@ -99,6 +99,9 @@ pub(crate) enum Call {
     Remove {
         source: String,
     },
+    RemoveServer {
+        name: String,
+    },
     /// Puts a capability, or a set such as `net:@npm`, into words.
     Describe {
         capability: String,

@@ -49,6 +49,10 @@ pub(crate) struct Holder {
     /// Whether it has code that runs, and so can be granted something.
     pub can_hold: bool,
     pub rights: Vec<Holding>,
+    /// What a server is doing, in the words of `/mcp`.
+    pub state: Option<String>,
+    /// A server's tools and commands, as it last listed them.
+    pub parts: Vec<Part>,
 }
 
 #[derive(Clone, Copy, Serialize, JsonSchema)]

@@ -87,6 +87,15 @@ impl AgentSession {
         Ok(server.grant(capabilities, local).await?)
     }
 
+    /// Takes one out of its `mcp.json`, with its grants. Its tools stay declared until the next reload.
+    #[doc(hidden)]
+    pub async fn remove_mcp_server(&self, name: &str) -> Result<(), SessionError> {
+        let servers = self.core.equipment.runtime().servers.clone();
+        let server = servers.find(name)?;
+        server.disconnect().await;
+        Ok(servers.remove(name, server.status().scope)?)
+    }
+
     /// Lists the servers that have never run and whose tools are to be declared, as each run does first.
     #[doc(hidden)]
     pub async fn prepare_mcp_servers(&self) {
