@@ -101,6 +101,10 @@ export type Call =
       source: string;
     }
   | {
+      type: "remove_server";
+      name: string;
+    }
+  | {
       type: "describe";
       capability: string;
     }
@@ -130,6 +134,9 @@ export type Answer =
   | {
       permission: Permission;
     };
+/**
+ * An answer to a [`PermissionPrompt`].
+ */
 export type Permission = "once" | "session" | "always" | "unconfined" | "no";
 /**
  * What is being typed.
@@ -244,7 +251,7 @@ export type Question = {
   id: string;
 } & Question1;
 export type Question1 =
-  | (TempRequest & {
+  | (PermissionRequest & {
       kind: "permission";
     })
   | {
@@ -435,11 +442,29 @@ export interface Queued {
   steering: string[];
   followUp: string[];
 }
-export interface TempRequest {
+/**
+ * A request for more than has been granted, with what it is about.
+ */
+export interface PermissionRequest {
+  /**
+   * Who asks: a package's name, or `agent`.
+   */
   principal: string;
+  /**
+   * What a yes would grant.
+   */
   capabilities: string[];
+  /**
+   * The shell command that a yes would run, as it is, control characters included.
+   */
   command: string | null;
+  /**
+   * All of that in plain words, safe to show; it may span lines.
+   */
   message: string;
+  /**
+   * The answers to offer, in order. The last is [`Permission::No`].
+   */
   answers: Permission[];
 }
 /**
@@ -646,7 +671,7 @@ export interface Step {
   turn: number | null;
   kind: StepKind;
   /**
-   * Who acted: a package's name, or `agent`.
+   * Who acted: a package, an MCP server, `agent` or `subagent`.
    */
   package: string;
   /**
@@ -753,6 +778,14 @@ export interface Holder {
    */
   canHold: boolean;
   rights: Holding[];
+  /**
+   * What a server is doing, in the words of `/mcp`.
+   */
+  state: string | null;
+  /**
+   * A server's tools and commands, as it last listed them.
+   */
+  parts: PackagePart[];
 }
 /**
  * A capability that was granted, asked for, used or refused.

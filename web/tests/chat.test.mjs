@@ -175,7 +175,7 @@ test("by the keyboard alone: files, skills, commands, the model and the thinking
   await keyboard.type("/nonsense");
   await keyboard.press("Enter");
   await sees(page, "there is no command `/nonsense`");
-  assert.equal(await editor(page).inputValue(), "/nonsense");
+  await until("the line to come back", async () => (await editor(page).inputValue()) === "/nonsense");
 });
 
 test("the user's own commands run, show their output as it comes, and can be stopped", async (t) => {

@@ -28,6 +28,7 @@ test("markup in every kind of text stays text", async (t) => {
   user.write("page.html", `${markup("old")}\n`);
   user.write("~/.pinfold/skills/one/SKILL.md", `---\nname: one\ndescription: ${markup("skill")}\n---\n`);
   await user.run("install", user.package("probe", ["steer"], { description: markup("about") }), "--yes");
+  user.server(markup("server"));
   const page = await user.open("--name", markup("name"), "--append-system-prompt", markup("system"));
   await page.setViewportSize({ width: 1200, height: 3000 });
 
@@ -95,15 +96,22 @@ test("markup in every kind of text stays text", async (t) => {
   await go(page, "Sessions");
   await shows(page.locator(".screen"), "name", "prompt");
   await go(page, "Packages");
-  await shows(page.locator(".screen"), "about", "path");
-  await click(page, "Inspect");
+  await shows(page.locator(".screen"), "about", "path", "server");
+  await click(page.getByRole("article", { name: "probe" }), "Inspect");
   await shows(dialog(page), "about");
+  await page.keyboard.press("Escape");
+  const server = page.getByRole("article", { name: "mcp:farm" });
+  await click(server, "Connect");
+  await sees(server, /^connected$/);
+  await click(server, "Inspect");
+  await shows(dialog(page).getByRole("list"), "server");
   assert.deepEqual([made, site.asked], [[], []]);
 });
 
 test("an image is only a link, and a link leads only to the web, in a tab that knows nothing of ours", async (t) => {
   const user = await stage(t);
   const [site, made] = [await serve(t, (_, response) => response.end()), await watch(user)];
+  await user.install("probe");
   const page = await user.open();
   const links = [
     "javascript:report(1)",
@@ -120,6 +128,10 @@ test("an image is only a link, and a link leads only to the web, in a tab that k
   await sees(page, "The end");
   await idle(page);
   assert.deepEqual(await page.locator(".markdown a[href]").allInnerTexts(), ['Image: a "chart"']);
+  await say(page, steps("probe", ["ui.notify", { message: `${links.join(" ")} Sign in at ${site.url}/in?a=1&b=2.` }]));
+  await sees(page.locator(".notice"), "Sign in at");
+  const noticed = await page.locator(".notice a").evaluateAll((all) => all.map(({ href, rel }) => [href, rel]));
+  assert.deepEqual(noticed, [[`${site.url}/in?a=1&b=2`, "noopener noreferrer"]]);
   assert.deepEqual([made, site.asked], [[], []]);
   const [opened] = await Promise.all([
     user.context.waitForEvent("page"),

@@ -88,6 +88,12 @@ export async function stage(t) {
       const flags = capabilities.map((one) => `--allow=${one}`);
       assert.match(await self.run("install", self.package(name, capabilities), ...flags), /Installed/);
     },
+    /** Declares `server.cjs` as the MCP server `farm`. */
+    server(description, entry = {}) {
+      const script = write("../farm/server.cjs", readFileSync(`${import.meta.dirname}/server.cjs`));
+      const farm = { command: process.execPath, args: [script, description], ...entry };
+      write("~/.pinfold/mcp.json", { mcpServers: { farm } });
+    },
     async start(...words) {
       const child = spawn(PINFOLD_BINARY, [...words, "--no-open"], { cwd: workspace, env });
       const [exited, complaints] = [once(child, "exit"), child.stderr.toArray()];

@@ -24,7 +24,9 @@ test("the timeline has each request, hook, call and decision, and a refusal can 
   await page.reload();
   await go(page, "Timeline");
   await sees(page, "Turn 2");
-  assert.equal(await step(page, "request", /agent test\/model.*100 tokens in, 10 out.*\d+(\.\d)? (m|µ)?s$/).count(), 2);
+  const requests = step(page, "request", /agent test\/model.*100 tokens in, 10 out.*\d+(\.\d)? (m|µ)?s$/);
+  await requests.nth(1).waitFor();
+  assert.equal(await requests.count(), 2);
   await step(page, "hook", /warden tool_call.*\d (m|µ)?s$/).waitFor();
   await step(page, "tool.failed", /probe probe.*denied.*\d (m|µ)?s$/).waitFor();
   await step(page, "decision.done", /warden.*allowed by conversation/).waitFor();
@@ -53,13 +55,13 @@ test("any turn opens to what was sent, after the hooks that change it", async (t
     await sees(page, `${word} answer`);
     await idle(page);
   }
-  await page.getByRole("button", { name: "What was sent" }).first().click();
+  await click(page.locator(".answer", { hasText: "first answer" }), "What was sent");
   await sees(dialog(page), "first question");
   assert.doesNotMatch(await dialog(page).innerText(), /second/);
   await page.keyboard.press("Escape");
 
   await go(page, "Timeline");
-  await click(step(page, "request", "").last(), "What was sent");
+  await click(step(page, "request", "").nth(1), "What was sent");
   await click(page, /System prompt/);
   const { messages, tools } = user.model.requests[1];
   assert.equal(await dialog(page).locator(".card pre").textContent(), messages[0].content);
@@ -95,6 +97,7 @@ test("a package's own requests, and a subagent's, are there too", async (t) => {
   await sees(page, "a report");
   await go(page, "Timeline");
   await step(page, "request", "subagent test/model").nth(1).waitFor();
+  await step(page, "tool", "subagent ls").waitFor();
   await click(step(page, "request", "probe test/model"), "What was sent");
   await sees(dialog(page), "a package's question");
 });

@@ -2,7 +2,7 @@
 
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Contents, Right } from "../protocol.d.ts";
+import type { Contents, PackagePart, Right } from "../protocol.d.ts";
 
 export function Caution({ children }: { children: ReactNode }): ReactNode {
   return (
@@ -36,6 +36,22 @@ export function Rights({ title, rights }: { title: string; rights: Right[] }): R
   );
 }
 
+export function PartList({ parts }: { parts: PackagePart[] }): ReactNode {
+  if (parts.length === 0) return null;
+  return (
+    <>
+      <h3>It adds</h3>
+      <ul className="parts">
+        {parts.map(({ kind, name, description }) => (
+          <li key={`${kind} ${name}`}>
+            <span className="tag">{kind}</span> <code>{name}</code> <small className="clamped">{description}</small>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
 export function Parts({ contents }: { contents: Contents }): ReactNode {
   return (
     <>
@@ -43,18 +59,7 @@ export function Parts({ contents }: { contents: Contents }): ReactNode {
         <code>{contents.source}</code> {contents.version}
       </p>
       {contents.description && <p className="clamped">{contents.description}</p>}
-      {contents.parts.length > 0 && (
-        <>
-          <h3>It adds</h3>
-          <ul className="parts">
-            {contents.parts.map(({ kind, name, description }) => (
-              <li key={`${kind} ${name}`}>
-                <span className="tag">{kind}</span> <code>{name}</code> <small className="clamped">{description}</small>
-              </li>
-            ))}
-          </ul>
-        </>
-      )}
+      <PartList parts={contents.parts} />
       {contents.warnings.map((warning) => (
         <Caution key={warning}>{warning}</Caution>
       ))}

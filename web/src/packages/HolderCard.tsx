@@ -10,6 +10,7 @@ import { TextDialog } from "../ui/TextDialog.tsx";
 import { Meaning } from "./Contents.tsx";
 import { Inspection } from "./Finder.tsx";
 import { GrantDialog } from "./GrantDialog.tsx";
+import { ServerActions, serverName } from "./ServerActions.tsx";
 
 const KINDS = { agent: "", user: "", project: "This project's", loose: "Not installed", mcp: "MCP server" };
 
@@ -21,6 +22,7 @@ export function HolderCard({ holder }: { holder: Holder }): ReactNode {
   const remove = (): void => {
     close();
     if (installed) void act({ type: "remove", source: installed });
+    else void act({ type: "remove_server", name: serverName(holder) });
   };
   return (
     <article className="holder" aria-label={name}>
@@ -28,6 +30,7 @@ export function HolderCard({ holder }: { holder: Holder }): ReactNode {
         <h2>{name}</h2>
         <small>{holder.version}</small>
         {KINDS[kind] && <span className="tag">{KINDS[kind]}</span>}
+        {holder.state && <span className={holder.state === "connected" ? "tag good" : "tag"}>{holder.state}</span>}
         <code>{source}</code>
       </div>
       <p className="note clamped">
@@ -73,10 +76,13 @@ export function HolderCard({ holder }: { holder: Holder }): ReactNode {
             <button type="button" className="quiet" onClick={() => act({ type: "update", source: installed })}>
               Update
             </button>
-            <button type="button" className="quiet danger" onClick={() => setOpen("remove")}>
-              Remove…
-            </button>
           </>
+        )}
+        {kind === "mcp" && <ServerActions holder={holder} />}
+        {(installed || kind === "mcp") && (
+          <button type="button" className="quiet danger" onClick={() => setOpen("remove")}>
+            Remove…
+          </button>
         )}
       </div>
       {open === "inspect" && <Inspection source={name} onClose={close} />}
@@ -100,7 +106,7 @@ export function HolderCard({ holder }: { holder: Holder }): ReactNode {
             </button>
           }
         >
-          <p>Its grants go with it, and so does any protection that it gives.</p>
+          <p>Its grants go with it, and so does {installed ? "any protection that it gives" : "its private folder"}.</p>
         </Dialog>
       )}
     </article>

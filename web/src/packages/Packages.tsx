@@ -45,7 +45,7 @@ export function Packages(): ReactNode {
             <Spinner>Reading packages…</Spinner>
           ) : (
             <>
-              {data.length === 1 && (
+              {data.every(({ kind }) => kind === "agent" || kind === "mcp") && (
                 <p className="note">
                   No package is installed.{" "}
                   <button type="button" className="link" onClick={() => setWords("")}>

@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { act } from "../connection.ts";
 import type { Level } from "../protocol.d.ts";
 import { change, forget, useStore } from "../store.ts";
-import { Ansi } from "../text/Ansi.tsx";
+import { Linked } from "../text/Linked.tsx";
 import { count } from "../ui/format.ts";
 import { Spinner } from "../ui/states.tsx";
 import { QuestionCard } from "./QuestionCard.tsx";
@@ -52,7 +52,7 @@ function Notice(props: { package: string; level: Level; text: string; onDismiss:
       <Icon />
       <p className="plain">
         {props.package !== "pinfold" && <span className="tag">{props.package}</span>}
-        <Ansi text={props.text} />
+        <Linked text={props.text} />
       </p>
       <button type="button" className="quiet icon" aria-label="Dismiss" onClick={props.onDismiss}>
         <X />

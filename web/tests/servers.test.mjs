@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { audit, button, click, dialog, go, idle, say, sees } from "./browser.mjs";
+import { call } from "./model.mjs";
+import { stage } from "./stage.mjs";
+
+test("an MCP server is reviewed, inspected, granted, used, revoked, disabled and removed", async (t) => {
+  const user = await stage(t);
+  const diary = user.write("../diary.txt", "the sheep got out");
+  user.env.FLOCK = "twelve";
+  user.server("Looks at a file", { exposure: "direct", env: { FLOCK: `\${FLOCK}` } });
+  const page = await user.open();
+  const card = page.getByRole("article", { name: "mcp:farm" });
+  await go(page, "Packages");
+  await sees(card, /^needs consent$/);
+  await audit(page, "servers-consent");
+  await click(card, "Review…");
+  await sees(page.locator(".question.permission"), "env:FLOCK");
+  await click(page, "Always allow");
+  await sees(card, /^connected$/);
+  await click(card, "Inspect");
+  await sees(dialog(page), "Looks at a file");
+  await audit(page, "servers-inspect");
+  await page.keyboard.press("Escape");
+
+  const looking = () => call("mcp__farm__look", { path: diary });
+  user.model.will(looking(), "I could not", looking(), "Now I could");
+  await go(page, "Chat");
+  await say(page, "Look");
+  await click(page, "No");
+  await sees(page, "I could not");
+  await idle(page);
+  await go(page, "Timeline");
+  await sees(page.locator(".step.tool.failed"), "mcp:farm mcp__farm__look");
+  await click(page.locator(".step.refused", { hasText: `mcp:farm read ${diary}` }).first(), "Grant…");
+  await click(page, "Everywhere");
+  await sees(page, "Now granted");
+  await go(page, "Chat");
+  await say(page, "Again");
+  await sees(page, "Now I could");
+  assert.match(user.model.heard(), /the sheep got out/);
+
+  await go(page, "Packages");
+  await sees(card.getByRole("row", { name: "diary.txt" }), /Refused \d time/);
+  await audit(page, "servers");
+  await click(card, `Revoke read:${diary}`);
+  await button(card, `Grant read:${diary}`).waitFor();
+  assert.equal(await user.run("grant", "mcp:farm"), "env:FLOCK\n");
+  await click(card, "Disable");
+  await button(card, "Enable").waitFor();
+  await click(card, "Remove…");
+  await click(page, "Remove");
+  await card.waitFor({ state: "detached" });
+  assert.doesNotMatch(user.read("~/.pinfold/mcp.json") + user.read("~/.pinfold/grants.json"), /farm/);
+});
