@@ -177,10 +177,10 @@ mod tests {
         let azure = "https://r.openai.azure.com/openai/v1?api-version=v1";
         #[rustfmt::skip]
         let cases = [
-            ("google-vertex", &format!("{google}=eu GOOGLE_CLOUD_API_KEY=k"), "https://aiplatform.googleapis.com/v1"),
-            ("google-vertex", &format!("{google}=global"), "https://aiplatform.googleapis.com/v1/projects/p/locations/global"),
-            ("google-vertex", &format!("{google}=eu"), "https://aiplatform.eu.rep.googleapis.com/v1/projects/p/locations/eu"),
-            ("google-vertex", &format!("{google}=us-east5"), "https://us-east5-aiplatform.googleapis.com/v1/projects/p/locations/us-east5"),
+            ("google-vertex", &*format!("{google}=eu GOOGLE_CLOUD_API_KEY=k"), "https://aiplatform.googleapis.com/v1"),
+            ("google-vertex", &*format!("{google}=global"), "https://aiplatform.googleapis.com/v1/projects/p/locations/global"),
+            ("google-vertex", &*format!("{google}=eu"), "https://aiplatform.eu.rep.googleapis.com/v1/projects/p/locations/eu"),
+            ("google-vertex", &*format!("{google}=us-east5"), "https://us-east5-aiplatform.googleapis.com/v1/projects/p/locations/us-east5"),
             ("azure", "AZURE_OPENAI_API_KEY=k AZURE_OPENAI_RESOURCE_NAME=r", azure),
             ("azure", "AZURE_OPENAI_API_KEY=k AZURE_OPENAI_BASE_URL=https://r.openai.azure.com/", azure),
             ("azure", "AZURE_OPENAI_API_KEY=k AZURE_OPENAI_BASE_URL=https://r.openai.azure.com/openai/responses?api-version=2025", azure),

@@ -56,8 +56,8 @@ impl Serve for Exchange {
         let gate = (read
             .map(real)
             .filter(|path| path.exists() && !path.starts_with("/proc") && !path.starts_with("/sys"))
-            .map(|path| Gate::File(Access::Read, path)))
-        .or(write.map(|path| Gate::File(Access::Write, real(path))))
+            .map(|path| Gate::File(Access::Read, path, false)))
+        .or(write.map(|path| Gate::File(Access::Write, real(path), false)))
         .or(url.and_then(|url| place(url.parse().ok()?)));
         Ok(match gate {
             Some(gate) => gate.offer(&self.caller).await,

@@ -15,6 +15,8 @@ pub enum Need<R> {
     File(Access, fn(&R) -> &Path),
     /// `net:` for this host and port.
     Port(fn(&R) -> (&str, u16)),
+    /// `net:localhost`. A grant of one port is for reaching the user's server, whose place a guest must not take.
+    Serving,
     /// `terminal`, and `exec:` for this program.
     ProgramOnTerminal(fn(&R) -> &str),
     /// The capability that the request names.
@@ -51,6 +53,7 @@ impl<R> Need<R> {
             (Self::Both(both, purpose), _) => {
                 Demand::All(both.map(|one| Demand::Grant(one, purpose.into())).into())
             }
+            (Self::Serving, _) => Demand::Grant(Capability::localhost(), "run a server".into()),
             (Self::Nothing, _) | (_, None) => Demand::Nothing,
             (Self::File(access, get), Some(request)) => Demand::File(access, get(request).into()),
             (Self::Port(get), Some(request)) => Demand::Port(get(request).0.into(), get(request).1),
@@ -81,6 +84,7 @@ impl<R> Need<R> {
             Self::File(Access::Write, _) => "`write:` for the path".into(),
             Self::Port(_) => "`net:` for the host, the port and the address".into(),
             Self::ProgramOnTerminal(_) => "`terminal` and `exec:<program>`".into(),
+            Self::Serving => "`net:localhost`, with no port".into(),
             Self::Named(_) => "that capability".into(),
             Self::Program(_) => "`exec:<program>`".into(),
             Self::Host(_) => "`net:` for the host and each address".into(),

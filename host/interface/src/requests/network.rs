@@ -2,7 +2,6 @@
 
 use std::net::IpAddr;
 
-use pinfold_policy::Capability;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -34,8 +33,7 @@ requests! {
     }) -> (),
     yields: ServerNews,
     takes: bool,
-    // A grant of one port is for reaching the user's server there, whose place a guest must not take.
-    needs: Need::Grant(Capability::localhost(), "serve on a port of this machine");
+    needs: Need::Serving;
 
     /// Takes a connection that `net.listen` announced, and goes on as `net.connect` does.
     "net.accept" => fn accept(NetAccept { connection: u64 }) -> (),

@@ -1,7 +1,7 @@
 //! `pinfold install`, `update`, `remove`, `list` and `inspect`.
 
 pub(super) mod belongings;
-mod describe;
+pub mod describe;
 mod install;
 mod list;
 mod models;
