@@ -260,7 +260,7 @@ export interface Requests {
     update: SocketNews;
     input: SocketOrder;
   };
-  /** Needs `net:` for the host, the port and the address. */
+  /** Needs `net:localhost`, with no port. */
   "net.listen": {
     parameters: NetListen;
     result: null;
@@ -1070,7 +1070,7 @@ export type SocketOrder = {
 
 /** Listens on the loopback address, until it is sent anything or the request is dropped. */
 export type NetListen = {
-  /** 0 for any that is free, which needs `net:localhost` with no port. */
+  /** 0 for any that is free. */
   port: number;
 };
 

@@ -476,7 +476,7 @@ pub struct SocketOrder {
 /// Listens on the loopback address, until it is sent anything or the request is dropped.
 #[derive(Clone, Debug, PartialEq, Default, Serialize)]
 pub struct NetListen {
-    /// 0 for any that is free, which needs `net:localhost` with no port.
+    /// 0 for any that is free.
     pub port: u64,
 }
 

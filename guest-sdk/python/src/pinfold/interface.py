@@ -411,7 +411,7 @@ class SocketOrder(TypedDict):
 class NetListen(TypedDict):
     """Listens on the loopback address, until it is sent anything or the request is dropped."""
 
-    # 0 for any that is free, which needs `net:localhost` with no port.
+    # 0 for any that is free.
     port: int
 
 

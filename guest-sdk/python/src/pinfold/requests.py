@@ -318,7 +318,7 @@ def net_listen(
     **parameters: Unpack[interface.NetListen],
 ) -> None:
     """Listens on the loopback address, until it is sent anything or the request is dropped.
-    Needs `net:` for the host, the port and the address.
+    Needs `net:localhost`, with no port.
     """
     host.request("net.listen", **parameters)
 
