@@ -57,6 +57,10 @@ const LIMIT: &[&str] = &[
     "sequence length",
     "n_ctx",
     "prompt token count",
+    "prompt length",
+    "input length",
+    "input prompt",
+    "input tokens",
     "number of images",
 ];
 const PASSED: &[&str] = &[

@@ -311,6 +311,28 @@ async fn an_overflow_is_recognised_in_each_vendors_words() {
         ),
         (400, "Input is too long for requested model.", true),
         (400, "the request exceeds the available context size", true),
+        (
+            400,
+            "Input length (9000 tokens) exceeds the maximum allowed length (8186 tokens)",
+            true,
+        ),
+        (
+            400,
+            "Input prompt (9000 tokens) is too long and exceeds limit of 8192",
+            true,
+        ),
+        (400, "Prompt length (9000) exceeds the maximum (8192)", true),
+        (
+            400,
+            "Input tokens exceed the configured limit of 272000 tokens",
+            true,
+        ),
+        (
+            400,
+            "This would exceed your 30,000 input tokens per minute",
+            false,
+        ),
+        (400, "Input length must be at least 1", false),
         (413, "", true),
         (
             429,
