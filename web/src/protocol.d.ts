@@ -794,7 +794,7 @@ export interface Holding {
   right: Right;
   isGranted: boolean;
   /**
-   * Whether the agent may do this with no grant of it.
+   * Whether its holder may do this with no grant of it.
    */
   isDefault: boolean;
   /**

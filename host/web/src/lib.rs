@@ -4,6 +4,7 @@
 //! them, so that a question outlasts a reload.
 #![doc(hidden)]
 
+mod acts;
 mod calls;
 mod conversation;
 mod door;

@@ -10,6 +10,7 @@ use pinfold_policy::{Act, Capability, Policy, Principal};
 use pinfold_session::commands::Commands;
 use pinfold_session::{AgentSession, HOST_NAME, McpServer};
 
+use crate::acts::shortened;
 use crate::hub::Hub;
 use crate::protocol::{Found, Holder, HolderKind, Holding, Offer, Part, Place, Right};
 
@@ -108,7 +109,11 @@ fn holdings(policy: &Policy, principal: &Principal, records: &[Record]) -> Vec<H
     let blank = |capability: &Capability| Holding {
         right: capability.into(),
         is_granted: granted.contains(capability),
-        is_default: *principal == Principal::Agent && is_open_to_agent(policy, capability),
+        is_default: match principal {
+            Principal::Agent => is_open_to_agent(policy, capability),
+            // A server is started by its entry, and runs programs within its confinement.
+            _ => principal.is_server() && matches!(capability, Capability::Exec(_)),
+        },
         used: 0,
         refused: 0,
         latest: Vec::new(),
@@ -138,8 +143,11 @@ fn holdings(policy: &Policy, principal: &Principal, records: &[Record]) -> Vec<H
             Outcome::Allowed => holding.used += 1,
             Outcome::Refused => holding.refused += 1,
         }
-        if holding.latest.len() < LATEST_ACTS && !holding.latest.contains(&record.act) {
-            holding.latest.push(record.act.clone());
+        if holding.latest.len() < LATEST_ACTS {
+            let act = shortened(&record.act, policy.dirs());
+            if !holding.latest.contains(&act) {
+                holding.latest.push(act);
+            }
         }
     }
     all.into_values().collect()

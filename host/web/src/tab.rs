@@ -10,9 +10,11 @@ use pinfold_base::Problem;
 use pinfold_session::SessionEvent;
 use pinfold_session::commands::Output;
 use pinfold_session::front::{FrontEvent, Seat, Snapshot};
+use pinfold_session::timeline::{Step, StepKind};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
 
+use crate::acts::shortened;
 use crate::calls::Caller;
 use crate::conversation::{self, Shown};
 use crate::hub::Hub;
@@ -77,11 +79,21 @@ pub(crate) async fn serve(hub: Arc<Hub>, mut socket: WebSocket) {
                 is_stale = true;
             }
             Ok(()) = async { sleep_until(next_steps).await; steps.changed().await } => {
-                updates.push(Update::Steps { steps: hub.options.timeline.since(&mut revision) });
+                updates.push(Update::Steps { steps: steps_since(&hub, &mut revision) });
                 next_steps = Instant::now() + PAUSE_BETWEEN_STEPS;
             }
         }
     }
+}
+
+fn steps_since(hub: &Hub, revision: &mut u64) -> Vec<Step> {
+    let (mut steps, dirs) = (hub.options.timeline.since(revision), hub.session.dirs());
+    for step in &mut steps {
+        if step.kind == StepKind::Decision {
+            step.title = shortened(&step.title, &dirs);
+        }
+    }
+    steps
 }
 
 async fn send(socket: &mut WebSocket, updates: Vec<Update>) -> Option<()> {

@@ -74,7 +74,7 @@ pub(crate) enum HolderKind {
 pub(crate) struct Holding {
     pub right: Right,
     pub is_granted: bool,
-    /// Whether the agent may do this with no grant of it.
+    /// Whether its holder may do this with no grant of it.
     pub is_default: bool,
     /// How often, by the audit log.
     pub used: usize,
