@@ -191,7 +191,7 @@ export function Composer({ isShown }: { isShown: boolean }): ReactNode {
           )}
           {canStop && (
             <button type="button" className="icon" aria-label="Stop" title="Stop" onClick={() => act({ type: "stop" })}>
-              <Square />
+              <Square fill="currentColor" />
             </button>
           )}
           {!isRunning && (

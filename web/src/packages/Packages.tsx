@@ -24,7 +24,7 @@ export function Packages(): ReactNode {
         <input
           type="search"
           aria-label="Search for a package, or give its source"
-          placeholder="Search npm, or give a source"
+          placeholder="Search, or give a source"
           value={typed}
           onChange={({ target }) => setTyped(target.value)}
         />

@@ -9,7 +9,7 @@ interface Answer<T> {
 }
 
 /** What a call gives. It is made again after a lost connection, and whenever `revision` changes. */
-export function useAnswer<C extends Call>(question: C, revision: number | string = 0): Answer<Given<C>> {
+export function useAnswer<C extends Call>(question: C, revision = ""): Answer<Given<C>> {
   const [answer, setAnswer] = useState<Answer<Given<C>> & { to?: string }>({});
   const isOpen = useStore((state) => state.link === "open");
   const text = JSON.stringify(question);
@@ -28,7 +28,7 @@ export function useAnswer<C extends Call>(question: C, revision: number | string
   return answer.to === text ? answer : {};
 }
 
-/** Goes up when packages, grants, labels or sessions may have changed. */
-export function useRevision(): number {
-  return useStore((state) => state.board.revision);
+/** Changes when packages, grants, labels or sessions may have, as when a command ends in the background. */
+export function useRevision(): string {
+  return useStore(({ board, busy }) => `${board.revision} ${busy.length}`);
 }
