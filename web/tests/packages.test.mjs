@@ -2,17 +2,18 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { test } from "node:test";
-import { audit, button, click, dialog, go, lacks, say, sees } from "./browser.mjs";
-import { serve } from "./model.mjs";
+import { audit, button, click, dialog, go, lacks, say, sees, until } from "./browser.mjs";
+import { gate, serve } from "./model.mjs";
 import { stage, steps } from "./stage.mjs";
 
 const card = (page, name) => page.getByRole("article", { name });
 const row = (page, name, capability) => card(page, name).getByRole("row", { name: capability });
 
-/** An npm registry with one package, `crook`. */
-async function registry(t, user) {
+/** An npm registry with one package, `crook`. It answers once what `pause` gives is over. */
+async function registry(t, user, pause = () => {}) {
   const versions = {};
-  const { url } = await serve(t, (request, response) => {
+  const { url } = await serve(t, async (request, response) => {
+    await pause();
     const latest = Object.keys(versions).at(-1);
     const found = { name: "crook", version: latest, description: "Catches sheep", keywords: ["pinfold-package"] };
     if (request.url.includes("broken")) return response.end("nonsense");
@@ -71,7 +72,7 @@ test("search, inspect, install with consent for each capability, use, update, re
   await sees(page, "Installed crook 1.0.0");
   assert.equal(await user.run("grant", "crook"), "read:.\nenv:FLOCK\n");
 
-  await sees(row(page, "crook", "read:."), "Never used");
+  await sees(row(page, "crook", "read:."), "None on record");
   await go(page, "Chat");
   await say(page, steps("crook", ["read", { path: notes }]));
   await sees(page, "twelve sheep");
@@ -122,4 +123,26 @@ test("a typed grant is explained first, and a bad source or capability is refuse
   await search(page, "./missing");
   await sees(dialog(page).getByRole("alert"), "missing");
   await audit(page, "packages-error");
+});
+
+test("quitting while an install fetches ends the process, and installs nothing", async (t) => {
+  const user = await stage(t);
+  let pause = () => {};
+  (await registry(t, user, () => pause()))("1.0.0", ["read:."]);
+  const [page, held] = [await user.open(), gate()];
+  await go(page, "Packages");
+  await search(page, "npm:crook");
+  await button(page, "Install…").waitFor();
+  let isAsked = false;
+  pause = () => {
+    isAsked = true;
+    return held;
+  };
+  await click(page, "Install…");
+  await until("the fetch", () => isAsked);
+  user.child.kill("SIGINT");
+  await sees(page, "Pinfold has stopped");
+  held.open();
+  await until("its end", () => user.child.exitCode !== null);
+  assert.doesNotMatch(await user.run("list"), /crook/);
 });

@@ -33,7 +33,9 @@ function Form({ review }: { review: Review }): ReactNode {
     <Dialog title={`${verb} ${review.package.name}?`} onClose={() => answer(null)} actions={actions}>
       {review.codeChanged && <Caution>Its code has changed since you gave it grants.</Caution>}
       {couldSend.length > 0 && (
-        <Caution>It could send out what it sees, as it has net: beside {couldSend.join(", ")}.</Caution>
+        <Caution>
+          It could send out what it sees, since it asks for the network beside <code>{couldSend.join(" ")}</code>
+        </Caution>
       )}
       {pending.length > 0 && (
         <fieldset>

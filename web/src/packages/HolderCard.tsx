@@ -44,7 +44,7 @@ export function HolderCard({ holder }: { holder: Holder }): ReactNode {
           <thead>
             <tr>
               <th>Capability</th>
-              <th>Use on record</th>
+              <th>Use</th>
               <th>Held</th>
             </tr>
           </thead>
@@ -132,7 +132,7 @@ function HoldingRow({
       <td>
         {used > 0 && <span className="tag good">Used {count(used, "time")}</span>}
         {refused > 0 && <span className="tag bad">Refused {count(refused, "time")}</span>}
-        {used + refused === 0 && <span className="tag">Never used</span>}
+        {used + refused === 0 && <span className="tag">None on record</span>}
         {latest.map((deed) => (
           <small key={deed}>{deed}</small>
         ))}
