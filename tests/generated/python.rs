@@ -5,6 +5,11 @@ use crate::{NOTE, wrapped};
 
 const WIDTH: usize = 100;
 
+/// Those that a field could be called, and that a class cannot have.
+const KEYWORDS: [&str; 8] = [
+    "async", "class", "continue", "from", "global", "import", "in", "return",
+];
+
 pub fn types(interface: &Interface) -> String {
     let mut head = format!(
         "\"\"\"The parameters and results of requests, and the payloads and answers of events.\"\"\"\n\n\
@@ -25,6 +30,16 @@ pub fn types(interface: &Interface) -> String {
             Shape::Choice(words) => format!("Literal{words:?}"),
             Shape::Either(kinds) => {
                 Vec::from_iter(kinds.iter().map(|one| kind(one, ""))).join(" | ")
+            }
+            Shape::Object(fields) if fields.iter().any(|one| KEYWORDS.contains(&&*one.name)) => {
+                let entry =
+                    |one: &Field| format!("        {:?}: {:?},\n", one.name, annotation(one));
+                let entries = String::from_iter(fields.iter().map(entry));
+                classes.push(format!(
+                    "{}{name} = TypedDict(\n    {name:?},\n    {{\n{entries}    }},\n)\n",
+                    wrapped("# ", doc, WIDTH)
+                ));
+                continue;
             }
             Shape::Object(fields) => {
                 let fields = String::from_iter(fields.iter().map(field));
@@ -87,16 +102,16 @@ fn docstring(doc: &str) -> String {
     }
 }
 
-fn field(field: &Field) -> String {
-    let kind = match field.is_required {
+fn annotation(field: &Field) -> String {
+    match field.is_required {
         true => kind(&field.kind, ""),
         false => format!("NotRequired[{}]", kind(&field.kind, "")),
-    };
-    format!(
-        "{}    {}: {kind}\n",
-        wrapped("    # ", &field.doc, WIDTH),
-        field.name
-    )
+    }
+}
+
+fn field(field: &Field) -> String {
+    let doc = wrapped("    # ", &field.doc, WIDTH);
+    format!("{doc}    {}: {}\n", field.name, annotation(field))
 }
 
 fn kind(given: &Type, module: &str) -> String {

@@ -156,4 +156,8 @@ fn an_exact_id_wins() {
     // A key that is given for one provider never goes to another.
     let flags = ["--model", "openai/gpt-oss-120b", "--api-key", "for-openai"];
     assert_eq!(chosen(&[groq], &flags), "openai gpt-oss-120b");
+    let flags = ["--mode", "rpc", "--model", "gpt-5.5", "--api-key", "k"];
+    with_keys(&home, &["OPENCODE_API_KEY"], &flags)
+        .failure()
+        .says("could be openai/gpt-5.5 or opencode/gpt-5.5");
 }

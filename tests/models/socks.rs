@@ -144,3 +144,30 @@ fn packages_are_installed_through_it() {
         .failure()
         .says("not found");
 }
+
+#[test]
+fn confined_commands_go_through_it_to_granted_hosts_alone() {
+    let (home, site, (proxy, asked)) = (
+        Home::new(),
+        Server::start(|_| Response::new(200, "served")),
+        proxy(),
+    );
+    let command = format!("curl -sS http://site.test:{}", site.port());
+    let result = || {
+        let server = ModelServer::script([
+            Reply::call("bash", json!({"command": command})),
+            Reply::text("done"),
+        ]);
+        home.use_model(&server);
+        let mut agent = home.command(["-p", "go"]);
+        agent
+            .env("ALL_PROXY", format!("socks5h://{proxy}"))
+            .env("NO_PROXY", "127.0.0.1");
+        finish(&mut agent, None).success();
+        server.tool_results().remove(0)
+    };
+    assert!(!result().contains("served") && asked.lock().unwrap().is_empty());
+    home.run(["grant", "agent", "net:site.test"]).success();
+    assert_eq!(result(), "served");
+    assert_eq!(*asked.lock().unwrap(), ["site.test"]);
+}

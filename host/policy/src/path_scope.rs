@@ -83,7 +83,7 @@ impl PathScope {
         match self {
             Self::Workspace(rest) if rest.as_os_str().is_empty() => "files in the workspace".into(),
             Self::Workspace(_) => format!("{self} in the workspace"),
-            Self::Home(_) | Self::Absolute(_) => format!("{self}, outside the workspace"),
+            Self::Home(_) | Self::Absolute(_) => format!("{self}, whatever the workspace"),
         }
     }
 }

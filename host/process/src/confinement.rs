@@ -196,7 +196,16 @@ impl Confinement {
         // With the loader's variables, a grant of one program would run any code in its name.
         let is_for_loader = |name: &str| name.starts_with("LD_") || name.starts_with("DYLD_");
         let given = command.env.iter().filter(|(name, _)| !is_for_loader(name));
-        variables.extend(given.map(|(name, value)| (name.into(), value.into())));
+        for (name, value) in given {
+            let kept = variables.entry(name.into()).or_default();
+            // Ours lead Node's `fetch` to the proxy.
+            if name == "NODE_OPTIONS" && !kept.is_empty() {
+                kept.push(" ");
+            } else {
+                kept.clear();
+            }
+            kept.push(value);
+        }
 
         for secret in enclosure.exposed_secrets(&program).map_err(failed)? {
             self.ask_to_expose(principal, &secret).await?;

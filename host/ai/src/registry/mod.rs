@@ -229,6 +229,13 @@ impl Registry {
             ));
         }
         let files = self.files();
+        // Packages made for release 0.1.0 may have the id of a later vendor, which they keep unless the user has set that up.
+        let is_spare = self.entry(id).is_ok_and(|entry| {
+            entry.owner.is_some()
+                || entry.builtin.is_some_and(|vendor| vendor.is_newcomer())
+                    && entry.declared.is_empty()
+                    && !self.may_be_ready(&entry)
+        });
         let mut added = self.added.write();
         let is_own = |entry: &Entry| {
             entry.id == id
@@ -240,6 +247,7 @@ impl Registry {
         let others = files
             .entries
             .iter()
+            .filter(|entry| !is_spare || entry.id != id)
             .chain(added.iter())
             .filter(|entry| !is_own(entry))
             .map(|entry| &entry.id);
@@ -296,12 +304,10 @@ impl Registry {
     }
 
     fn entries(&self) -> Vec<Arc<Entry>> {
-        self.files()
-            .entries
-            .iter()
-            .chain(self.added.read().iter())
-            .cloned()
-            .collect()
+        let (files, added) = (self.files(), self.added.read());
+        let is_left = |entry: &&Arc<Entry>| !is_displaced(entry, &added);
+        let left = files.entries.iter().filter(is_left);
+        left.chain(added.iter()).cloned().collect()
     }
 
     fn entry(&self, provider: &str) -> Result<Arc<Entry>, RegistryError> {
@@ -312,12 +318,16 @@ impl Registry {
                 cause: format!("in {}, {cause}", files::MODELS),
             });
         }
-        let found = files
-            .entries
-            .iter()
-            .chain(self.added.read().iter())
-            .find(|entry| entry.id == provider)
+        let added = self.added.read();
+        let found = (files.entries.iter())
+            .find(|entry| entry.id == provider && !is_displaced(entry, &added))
+            .or(added.iter().find(|entry| entry.id == provider))
             .cloned();
         found.ok_or_else(|| RegistryError::UnknownProvider(provider.into()))
     }
+}
+
+/// Whether a package's provider has the place of a built-in one.
+fn is_displaced(entry: &Entry, added: &[Arc<Entry>]) -> bool {
+    entry.builtin.is_some() && added.iter().any(|other| other.id == entry.id)
 }

@@ -340,3 +340,27 @@ async fn an_extension_may_answer_for_its_provider_itself() {
 
     assert_eq!(ask(&registry, "added/m").await.text(), "from the guest");
 }
+
+#[tokio::test]
+async fn an_id_that_was_free_in_the_first_release_stays_so_until_the_user_sets_it_up() {
+    let server = refusing();
+    let register = |registry: &Registry, package| {
+        registry.register_provider(package, "azure", local(&server.url(), None), None)
+    };
+    let (spare, _folder) = registry(&[], &[]);
+    register(&spare, "kit").unwrap();
+    register(&spare, "kit").unwrap();
+    assert!(register(&spare, "rival").is_err());
+    ask(&spare, "azure/qwen3:8b").await;
+    assert_eq!(server.requests().len(), 1);
+
+    let variables = [
+        ("AZURE_OPENAI_API_KEY", "a-key"),
+        ("AZURE_OPENAI_RESOURCE_NAME", "r"),
+    ];
+    let (used, _folder) = registry(&[], &variables);
+    assert!(matches!(
+        register(&used, "kit"),
+        Err(RegistryError::Taken(_))
+    ));
+}

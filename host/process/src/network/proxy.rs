@@ -11,7 +11,7 @@ use hyper::body::{Bytes, Incoming};
 use hyper::header::{CONTENT_TYPE, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode, Uri};
 use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::client::legacy::connect::proxy::Tunnel;
+use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
 use hyper_util::client::proxy::matcher::Matcher;
 use hyper_util::rt::TokioIo;
 use pinfold_policy::{Act, Denial, Policy, Principal};
@@ -142,6 +142,16 @@ async fn through_users_proxy(host: &str, port: u16) -> io::Result<Option<TcpStre
     let Some((proxy, target)) = route else {
         return Ok(None);
     };
+    if matches!(proxy.uri().scheme_str(), Some("socks5" | "socks5h")) {
+        let mut connector = HttpConnector::new();
+        connector.enforce_http(false);
+        let mut socks = SocksV5::new(proxy.uri().clone(), connector);
+        if let Some((user, password)) = proxy.raw_auth() {
+            socks = socks.with_auth(user.into(), password.into());
+        }
+        let stream = socks.call(target).await.map_err(io::Error::other)?;
+        return Ok(Some(stream.into_inner()));
+    }
     let mut tunnel = Tunnel::new(proxy.uri().clone(), HttpConnector::new());
     if let Some(login) = proxy.basic_auth() {
         tunnel = tunnel.with_auth(login.clone());

@@ -13,16 +13,10 @@ impl Models {
     /// The flags' model, else the session's, the scope's, the settings', or the first with a key.
     pub(crate) fn choose_first_model(&self) -> Result<Vec<Diagnostic>, SessionError> {
         let (options, registry) = (&self.options.model, &self.registry);
-        let resolve = |pattern: &String| {
-            // A key that was given for one provider must not go to a gateway that has a model of that name.
-            let keyed = pattern.split_once('/').map(|(provider, _)| provider);
-            let keyed = keyed.filter(|provider| {
-                options.api_key.is_some() && registry.model_of(provider).is_ok()
-            });
-            match options.provider.as_deref().or(keyed) {
-                Some(provider) => registry.resolve_at(provider, pattern),
-                None => registry.resolve(pattern),
-            }
+        let resolve = |pattern: &String| match options.provider.as_deref() {
+            Some(provider) => registry.resolve_at(provider, pattern),
+            None if options.api_key.is_some() => registry.resolve_for_key(pattern),
+            None => registry.resolve(pattern),
         };
         let named = (options.pattern.as_ref().map(resolve))
             .transpose()
