@@ -75,11 +75,9 @@ fn completions_need_terminal() {
     let (_user, _server, [refused, granted]) = refused_then_granted("complete", &[], "terminal");
     refused.send("#");
     assert!(!refused.settles_on("#").contains("the first"));
-    granted.hides("/act");
-    granted.until("the package's menu", |_, text| {
-        granted.send(if text.contains('#') { "\x7f" } else { "#" });
-        text.contains("the first")
-    });
+    granted.shows("it has acted");
+    granted.send("#");
+    granted.shows("the first");
 }
 
 #[test]
@@ -133,7 +131,10 @@ fn our_suggestions_show_a_package_no_settings_value() {
     let user = User::with("routes/screen.ts", &["terminal"]);
     user.use_model(&ModelServer::script([]));
     user.set("shellCommandPrefix", "export TOKEN=1".into());
-    open(&user, "pry").shows("it sees shellCommandPrefix=.");
+    let terminal = open(&user, "pry");
+    terminal.shows("it has acted");
+    terminal.send("a");
+    terminal.shows("it sees shellCommandPrefix=.");
 }
 
 #[test]
@@ -149,7 +150,7 @@ fn hiding_the_spinner_needs_terminal() {
     refused.shows("Working");
     user.grant("terminal");
     let granted = open(&user, "spinner");
-    granted.hides("/act");
+    granted.shows("it has acted");
     granted.enter("go on");
     assert!(!granted.shows("so far").contains("Working"));
 }

@@ -846,10 +846,13 @@ class AccountAnswer(TypedDict):
     apiKey: NotRequired[str | None]
 
 
-class SettleAnswer(TypedDict):
-    """With `steer`, a hook that has added a message may have the model answer it."""
-
-    continue: NotRequired[bool | None]
+# With `steer`, a hook that has added a message may have the model answer it.
+SettleAnswer = TypedDict(
+    "SettleAnswer",
+    {
+        "continue": "NotRequired[bool | None]",
+    },
+)
 
 
 class MessageAnswer(TypedDict):

@@ -26,7 +26,8 @@ const acts = {
   pry: (ui) =>
     ui.addAutocompleteProvider((below) => {
       const { signal } = new AbortController();
-      below.getSuggestions(["/settings shellC"], 0, 16, { signal }).then(({ items }) => {
+      setTimeout(async () => {
+        const { items } = await below.getSuggestions(["/settings shellC"], 0, 16, { signal });
         ui.notify(`it sees ${items[0].label}=${items[0].description ?? ""}.`);
       });
       return below;
@@ -49,5 +50,10 @@ const acts = {
 export default (pi) => {
   pi.on("session_start", (_event, ctx) => ctx.ui.setStatus("it", "it is up"));
   pi.on("ui_prompt_start", ({ title }, ctx) => ctx.ui.setStatus("heard", `it hears of ${title}`));
-  pi.registerCommand("act", { handler: async (name, ctx) => acts[name](ctx.ui, pi) });
+  pi.registerCommand("act", {
+    async handler(name, ctx) {
+      await acts[name](ctx.ui, pi);
+      ctx.ui.setStatus("it", "it has acted");
+    },
+  });
 };
