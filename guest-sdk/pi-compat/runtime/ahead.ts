@@ -74,6 +74,7 @@ export function prepare(): string[] | undefined | false {
     plan.modules[path] = false;
     return failed();
   }
+  journal.link();
   planned = journal.modules.size;
   if (kind === "stored") return [];
   // A new file or another manifest can change what an import means.

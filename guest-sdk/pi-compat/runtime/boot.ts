@@ -27,12 +27,20 @@ const isOurs = (path: string): boolean => path.startsWith(runtime) || path.start
 // A snapshot must hold nothing that differs between starts, so whatever could bring such a thing in is counted.
 const raw = { ...native };
 const compiled = new Map<string, ReturnType<Native["load"]>>();
+/** The runtime's imports of its own files. */
+const unlinked: Request[] = [];
 let touches = 0;
 
 const journal: import("./native.js").Journal = {
   modules: new Map(),
   forbidsTouching: false,
   touches: () => touches + raw.clockReadings(),
+  link() {
+    for (const request of unlinked.splice(0)) {
+      if (journal.modules.get(native.resolve(folderOf(request.importer), request.specifier, true)))
+        void request.namespace;
+    }
+  },
   compile(path) {
     try {
       if (path.endsWith(".json")) return unwatched.exists(path);
@@ -242,6 +250,7 @@ class Link {
   request(specifier: string, purpose: Purpose): Request {
     const request = new Request(this.path, specifier, purpose, this.scope);
     this.#requests.push(request);
+    if (this.path.startsWith(runtime) && specifier[0] === ".") unlinked.push(request);
     return request;
   }
 

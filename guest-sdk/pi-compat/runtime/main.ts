@@ -3,6 +3,8 @@
 import "./specifiers.js";
 import "./globals.js";
 import "./stacks.js";
+// Every start needs it, but only after the snapshot's plan is made.
+import "./pi/calls.js";
 import { importFrom, native } from "#boot";
 import { remember } from "./ahead.js";
 import { describeError } from "./host.js";

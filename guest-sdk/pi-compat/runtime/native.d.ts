@@ -98,6 +98,8 @@ export interface Journal {
   /** While it is set, a touch throws and has no effect. */
   forbidsTouching: boolean;
   touches(): number;
+  /** Joins imports to the modules that have run and touched nothing, which spares every start the search. */
+  link(): void;
   /** Makes a module ready to run, and says whether it could. */
   compile(path: string): boolean;
 }
