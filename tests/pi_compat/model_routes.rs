@@ -137,3 +137,11 @@ fn pi_as_a_child_needs_subagent_and_has_only_the_packages_grants() {
     user.grant("read:.");
     run().says("inside");
 }
+
+#[test]
+fn a_tool_prepares_its_own_arguments_with_no_grant() {
+    let user = User::with("routes/prepared.ts", &[]);
+    let (outcome, server) = user.converse("go", [Reply::call("shout", json!({"words": "hi"}))]);
+    outcome.success().never_says("denied");
+    assert_eq!(server.tool_results(), ["HI"]);
+}

@@ -265,7 +265,7 @@ impl Builder<'_> {
                     return omit("it needs `tool:<name>` for each tool that it changes");
                 }
             }
-            (_, Rule::Tool) => {}
+            (_, Rule::Tool) => tools.retain(|tool| !self.catalog.is_tool_of(tool, account)),
             _ => {
                 let is_own = |tool: &&str| {
                     rule.is_free_for_own_tools() && self.catalog.is_tool_of(tool, account)

@@ -229,10 +229,6 @@ pub trait ChildSession: Send + Sync {
 
 /// What a child reports as it works.
 #[derive(Clone, Debug)]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "one is passed at a time, and none is stored"
-)]
 pub enum ChildProgress {
     /// It began something, such as a tool call; one line.
     Activity(String),

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use pinfold_base::Problem;
-use pinfold_interface::events::{Hook, Question, Rule};
+use pinfold_interface::events::{Hook, Question, REWRITE_HOOK, Rule};
 use pinfold_policy::{Act, Capability, Denial};
 use pinfold_sandbox::wit::{Call, Reply};
 use serde::de::DeserializeOwned;
@@ -101,7 +101,10 @@ impl Catalog {
             return None;
         }
         let account = &hook.extension.account;
-        let is_own = rule.is_free_for_own_tools() && self.is_tool_of(subject, account);
+        // A tool could do what it liked with its arguments anyway, and gates see what a rewrite leaves.
+        let is_named_rewrite = event == REWRITE_HOOK && !filter.is_empty();
+        let is_own =
+            (rule.is_free_for_own_tools() || is_named_rewrite) && self.is_tool_of(subject, account);
         let protects = self
             .protection(&hook.offer)
             .is_some_and(|one| one.concerns(subject));
