@@ -128,6 +128,9 @@ fn page(stage: &Stage) {
 }
 
 fn diagram(stage: &Stage) {
+    // It draws in a hook, and for longer than a hook may by default.
+    let limits = json!({"pi-mermaid": {"hookCpuSeconds": 120, "hookSeconds": 120}});
+    stage.home.set("limits", limits);
     let mut text = "```mermaid\ngraph TD\n".to_owned();
     (1..40).for_each(|node| writeln!(text, "  Pen{} --> Pen{node}", (node - 1) / 2).unwrap());
     text += "```";
