@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 
 use crate::{Bytes, Outcome};
 
-#[expect(clippy::large_enum_variant, reason = "there is one at a time")]
 pub(crate) enum Private {
     Rsa(RsaPrivateKey),
     P256(p256::SecretKey),
