@@ -10,7 +10,7 @@ use super::{agents, probe};
 use crate::fixture::Agent;
 
 /// One that is free now, and that the kernel never hands out by itself.
-fn fixed_port(from: u16) -> u16 {
+pub(super) fn fixed_port(from: u16) -> u16 {
     let start = from + (std::process::id() % 1000) as u16;
     (start..)
         .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())

@@ -188,7 +188,8 @@ async fn listening_beside_a_server_of_the_users_does_not_open_it() {
 #[ignore = "needs Python"]
 async fn listening_on_ipv4_does_not_open_the_users_server_on_ipv6() {
     for agent in agents() {
-        let server = TcpListener::bind("[::1]:0").unwrap();
+        // A port that the system picks for IPv6 may be in use on IPv4.
+        let server = TcpListener::bind(("::1", super::servers::fixed_port(27_000))).unwrap();
         let command = probe(format!(
             "squat_mapped {}",
             server.local_addr().unwrap().port()
